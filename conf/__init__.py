@@ -1,0 +1,1 @@
+"""Typed settings, their YAML presets, and the DeepSpeed and Spark configuration."""

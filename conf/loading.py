@@ -1,0 +1,101 @@
+"""Settings from a preset or YAML file, with `key=value` overrides on top."""
+
+import difflib
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import yaml
+from pydantic import ValidationError
+
+from conf.settings import Settings
+
+FOLDER = Path(__file__).parent
+_FREE_FORM = "spark.properties"  # its own keys hold dots
+
+
+class SettingsError(Exception):
+    """A setting is unknown, out of bounds or unreadable."""
+
+
+def presets() -> list[str]:
+    return sorted(path.stem for path in (FOLDER / "presets").glob("*.yaml"))
+
+
+def flatten(tree: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """Yield each leaf of nested settings under its dotted key."""
+    for key, value in tree.items():
+        if isinstance(value, dict):
+            yield from flatten(value, f"{prefix}{key}.")
+        else:
+            yield f"{prefix}{key}", value
+
+
+def load_settings(config: str | None = None, overrides: Sequence[str] = ()) -> Settings:
+    """Layer the defaults, the preset or file `config`, and the `key=value` overrides."""
+    values = _read(config, ()) if config else {}
+    for override in overrides:
+        key, equals, text = override.partition("=")
+        if not equals:
+            raise SettingsError(f"--set takes key=value, not {override!r}.")
+        values.update(flatten({key.strip(): _parse(text, f"--set {override}")}))
+    try:
+        return Settings.model_validate(_nest(values))
+    except ValidationError as error:
+        faults = [
+            f"{'.'.join(map(str, fault['loc']))}={fault['input']!r}: {fault['msg']}"
+            for fault in error.errors()
+        ]
+        raise SettingsError("Bad setting " + "; ".join(faults)) from None
+
+
+def _read(config: str, extending: tuple[Path, ...]) -> dict[str, Any]:
+    if config in presets():
+        path = FOLDER / "presets" / f"{config}.yaml"
+    else:
+        path = ((extending[-1].parent if extending else Path()) / Path(config).expanduser()).resolve()
+    if not path.is_file():
+        raise SettingsError(
+            f"{config!r} is neither a file nor a preset. The presets: {', '.join(presets())}."
+        )
+    if path in extending:
+        raise SettingsError(f"{path} extends itself.")
+    tree = _parse(path.read_bytes(), str(path)) or {}
+    if not isinstance(tree, dict):
+        raise SettingsError(f"{path} must hold `key: value` lines.")
+    base = tree.pop("extends", None)
+    return (_read(str(base), (*extending, path)) if base else {}) | dict(flatten(tree))
+
+
+def _parse(text: str | bytes, origin: str) -> Any:
+    try:
+        return yaml.safe_load(text)
+    except yaml.YAMLError as error:
+        raise SettingsError(f"{origin} is not valid YAML: {error}") from None
+
+
+def _nest(values: dict[str, Any]) -> dict[str, Any]:
+    defaults = dict(flatten(Settings().model_dump()))
+    sections = sorted({key.partition(".")[0] for key in defaults if "." in key})
+    tree: dict[str, Any] = {}
+    for key, value in values.items():
+        if key.startswith(f"{_FREE_FORM}."):
+            path = [*_FREE_FORM.split("."), key.removeprefix(f"{_FREE_FORM}.")]
+        elif key in defaults:
+            path = key.split(".")
+        elif key in (*sections, _FREE_FORM) and value is None:
+            continue  # a heading whose lines are all commented out
+        else:
+            raise SettingsError(f"Unknown setting {key!r}. Did you mean {_nearest(key, list(defaults))!r}?")
+        if key.startswith("data.") and not isinstance(value, list):
+            value = [] if value is None else [name.strip() for name in str(value).split(",")]
+        section = tree
+        for name in path[:-1]:
+            section = section.setdefault(name, {})
+        section[path[-1]] = value
+    return tree
+
+
+def _nearest(key: str, known: list[str]) -> str:
+    same_name = [name for name in known if name.endswith(f".{key.lower()}")]
+    return difflib.get_close_matches(key.lower(), same_name or known, n=1, cutoff=0)[0]

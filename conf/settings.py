@@ -1,0 +1,174 @@
+"""Every setting, with its type and bounds. The defaults are VSCMR's, but for the backbone and concepts."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
+
+Share = Annotated[float, Field(ge=0, lt=1)]
+PhotoSize = Annotated[int, Field(ge=32, le=2048)]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(
+        extra="forbid",
+        frozen=True,
+        allow_inf_nan=False,
+        coerce_numbers_to_str=True,
+        use_attribute_docstrings=True,
+    )
+
+
+class Data(Section):
+    train: tuple[str, ...] = ()
+    """Data sets to train on. Empty: those given with `--data`, else those used last."""
+    mine: tuple[str, ...] = ()
+    """Data sets to mine rules from. Empty: those trained on."""
+    score: tuple[str, ...] = ()
+    """Data sets to validate and test on. Empty: those trained on."""
+
+
+class Split(Section):
+    seed: NonNegativeInt = 0
+    """Seed of the split by album, for sources that give no split."""
+    val: Share = 0.1
+    """Share of albums for validation."""
+    test: Share = 0.1
+    """Share of albums for testing."""
+
+    @model_validator(mode="after")
+    def _leaves_training_data(self) -> Self:
+        if self.val + self.test >= 1:
+            raise ValueError("val and test together must be less than 1")
+        return self
+
+
+class Features(Section):
+    backbone: str = "resnet50.a1_in1k"
+    """A timm model name, with its weights' tag."""
+    size: PhotoSize | None = 224
+    """The whole photo is resized to a square of this side. `null` keeps its own size, as VSCMR does."""
+    batch_size: PositiveInt = 16
+    """Photos per forward pass."""
+    chunk_size: PositiveInt = 8192
+    """Photos per Delta commit: the most work that an interruption loses."""
+
+
+class Rules(Section):
+    top_k: Annotated[int, Field(ge=1, le=32)] = 10
+    """Strongest channels in a photo's transaction."""
+    min_count: PositiveInt = 3
+    """Least number of photos with both the antecedent and the word."""
+    min_confidence: Annotated[float, Field(gt=0, le=1)] = 0.6
+    """Least share of the antecedent's photos that have the word."""
+
+
+class Concepts(Section):
+    leak_free: bool = True
+    """Give training photos the concepts of rules mined without their album."""
+    scope: Literal["photo", "story"] = "photo"
+    """A sentence attends to its own photo's concepts, or to those of the whole story."""
+
+
+class Text(Section):
+    min_count: PositiveInt = 6
+    """Training words seen less often become the unknown word."""
+    max_tokens: Annotated[int, Field(ge=1, le=512)] = 30
+    """Longest sentence that is trained on or written."""
+
+
+class Network(Section):
+    hidden: Annotated[int, Field(ge=2, multiple_of=2)] = 512
+    """Width of photo vectors and of the decoder; the album GRU has half of it each way."""
+    embedding: PositiveInt = 512
+    """Width of word embeddings."""
+    output: PositiveInt = 256
+    """Width of the layer before the vocabulary."""
+    photo_dropout: Share = 0.2
+    """Dropout on photo vectors."""
+    output_dropout: Share = 0.5
+    """Dropout before the vocabulary."""
+
+
+class Optimiser(Section):
+    epochs: PositiveInt = 100
+    """Passes over the training data."""
+    batch_size: PositiveInt = 64
+    """Examples per step, over all ranks together."""
+    learning_rate: PositiveFloat = 4e-4
+    """Adam's first learning rate."""
+    betas: tuple[Share, Share] = (0.8, 0.999)
+    """Adam's betas."""
+    clip: PositiveFloat = 10.0
+    """Largest gradient norm."""
+    patience: PositiveInt = 4
+    """The rate is halved after this many validations without a better score."""
+    decay: Annotated[float, Field(gt=0, le=1)] = 1.0
+    """The rate is multiplied by this after every epoch."""
+
+
+class Training(Optimiser):
+    sampling_step: Share = 0.05
+    """Rise in the share of input words that are the model's own samples."""
+    sampling_every: PositiveInt = 5
+    """Epochs between rises."""
+    sampling_max: Share = 0.25
+    """Highest share of sampled words."""
+    select_by: Literal["meteor", "cider", "bleu_4", "rouge_l"] = "meteor"
+    """The validation score that picks the best checkpoint."""
+
+
+class Decoding(Section):
+    beam: Annotated[int, Field(ge=1, le=64)] = 3
+    """Beam width."""
+
+
+class Evaluation(Section):
+    level: Literal["album", "sequence"] = "album"
+    """The level that picks checkpoints and is printed. MLflow gets both."""
+    punctuation: Literal["auto", "keep", "drop"] = "auto"
+    """`auto` follows each field's custom: it drops punctuation when all stories are one-photo captions."""
+    score_test: bool = True
+    """`false` leaves the test split untold and unscored."""
+
+
+class Spark(Section):
+    master: str = "local[*]"
+    """Spark's master URL."""
+    properties: dict[str, str | bool] = {}
+    """Spark properties, over those of `conf/spark/spark.properties`."""
+
+
+class DeepSpeed(Section):
+    config: str = "zero1"
+    """`zero0`, `zero1`, `zero2`, or the path of a DeepSpeed JSON file."""
+    precision: Literal["fp32", "bf16"] = "fp32"
+    """Precision of weights and activations in training."""
+    ranks: PositiveInt | None = None
+    """Processes on each machine. `null`: one a GPU, or one without a GPU."""
+    hostfile: str | None = None
+    """DeepSpeed's hostfile, to train on several machines."""
+
+
+class Settings(Section):
+    model: Literal["baseline", "vscmr"] = "vscmr"
+    """`vscmr` attends to mined concepts; `baseline` is the same network without them."""
+    seed: NonNegativeInt = 0
+    """Seed of the first weights, the order of examples, dropout and sampling."""
+    tables: str | None = None
+    """Folder or URI of the Delta tables. `null`: `tables/` in the workspace."""
+    data: Data = Data()
+    split: Split = Split()
+    features: Features = Features()
+    rules: Rules = Rules()
+    concepts: Concepts = Concepts()
+    text: Text = Text()
+    network: Network = Network()
+    training: Training = Training()
+    decoding: Decoding = Decoding()
+    evaluation: Evaluation = Evaluation()
+    spark: Spark = Spark()
+    deepspeed: DeepSpeed = DeepSpeed()
+
+    @property
+    def uses_concepts(self) -> bool:
+        return self.model == "vscmr"

@@ -1,0 +1,97 @@
+"""One Arrow schema and format version per Delta table. Spark's schemas are derived from these.
+
+Changing a table's columns or their meaning needs a new version and a migration from the old one.
+"""
+
+from dataclasses import dataclass
+
+import pyarrow as pa
+
+SPLITS = ("train", "val", "test")
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str
+    version: int
+    schema: pa.Schema
+
+    @property
+    def by_dataset(self) -> bool:
+        """Whether the table is partitioned by data set, so that each is replaced on its own."""
+        return "dataset" in self.schema.names
+
+
+def _table(name: str, version: int, **columns: pa.DataType) -> Table:
+    return Table(name, version, pa.schema(columns))
+
+
+_TEXT, _INT, _LONG = pa.string(), pa.int32(), pa.int64()
+_TEXTS, _CHANNELS = pa.list_(_TEXT), pa.list_(_INT)
+
+# Width and height are those after EXIF rotation. Size and time tell an untouched file without hashing it.
+PHOTOS = _table(
+    "photos",
+    1,
+    dataset=_TEXT,
+    photo_id=_TEXT,
+    uri=_TEXT,
+    content_hash=_TEXT,
+    width=_INT,
+    height=_INT,
+    file_size=_LONG,
+    modified_ns=_LONG,
+)
+
+# One sentence a photo, in lower case, with its tokens separated by single spaces.
+STORIES = _table(
+    "stories",
+    1,
+    dataset=_TEXT,
+    story_id=_TEXT,
+    album_id=_TEXT,
+    split=_TEXT,
+    photo_ids=_TEXTS,
+    sentences=_TEXTS,
+)
+
+CAPTIONS = _table("captions", 1, dataset=_TEXT, photo_id=_TEXT, text=_TEXT)
+
+REJECTS = _table("rejects", 1, dataset=_TEXT, stage=_TEXT, key=_TEXT, reason=_TEXT, detail=_TEXT)
+
+# `size` is the side of the square that the photo was resized to; null means the photo's own size.
+# Imported vectors have no content hash or revision, and no backbone unless the user declared one.
+FEATURES = _table(
+    "features",
+    1,
+    dataset=_TEXT,
+    photo_id=_TEXT,
+    content_hash=_TEXT,
+    vector=pa.list_(pa.float32()),
+    backbone=_TEXT,
+    revision=_TEXT,
+    size=_INT,
+)
+
+# Channels are ascending.
+IMAGE_TRANSACTIONS = _table("image_transactions", 1, dataset=_TEXT, photo_id=_TEXT, channels=_CHANNELS)
+
+# One row per photo and split, so that a photo shared by two splits lends no test word to the rules.
+TEXT_TRANSACTIONS = _table(
+    "text_transactions", 1, dataset=_TEXT, photo_id=_TEXT, album_id=_TEXT, split=_TEXT, words=_TEXTS
+)
+
+RULES = _table(
+    "rules", 1, antecedent=_CHANNELS, word=_TEXT, count=_LONG, antecedent_count=_LONG, confidence=pa.float64()
+)
+
+# The rules, and the near misses that could hold once one album is left out.
+RULE_CANDIDATES = Table("rule_candidates", 1, RULES.schema)
+
+# A concept's score is the confidence of the rule that gave it. Concepts are in order of falling score.
+CONCEPT = pa.struct(
+    {"word": _TEXT, "score": pa.float64(), "antecedent": _CHANNELS, "count": _LONG, "antecedent_count": _LONG}
+)
+CONCEPTS = _table("concepts", 1, dataset=_TEXT, photo_id=_TEXT, concepts=pa.list_(CONCEPT))
+
+TABLES = {table.name: table for table in list(globals().values()) if isinstance(table, Table)}

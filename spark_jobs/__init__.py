@@ -1,0 +1,1 @@
+"""One Spark job a file, each runnable with `spark-submit`."""

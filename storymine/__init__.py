@@ -1,0 +1,23 @@
+"""storymine: stories from photo sequences, with the mined rules that explain their words.
+
+The names in `__all__` are the whole public API. Every submodule is private.
+"""
+
+from typing import TYPE_CHECKING, Any
+
+from storymine.errors import InputError
+
+if TYPE_CHECKING:
+    from storymine.telling.storyteller import Story, Storyteller
+
+__version__ = "0.1.0"
+__all__ = ["InputError", "Story", "Storyteller", "__version__"]
+
+
+def __getattr__(name: str) -> Any:
+    # Importing torch takes seconds, which `storymine --help` must not pay.
+    if name in ("Story", "Storyteller"):
+        from storymine.telling import storyteller
+
+        return getattr(storyteller, name)
+    raise AttributeError(f"module 'storymine' has no attribute {name!r}")

@@ -1,0 +1,1 @@
+"""Scores of stories against references."""

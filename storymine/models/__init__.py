@@ -1,0 +1,1 @@
+"""The networks and their beam search. Nothing here imports Spark, DeepSpeed or MLflow."""

@@ -1,0 +1,1 @@
+"""The file formats that users bring, read into plain records."""

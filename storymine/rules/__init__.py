@@ -1,0 +1,1 @@
+"""Cross-modal rules: counting them, and inferring concepts from them."""

@@ -1,0 +1,1 @@
+"""What a workspace holds: Delta tables, their lineage, and the MLflow registry."""

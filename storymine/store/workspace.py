@@ -1,0 +1,87 @@
+"""A workspace folder, and the small state file that names its data sets."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+from pydantic import BaseModel
+
+from storymine.errors import InputError
+from storymine.store.files import check_format, write_atomically
+from storymine.store.tables import Tables
+
+FORMAT_VERSION = 1
+
+
+class Source(BaseModel, frozen=True):
+    """One `KIND:PATH` that a data set is read from, with an absolute path."""
+
+    kind: str
+    path: str
+    photos: str | None = None
+    """A second folder to find photos in."""
+    backbone: str | None = None
+    """For imported vectors: the timm model that the user says made them."""
+    size: int | None = None
+    """For imported vectors: the side of the square that photos were resized to. None: their own size."""
+
+
+class Dataset(BaseModel):
+    """The sources of one data set, by what they give it."""
+
+    stories: Source | None = None
+    vectors: Source | None = None
+
+
+class State(BaseModel):
+    format_version: int = FORMAT_VERSION
+    tables: str | None = None
+    """The table root, when it is not the workspace's own `tables/`."""
+    datasets: dict[str, Dataset] = {}
+    last_datasets: list[str] = []
+    last_keys: dict[str, str] = {}
+    """For each derived table, the variant that was used last."""
+    last_settings: dict[str, Any] | None = None
+
+
+class Workspace:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder.expanduser().resolve()
+        self.checkpoints = self.folder / "checkpoints"
+        self.logs = self.folder / "logs"
+        self._state_file = self.folder / "workspace.json"
+
+    @property
+    def tables(self) -> Tables:
+        return Tables(self.state().tables or str(self.folder / "tables"))
+
+    def state(self) -> State:
+        if not self._state_file.exists():
+            return State()
+        stored = json.loads(self._state_file.read_bytes())
+        check_format(self._state_file, stored["format_version"], FORMAT_VERSION)
+        return State.model_validate(stored)
+
+    @contextmanager
+    def editing(self) -> Iterator[State]:
+        """Yield the state, and save it unless the block fails."""
+        state = self.state()
+        yield state
+        write_atomically(self._state_file, state.model_dump_json(indent=1).encode())
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Keep other commands from writing here. The system frees the lock if this process dies."""
+        self.folder.mkdir(parents=True, exist_ok=True)
+        lock = FileLock(self.folder / ".lock")
+        try:
+            lock.acquire(blocking=False)
+        except Timeout:
+            raise InputError(f"Another storymine command is writing to {self.folder}. Wait for it.") from None
+        try:
+            yield
+        finally:
+            lock.release()

@@ -1,0 +1,1 @@
+"""A trained storyteller: its stored form, and stories from it."""
