@@ -77,8 +77,16 @@ FEATURES = _table(
 IMAGE_TRANSACTIONS = _table("image_transactions", 1, dataset=_TEXT, photo_id=_TEXT, channels=_CHANNELS)
 
 # One row per photo and split, so that a photo shared by two splits lends no test word to the rules.
+# `text_hash` tells which rows a change of sentences outdates; imported transactions have none.
 TEXT_TRANSACTIONS = _table(
-    "text_transactions", 1, dataset=_TEXT, photo_id=_TEXT, album_id=_TEXT, split=_TEXT, words=_TEXTS
+    "text_transactions",
+    1,
+    dataset=_TEXT,
+    photo_id=_TEXT,
+    album_id=_TEXT,
+    split=_TEXT,
+    words=_TEXTS,
+    text_hash=_TEXT,
 )
 
 RULES = _table(

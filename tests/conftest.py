@@ -14,3 +14,17 @@ def data():
     if not os.environ.get("STORYMINE_TEST_DATA"):
         pytest.skip("STORYMINE_TEST_DATA is not set")
     return Path(os.environ["STORYMINE_TEST_DATA"]).resolve()
+
+
+@pytest.fixture(scope="session")
+def spark():
+    from conf.loading import load_settings
+    from spark_jobs.session import start_spark
+
+    environment = dict(os.environ)
+    session = start_spark(load_settings(overrides=["spark.master=local[2]"]))
+    # Commands that other tests launch must not inherit the arguments that started this JVM.
+    os.environ.clear()
+    os.environ.update(environment)
+    yield session
+    session.stop()

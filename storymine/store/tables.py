@@ -85,6 +85,9 @@ class Tables:
     def read(self, part: Part, columns: Sequence[str] | None = None, version: int | None = None) -> pa.Table:
         return pa.Table.from_batches(self.batches(part, columns, version), _projected(part, columns))
 
+    def count(self, part: Part) -> int:
+        return sum(len(batch) for batch in self.batches(part, part.table.schema.names[1:2]))
+
     def write(self, part: Part, rows: pa.Table | pa.RecordBatchReader, record: Record, **equal: str) -> None:
         """Replace a part, or its rows whose columns have the values `equal`, in one commit."""
         write_deltalake(

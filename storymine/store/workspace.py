@@ -1,6 +1,7 @@
 """A workspace folder, and the small state file that names its data sets."""
 
 import json
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -14,6 +15,7 @@ from storymine.store.files import check_format, write_atomically
 from storymine.store.tables import Tables
 
 FORMAT_VERSION = 1
+LOCK_VARIABLE = "STORYMINE_LOCKED"
 
 
 class Source(BaseModel, frozen=True):
@@ -34,6 +36,7 @@ class Dataset(BaseModel):
 
     stories: Source | None = None
     vectors: Source | None = None
+    transactions: Source | None = None
 
 
 class State(BaseModel):
@@ -75,6 +78,9 @@ class Workspace:
     @contextmanager
     def locked(self) -> Iterator[None]:
         """Keep other commands from writing here. The system frees the lock if this process dies."""
+        if os.environ.get(LOCK_VARIABLE) == str(self.folder):
+            yield  # the command that launched this process holds it
+            return
         self.folder.mkdir(parents=True, exist_ok=True)
         lock = FileLock(self.folder / ".lock")
         try:

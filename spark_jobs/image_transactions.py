@@ -1,0 +1,33 @@
+"""Spark job: features to image transactions."""
+
+from collections.abc import Iterable, Iterator
+
+import pyarrow as pa
+from pyspark.sql import DataFrame
+
+from schemas import FEATURES, IMAGE_TRANSACTIONS
+from spark_jobs.job import Job, submit
+from spark_jobs.session import spark_schema
+from storymine.rules.transactions import top_channels
+from storymine.store.matrices import from_matrix, to_matrix
+
+
+def image_transactions(features: DataFrame, top_k: int) -> DataFrame:
+    """Keep each photo's `top_k` strongest channels (VSCMR, section 3.1.1)."""
+
+    def strongest(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+        for batch in batches:
+            channels = from_matrix(top_channels(to_matrix(batch["vector"]), top_k))
+            yield pa.record_batch([batch["dataset"], batch["photo_id"], channels], IMAGE_TRANSACTIONS.schema)
+
+    return features.select("dataset", "photo_id", "vector").mapInArrow(
+        strongest, spark_schema(IMAGE_TRANSACTIONS)
+    )
+
+
+def main(job: Job) -> None:
+    job.write(image_transactions(job.read(FEATURES), job.settings.rules.top_k))
+
+
+if __name__ == "__main__":
+    submit("image_transactions", main)

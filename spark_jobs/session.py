@@ -1,0 +1,37 @@
+"""Starting Spark with Delta, and Spark's view of our schemas."""
+
+import os
+import shlex
+
+from pyspark import SparkConf, SparkContext
+from pyspark.sql import SparkSession
+from pyspark.sql.pandas.types import from_arrow_schema
+from pyspark.sql.types import StructType
+
+from conf.settings import Settings
+from conf.spark_properties import spark_properties
+from schemas import Table
+from storymine.errors import InputError
+from storymine.pipeline.spark_submit import submit_environment, submit_options
+from storymine.store.resources import DELTA_PACKAGE
+
+
+def start_spark(settings: Settings) -> SparkSession:
+    """Join the JVM that `spark-submit` started or, under plain Python, start one the same way."""
+    if "PYSPARK_GATEWAY_PORT" not in os.environ:
+        os.environ.update(submit_environment(settings.spark))
+        os.environ["PYSPARK_SUBMIT_ARGS"] = shlex.join([*submit_options(settings.spark), "pyspark-shell"])
+    # Only once the JVM is attached does SparkConf show what was given to spark-submit.
+    SparkContext._ensure_initialized()
+    conf = SparkConf()
+    for name, value in spark_properties(settings.spark, conf.get("spark.master") or "local").items():
+        conf.setIfMissing(name, value)
+    spark = SparkSession.builder.appName("storymine").config(conf=conf).getOrCreate()
+    loader = spark.sparkContext._gateway.jvm.Thread.currentThread().getContextClassLoader()  # type: ignore[union-attr]
+    if loader.getResource("io/delta/sql/DeltaSparkSessionExtension.class") is None:
+        raise InputError(f"Spark lacks the Delta jar. Pass `--packages {DELTA_PACKAGE}` to spark-submit.")
+    return spark
+
+
+def spark_schema(table: Table) -> StructType:
+    return from_arrow_schema(table.schema)

@@ -1,0 +1,144 @@
+"""The stage graph: which stages and table variants a workspace's data and some settings call for."""
+
+import schemas
+from conf.settings import Data, Settings
+from storymine.errors import InputError
+from storymine.pipeline.imported import imported_features
+from storymine.pipeline.stages import Stage
+from storymine.store.lineage import fingerprint
+from storymine.store.tables import Part
+from storymine.store.workspace import Workspace
+
+
+def imported_transactions(dataset: str) -> tuple[Part, Part]:
+    key = fingerprint("imported")
+    return Part(schemas.IMAGE_TRANSACTIONS, dataset, key), Part(schemas.TEXT_TRANSACTIONS, dataset, key)
+
+
+class Plan:
+    """Each method names a part of a table, and notes the stage that makes it after those that it needs."""
+
+    def __init__(self, workspace: Workspace, settings: Settings) -> None:
+        state = workspace.state()
+        self.workspace = workspace
+        self.tables = workspace.tables
+        self.datasets = state.datasets
+        train = settings.data.train or tuple(state.last_datasets)
+        data = Data(train=train, mine=settings.data.mine or train, score=settings.data.score or train)
+        self.settings = settings.model_copy(update={"data": data})
+        self._stages: dict[Part, Stage] = {}
+        if not data.mine:
+            raise InputError(
+                f"{workspace.folder} holds no data set. Add one with `storymine ingest KIND:PATH`."
+            )
+        for name in (*data.train, *data.mine, *data.score):
+            if name not in self.datasets:
+                known = ", ".join(sorted(self.datasets)) or "none"
+                raise InputError(f"The workspace has no data set {name!r}. It has: {known}.")
+
+    @property
+    def told(self) -> tuple[str, ...]:
+        """The data sets that the trainer reads."""
+        return tuple(dict.fromkeys(self.settings.data.train + self.settings.data.score))
+
+    def stories(self, dataset: str) -> Part:
+        return Part(schemas.STORIES, dataset)
+
+    def features(self, dataset: str) -> Part:
+        if source := self.datasets[dataset].vectors:
+            return imported_features(dataset, source)
+        backbone, size = self.extractor(dataset)
+        return self._derive(
+            schemas.FEATURES, dataset, [Part(schemas.PHOTOS, dataset)], backbone=backbone, size=size
+        )
+
+    def extractor(self, dataset: str) -> tuple[str | None, int | None]:
+        """The backbone and photo size behind a data set's vectors; no backbone if it was not declared."""
+        if source := self.datasets[dataset].vectors or self.datasets[dataset].transactions:
+            return source.backbone, source.size
+        return self.settings.features.backbone, self.settings.features.size
+
+    def image_transactions(self, dataset: str) -> Part:
+        if self.datasets[dataset].transactions:
+            return imported_transactions(dataset)[0]
+        top_k = self.settings.rules.top_k
+        return self._derive(schemas.IMAGE_TRANSACTIONS, dataset, [self.features(dataset)], top_k=top_k)
+
+    def text_transactions(self, dataset: str) -> Part:
+        if self.datasets[dataset].transactions:
+            return imported_transactions(dataset)[1]
+        return self._derive(
+            schemas.TEXT_TRANSACTIONS, dataset, [self.stories(dataset)], tagger="en_core_web_sm"
+        )
+
+    def rules(self, table: schemas.Table = schemas.RULES) -> Part:
+        mined = self.settings.data.mine
+        self._require_one_extractor(mined)
+        inputs = [
+            part for name in mined for part in (self.image_transactions(name), self.text_transactions(name))
+        ]
+        return self._derive(table, "", inputs, **self.settings.rules.model_dump(exclude={"top_k"}))
+
+    def concepts(self, dataset: str) -> Part:
+        self._require_one_extractor((*self.settings.data.mine, dataset))
+        inputs = [self.image_transactions(dataset), self.rules()]
+        leak_free = self.settings.concepts.leak_free and dataset in self.settings.data.mine
+        if leak_free:
+            inputs += [self.text_transactions(dataset), self.rules(schemas.RULE_CANDIDATES)]
+        return self._derive(schemas.CONCEPTS, dataset, inputs, leak_free=leak_free)
+
+    def training_inputs(self) -> tuple[Part, ...]:
+        self._require_one_extractor(self.told)
+        parts = [part for name in self.told for part in (self.stories(name), self.features(name))]
+        if self.settings.uses_concepts:
+            parts += [self.concepts(name) for name in self.told]
+            parts += [self.text_transactions(name) for name in self.settings.data.score]
+            parts.append(self.rules())
+        return tuple(parts)
+
+    def target(self, name: str) -> tuple[Part, ...]:
+        """The parts that `mine` ("rules") or `run` ("training") wants up to date."""
+        return (self.rules(),) if name == "rules" else self.training_inputs()
+
+    def stages(self, *targets: Part) -> list[Stage]:
+        """The stages that the targets need, each after its inputs."""
+        needed = set(targets)
+        for stage in reversed(self._stages.values()):
+            if stage.output in needed:
+                needed.update(stage.inputs)
+        return [stage for stage in self._stages.values() if stage.output in needed]
+
+    def stages_of(self, job: str) -> list[Stage]:
+        """One job's stages, whether or not the chosen model needs them."""
+        datasets = dict.fromkeys(self.told + self.settings.data.mine)
+        if job == "mine_rules":
+            targets = [self.rules()]
+        elif job == "rule_candidates":
+            targets = [self.rules(schemas.RULE_CANDIDATES)]
+        else:
+            targets = [getattr(self, job)(name) for name in datasets]
+        return [stage for stage in self.stages(*targets) if stage.job == job]
+
+    def remember(self, *targets: Part) -> None:
+        """Make these the settings and table variants that `status` reports."""
+        parts = [*(part for stage in self.stages(*targets) for part in stage.inputs), *targets]
+        with self.workspace.editing() as state:
+            state.last_keys |= {part.table.name: part.key for part in parts if part.key}
+            state.last_settings = self.settings.model_dump(mode="json")
+
+    def _derive(self, table: schemas.Table, dataset: str, inputs: list[Part], **settings: object) -> Part:
+        stage = Stage.deriving(table, dataset, inputs, **settings)
+        self._stages.setdefault(stage.output, stage)
+        return stage.output
+
+    def _require_one_extractor(self, datasets: tuple[str, ...]) -> None:
+        extractors = {name: self.extractor(name) for name in datasets}
+        if len(set(extractors.values())) > 1:
+            listed = "; ".join(
+                f"{name}: {backbone} at size {size or 'of the photo'}" if backbone else f"{name}: undeclared"
+                for name, (backbone, size) in extractors.items()
+            )
+            raise InputError(
+                f"A channel means nothing across backbones, and these data sets differ in theirs ({listed}). "
+                "Set features.backbone and features.size, or declare imported vectors with --backbone."
+            )

@@ -1,0 +1,70 @@
+"""A stage: one job that writes one part of a table from other parts."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from schemas import Table
+from storymine.errors import InputError
+from storymine.store.lineage import Snapshot, fingerprint
+from storymine.store.tables import Part, Tables
+
+
+@dataclass(frozen=True)
+class Stage:
+    output: Part
+    inputs: tuple[Part, ...]
+    settings: dict[str, Any]
+    """The settings that change the output, and no others."""
+
+    @classmethod
+    def deriving(cls, table: Table, dataset: str, inputs: list[Part], **settings: Any) -> "Stage":
+        """The stage that writes `table`, in the variant that its settings and those upstream name."""
+        # Data sets share a variant, each in its own partition, unless the table pools them.
+        upstream = sorted({(part.path, "" if table.by_dataset else part.dataset) for part in inputs})
+        return cls(Part(table, dataset, fingerprint([settings, upstream])), tuple(inputs), settings)
+
+    @property
+    def job(self) -> str:
+        """The module of `spark_jobs` that runs this stage."""
+        return "mine_rules" if self.output.table.name == "rules" else self.output.table.name
+
+    @property
+    def label(self) -> str:
+        return f"{self.job} ({self.output.dataset})" if self.output.dataset else self.job
+
+    def reads(self, table: Table) -> bool:
+        return any(part.table is table for part in self.inputs)
+
+    def is_current(self, tables: Tables) -> bool:
+        """Whether the output came from what the inputs hold now."""
+        record = tables.record(self.output)
+        snapshots = [tables.snapshot(part) for part in self.inputs]
+        return record is not None and all(snapshots) and record.made_from([s for s in snapshots if s])
+
+    def is_stale(self, tables: Tables) -> bool:
+        """Whether running the stage could change its output."""
+        record = tables.record(self.output)
+        return record is None or record.rejected > 0 or not self.is_current(tables)
+
+
+def stale_stages(stages: list[Stage], tables: Tables) -> list[Stage]:
+    """The stale stages, and those downstream of them, which may turn out to be unaffected."""
+    stale: list[Stage] = []
+    for stage in stages:
+        if any(earlier.output in stage.inputs for earlier in stale) or stage.is_stale(tables):
+            stale.append(stage)
+    return stale
+
+
+def pin(parts: tuple[Part, ...], tables: Tables) -> dict[Part, Snapshot]:
+    """Fix the version of each part, so that a stage reads one state of it throughout."""
+    pinned = {}
+    for part in parts:
+        snapshot = tables.snapshot(part)
+        if snapshot is None:
+            raise InputError(
+                f"The {part.table.name} table is not made yet for these settings. "
+                "Run its job first, or `storymine run`, which runs every stale stage."
+            )
+        pinned[part] = snapshot
+    return pinned
