@@ -1,0 +1,48 @@
+"""What counts as one scored item: an album, or a photo sequence."""
+
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass
+from typing import Literal
+
+Level = Literal["album", "sequence"]
+
+
+@dataclass(frozen=True)
+class Reference:
+    """A human story."""
+
+    story_id: str
+    album_id: str
+    photo_ids: tuple[str, ...]
+    text: str
+
+
+@dataclass(frozen=True)
+class Item:
+    """The photo sequence that a model is given, and the stories that its own is scored against."""
+
+    story_id: str
+    photo_ids: tuple[str, ...]
+    references: list[str]
+
+
+def items(references: Iterable[Reference], level: Level) -> dict[str, Item]:
+    """Items by album id, or at sequence level by their lowest story id.
+
+    The story with the lowest id stands for the item. The choice moves BLEU-4 by as much as a paper's gain,
+    so it must not depend on row order.
+    """
+    groups: dict[Hashable, list[Reference]] = {}
+    for story in sorted(references, key=lambda story: _id_order(story.story_id)):
+        groups.setdefault(story.album_id if level == "album" else story.photo_ids, []).append(story)
+    found = {}
+    for stories in groups.values():
+        first = stories[0]
+        key = first.album_id if level == "album" else first.story_id
+        found[key] = Item(first.story_id, first.photo_ids, [story.text for story in stories])
+    return found
+
+
+def _id_order(story_id: str) -> tuple[bool, int, str]:
+    is_number = story_id.isdecimal()
+    return not is_number, int(story_id) if is_number else 0, story_id
