@@ -1,0 +1,11 @@
+"""Where a data set's imported vectors are stored."""
+
+from schemas import FEATURES
+from storymine.store.lineage import fingerprint
+from storymine.store.tables import Part
+from storymine.store.workspace import Source
+
+
+def imported_features(name: str, source: Source) -> Part:
+    """The part that holds the vectors that `source` gives the data set `name`."""
+    return Part(FEATURES, name, fingerprint(("imported", source.backbone, source.size)))
