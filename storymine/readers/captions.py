@@ -1,0 +1,107 @@
+"""Caption data sets: Flickr8k's token file and split lists, and COCO's JSON."""
+
+import re
+from collections import Counter
+from pathlib import Path
+
+from storymine.errors import InputError
+from storymine.readers.corpus import SPLIT_NAMES, Corpus, Reject
+from storymine.readers.documents import as_text, open_text, read_json
+from storymine.readers.names import files_under, without_photo_suffix
+
+_TOKEN_FILE = re.compile(r"(?<!\.lemma)\.token(\.txt)?$", re.IGNORECASE)
+_COCO_FILE = re.compile(r"captions[^/]*\.json$", re.IGNORECASE)
+_SPLIT_LIST = re.compile(rf"({'|'.join(SPLIT_NAMES)})images\.txt$")
+_TOKEN_LINE = re.compile(r'"?(?P<file>[^\t#]+)#(?P<number>\d+)"?(?:[\s,;|](?P<text>.*))?')
+_COCO_KEYS = frozenset({"images", "annotations", "id", "file_name", "image_id", "caption"})
+# Both data sets unpack their text into a folder beside the photos.
+_TEXT_FOLDERS = ("annotations", "flickr8k_text")
+
+
+def read_captions(path: Path) -> Corpus:
+    if path.is_dir():
+        file, folder = _caption_file(path), path
+    else:
+        file, folder = path, path.parent.parent if path.parent.name.lower() in _TEXT_FOLDERS else path.parent
+    corpus = Corpus([folder])
+    (_add_coco if file.suffix.lower() == ".json" else _add_flickr)(corpus, file)
+    return corpus
+
+
+def _caption_file(folder: Path) -> Path:
+    names = list(files_under(folder))
+    found = list(filter(_TOKEN_FILE.search, names)) or list(filter(_COCO_FILE.search, names))
+    if not found:
+        raise InputError(f"{folder} has no *.token.txt or captions*.json. Give the caption file itself.")
+    if len(found) > 1:
+        raise InputError(f"{folder} has several caption files ({', '.join(found[:5])}). Give one of them.")
+    return folder / found[0]
+
+
+def _add_flickr(corpus: Corpus, path: Path) -> None:
+    splits = _split_lists(path.parent)
+    unlisted = {}
+    started = False
+    with open_text(path) as file:
+        for number, line in enumerate(map(str.strip, file), 1):
+            match = _TOKEN_LINE.fullmatch(line)
+            if not match:
+                # A title or header may come first. A line that names a photo is never one.
+                if line.strip(",;") and (started or re.search(r"\.jpe?g", line, re.IGNORECASE)):
+                    raise InputError(f"{path}, line {number}: expected `photo.jpg#0`, a tab and a caption.")
+                continue
+            started = True
+            name = match["file"].strip()
+            photo_id = without_photo_suffix(name)
+            split = splits.get(photo_id.casefold(), "")
+            if splits and not split:
+                unlisted[photo_id] = name
+                continue
+            corpus.file_names[photo_id] = name
+            corpus.add_caption_story(f"{photo_id}#{match['number']}", photo_id, split, match["text"] or "")
+    if not started:
+        raise InputError(f"{path} has no captions. Expected lines of `photo.jpg#0`, a tab and a caption.")
+    for photo_id, name in unlisted.items():
+        # Flickr8k has captions for a `.jpg.1`, a second download that was never shipped.
+        if re.search(r"\.jpg\.\d+$", name):
+            corpus.rejects.append(Reject(photo_id, "caption_without_photo", f"{name} is not a photo's name"))
+        else:
+            corpus.rejects.append(Reject(photo_id, "no_split", f"{name} is in no split list"))
+    captioned = {photo_id.casefold() for photo_id in corpus.file_names}
+    for photo_id in sorted(splits.keys() - captioned):
+        corpus.rejects.append(Reject(photo_id, "no_caption", f"it is in the {splits[photo_id]} list only"))
+
+
+def _split_lists(folder: Path) -> dict[str, str]:
+    splits: dict[str, str] = {}
+    for path in sorted(folder.glob("[!.]*")):
+        if match := _SPLIT_LIST.search(path.name.lower()):
+            split = SPLIT_NAMES[match[1]]
+            with open_text(path) as file:
+                for name in filter(None, map(str.strip, file)):
+                    first = splits.setdefault(without_photo_suffix(name).casefold(), split)
+                    if first != split:
+                        raise InputError(f"{path}: {name} is in the {first} list too. Keep it in one.")
+    return splits
+
+
+def _add_coco(corpus: Corpus, path: Path) -> None:
+    document = read_json(path, _COCO_KEYS)
+    if not isinstance(document, dict) or not isinstance(document.get("annotations"), list):
+        raise InputError(f'{path} has no "annotations" list, so it is not a COCO captions file.')
+    images = document.get("images")
+    for number, image in enumerate(images if isinstance(images, list) else (), 1):
+        where = f"{path}, image {number}"
+        if not isinstance(image, dict) or "id" not in image:
+            raise InputError(f'{where} has no "id". Add it, or remove the image.')
+        if name := as_text(image.get("file_name"), where):
+            corpus.file_names[as_text(image["id"], where)] = name
+    seen: Counter[str] = Counter()
+    for number, annotation in enumerate(document["annotations"], 1):
+        where = f"{path}, annotation {number}"
+        if not isinstance(annotation, dict) or not {"image_id", "caption"} <= annotation.keys():
+            raise InputError(f'{where} needs "image_id" and "caption". Is this a COCO captions file?')
+        photo_id = as_text(annotation["image_id"], where)
+        story_id = as_text(annotation.get("id"), where) or f"{photo_id}#{seen[photo_id]}"
+        seen[photo_id] += 1
+        corpus.add_caption_story(story_id, photo_id, "", as_text(annotation["caption"], where))

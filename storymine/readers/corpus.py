@@ -1,0 +1,78 @@
+"""What every reader of stories returns, whatever the layout of its files."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from storymine.text.tokens import normalise
+
+MAX_PHOTOS = 32
+MAX_SENTENCE_CHARACTERS = 10_000
+
+SPLIT_NAMES = {
+    **dict.fromkeys(("train", "training"), "train"),
+    **dict.fromkeys(("val", "valid", "validation", "dev"), "val"),
+    **dict.fromkeys(("test", "testing"), "test"),
+}
+
+
+class Story(NamedTuple):
+    """A row of `stories`. The album and split are empty where the source gives none."""
+
+    story_id: str
+    album_id: str
+    split: str
+    photo_ids: list[str]
+    sentences: list[str]
+
+
+class Caption(NamedTuple):
+    photo_id: str
+    text: str
+
+
+class Reject(NamedTuple):
+    key: str
+    reason: str
+    detail: str
+
+
+@dataclass
+class Corpus:
+    folders: list[Path]
+    """Where the source's photos are looked for."""
+    stories: list[Story] = field(default_factory=list)
+    captions: list[Caption] = field(default_factory=list)
+    rejects: list[Reject] = field(default_factory=list)
+    file_names: dict[str, str] = field(default_factory=dict)
+    """Photo id to the path or file name that the source gives, where it gives one."""
+
+    def add_story(self, story: Story) -> bool:
+        """Keep a story with its sentences normalised, or reject it. Returns whether it was kept."""
+        if fault := _fault(story):
+            self.rejects.append(Reject(story.story_id, *fault))
+            return False
+        self.stories.append(story._replace(sentences=[normalise(text) for text in story.sentences]))
+        return True
+
+    def add_caption_story(self, story_id: str, photo_id: str, split: str, text: str) -> None:
+        """Keep a caption both as a description and as a story of one photo, which is its own album."""
+        if self.add_story(Story(story_id, photo_id, split, [photo_id], [text])):
+            self.captions.append(Caption(photo_id, self.stories[-1].sentences[0]))
+
+
+def _fault(story: Story) -> tuple[str, str] | None:
+    photos, sentences = len(story.photo_ids), len(story.sentences)
+    if photos > MAX_PHOTOS:
+        return "too_many_photos", f"it has {photos} photos, and the limit is {MAX_PHOTOS}"
+    if not photos or not all(story.photo_ids):
+        return "story_lacks_photo", "it has a sentence that names no photo"
+    if photos != sentences:
+        reason = "story_lacks_sentence" if sentences < photos else "story_lacks_photo"
+        return reason, f"it has {photos} photos and {sentences} sentences"
+    for photo_id, sentence in zip(story.photo_ids, story.sentences, strict=True):
+        if not sentence.strip():
+            return "story_lacks_sentence", f"photo {photo_id} has no sentence"
+        if len(sentence) > MAX_SENTENCE_CHARACTERS:
+            return "sentence_too_long", f"photo {photo_id} has over {MAX_SENTENCE_CHARACTERS:,} characters"
+    return None

@@ -1,0 +1,60 @@
+"""Text and JSON files, with every failure to read one as an `InputError`."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, TextIO
+
+from storymine.errors import InputError
+
+
+@contextmanager
+def open_text(path: Path) -> Iterator[TextIO]:
+    try:
+        with path.open(encoding="utf-8-sig") as file:
+            yield file
+    except UnicodeDecodeError:
+        raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+
+
+def parse_json(text: str, path: Path, first_line: int = 1, keys: frozenset[str] | None = None) -> Any:
+    """Parse `text`, which starts on `first_line` of `path`.
+
+    Objects keep only `keys`, if given. Unused fields are most of a large annotation file.
+    """
+    prune = (lambda pairs: {key: value for key, value in pairs if key in keys}) if keys else None
+    try:
+        return json.loads(text, object_pairs_hook=prune)
+    except json.JSONDecodeError as error:
+        where = f"{path}, line {first_line + error.lineno - 1}, column {error.colno}"
+        raise InputError(f"{where}: this is not valid JSON ({error.msg}). Mend it there.") from None
+    except (RecursionError, ValueError):
+        raise InputError(
+            f"{path}, line {first_line}: the JSON is too deep or has too long a number."
+        ) from None
+
+
+def read_json(path: Path, keys: frozenset[str] | None = None) -> Any:
+    with open_text(path) as file:
+        return parse_json(file.read(), path, keys=keys)
+
+
+def as_text(value: Any, where: str) -> str:
+    """A field that holds text or an id. Files write the same id as 7, 7.0 and "7"."""
+    if value is None or value != value:  # pandas writes NaN for an empty field
+        return ""
+    if isinstance(value, list | dict | bool):
+        raise InputError(f"{where}: expected text or a number, and found {json.dumps(value)[:60]}.")
+    text = str(int(value) if isinstance(value, float) and value.is_integer() else value)
+    # JSON can spell half of an emoji, which no table can store.
+    return text.encode(errors="replace").decode().strip()
+
+
+def as_position(value: Any, where: str) -> int:
+    try:
+        return int(as_text(value, where).removesuffix(".0"))
+    except ValueError:
+        raise InputError(f"{where}: a photo's position must be a whole number, not {value!r}.") from None

@@ -1,0 +1,82 @@
+"""Finding files, and matching the photo names that stories use to the names of files or vectors."""
+
+import os
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+_PHOTO_SUFFIX = re.compile(r"\.(jpe?g|jpe|jfif|png|webp|hei[cf]|avif|gif|bmp|tiff?)$", re.IGNORECASE)
+
+
+def without_photo_suffix(name: str) -> str:
+    return _PHOTO_SUFFIX.sub("", name)
+
+
+def files_under(folder: Path) -> Iterator[str]:
+    """Paths relative to `folder`, in a fixed order. Links are followed, and hidden entries skipped."""
+    seen = set()
+    for parent, folders, files in os.walk(folder, followlinks=True):
+        if (real := os.path.realpath(parent)) in seen:
+            folders.clear()
+            continue
+        seen.add(real)
+        folders[:] = sorted(name for name in folders if not name.startswith((".", "__MACOSX")))
+        prefix = "".join(f"{part}/" for part in Path(parent).relative_to(folder).parts)
+        yield from (prefix + name for name in sorted(files) if not name.startswith("."))
+
+
+class _Name(NamedTuple):
+    folders: tuple[str, ...]
+    stem: str
+    suffix: str
+
+    @classmethod
+    def of(cls, text: str) -> "_Name":
+        *folders, file = unicodedata.normalize("NFC", text).casefold().replace("\\", "/").split("/")
+        stem = without_photo_suffix(file)
+        return cls(tuple(part for part in folders if part not in ("", ".", "..")), stem, file[len(stem) :])
+
+    @property
+    def key(self) -> str:
+        # An id that was once stored as a number has lost its leading zeros.
+        return self.stem.lstrip("0") if self.stem.isdigit() else self.stem
+
+    def likeness(self, other: "_Name") -> tuple[int, bool, bool] | None:
+        """How closely two names of one key agree. None if they lie in different folders."""
+        shared = list(zip(reversed(self.folders), reversed(other.folders), strict=False))
+        if any(ours != theirs for ours, theirs in shared):
+            return None
+        return len(shared), self.stem == other.stem, self.suffix == other.suffix
+
+
+def match_names(wanted: Mapping[str, str], offered: Iterable[str]) -> dict[str, list[str]]:
+    """For each photo id in `wanted` (id to name), the offered names that fit it best, if any.
+
+    Letter case, extension, leading zeros and leading folders may differ. An offered name goes only to
+    the photo that it fits best, and to none on a tie: `1.jpg` is neither `a/1.jpg` nor `b/1.jpg`.
+    """
+    offers = defaultdict(list)
+    for text in offered:
+        name = _Name.of(text)
+        offers[name.key].append((text, name))
+
+    claims = defaultdict(list)
+    for photo_id, text in wanted.items():
+        name = _Name.of(text)
+        fits = [(fit, offer) for offer, other in offers.get(name.key, ()) if (fit := name.likeness(other))]
+        best = max((fit for fit, _ in fits), default=None)
+        for fit, offer in fits:
+            if fit == best:
+                claims[offer].append((fit, name, photo_id))
+
+    matches = defaultdict(list)
+    for offer, rivals in claims.items():
+        best = max(fit for fit, _, _ in rivals)
+        if len({name for fit, name, _ in rivals if fit == best}) == 1:
+            for fit, _, photo_id in rivals:
+                if fit == best:
+                    matches[photo_id].append(offer)
+    return dict(matches)

@@ -1,0 +1,85 @@
+"""VIST's official annotation files: stories in sequence (`sis/`) and descriptions in isolation (`dii/`)."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from storymine.errors import InputError
+from storymine.readers.corpus import SPLIT_NAMES, Caption, Corpus, Reject, Story
+from storymine.readers.documents import as_position, as_text, read_json
+from storymine.readers.names import files_under
+from storymine.text.tokens import normalise
+
+_FILE = re.compile(rf"({'|'.join(SPLIT_NAMES)})\.(story-in-sequence|description-in-isolation)\.json")
+_ORDER = "worker_arranged_photo_order"
+_KEYS = frozenset({"annotations", "story_id", "album_id", "photo_flickr_id", "text", "original_text", _ORDER})
+
+
+def read_vist(folder: Path) -> Corpus:
+    if not folder.is_dir():
+        raise InputError(f"{folder} is a file. Give the VIST folder that holds sis/ and dii/.")
+    files: dict[tuple[str, str], Path] = {}
+    for name in files_under(folder):
+        if match := _FILE.fullmatch(name.rpartition("/")[2].lower()):
+            first = files.setdefault((match[2], SPLIT_NAMES[match[1]]), folder / name)
+            if first != folder / name:
+                raise InputError(f"{first} and {folder / name} are the same split. Give a folder with one.")
+    if not any(tier == "story-in-sequence" for tier, _ in files):
+        raise InputError(f"{folder} has no VIST stories. Expected sis/train.story-in-sequence.json in it.")
+
+    corpus = Corpus([folder])
+    for (tier, split), path in files.items():
+        if tier == "story-in-sequence":
+            _add_stories(corpus, path, split)
+        else:
+            _add_captions(corpus, path)
+    return corpus
+
+
+def _add_stories(corpus: Corpus, path: Path, split: str) -> None:
+    stories = defaultdict(list)
+    for where, annotation in _annotations(path, required=("story_id", "photo_flickr_id", _ORDER)):
+        stories[as_text(annotation["story_id"], where)].append(
+            (
+                as_position(annotation[_ORDER], where),
+                as_text(annotation["photo_flickr_id"], where),
+                _sentence(annotation, where),
+                as_text(annotation.get("album_id"), where),
+            )
+        )
+    for story_id, entries in stories.items():
+        positions, photo_ids, sentences, albums = map(list, zip(*sorted(set(entries)), strict=True))
+        if len(set(positions)) < len(positions):
+            corpus.rejects.append(Reject(story_id, "repeated_position", f"its positions are {positions}"))
+        elif positions != list(range(len(positions))):
+            corpus.rejects.append(Reject(story_id, "story_lacks_sentence", f"its positions are {positions}"))
+        else:
+            corpus.add_story(Story(story_id, albums[0], split, photo_ids, sentences))
+
+
+def _add_captions(corpus: Corpus, path: Path) -> None:
+    for where, annotation in _annotations(path, required=("photo_flickr_id",)):
+        photo_id = as_text(annotation["photo_flickr_id"], where)
+        if text := normalise(_sentence(annotation, where)):
+            corpus.captions.append(Caption(photo_id, text))
+        else:
+            corpus.rejects.append(Reject(photo_id, "empty_caption", where))
+
+
+def _sentence(annotation: dict[str, Any], where: str) -> str:
+    return as_text(annotation.get("text") or annotation.get("original_text"), where)
+
+
+def _annotations(path: Path, required: tuple[str, ...]) -> Iterator[tuple[str, dict[str, Any]]]:
+    document = read_json(path, _KEYS)
+    if not isinstance(document, dict) or not isinstance(document.get("annotations"), list):
+        raise InputError(f'{path} has no "annotations" list, so it is not a VIST annotation file.')
+    for number, entry in enumerate(document["annotations"], 1):
+        where = f"{path}, annotation {number}"
+        for annotation in entry if isinstance(entry, list) else [entry]:
+            for key in required:
+                if not isinstance(annotation, dict) or annotation.get(key) in (None, ""):
+                    raise InputError(f'{where} has no "{key}". Add it, or remove the annotation.')
+            yield where, annotation
