@@ -1,0 +1,21 @@
+"""Spark job: image and text transactions to cross-modal rules."""
+
+from pyspark.sql import DataFrame
+
+from conf.settings import Rules
+from schemas import IMAGE_TRANSACTIONS, TEXT_TRANSACTIONS
+from spark_jobs.job import Job, submit
+from spark_jobs.mining import mine
+
+
+def mine_rules(image_transactions: DataFrame, text_transactions: DataFrame, settings: Rules) -> DataFrame:
+    """Every rule from a set of channels to a word that holds on the training split (VSCMR, section 3.1.2)."""
+    return mine(image_transactions, text_transactions, settings, near_misses=False)
+
+
+def main(job: Job) -> None:
+    job.write(mine_rules(job.read(IMAGE_TRANSACTIONS), job.read(TEXT_TRANSACTIONS), job.settings.rules))
+
+
+if __name__ == "__main__":
+    submit("mine_rules", main)

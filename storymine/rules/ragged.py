@@ -1,0 +1,34 @@
+"""Lists of integers in the two flat arrays that compiled kernels can read."""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+
+class Ragged(NamedTuple):
+    """Row i is `values[offsets[i]:offsets[i + 1]]`."""
+
+    offsets: np.ndarray
+    values: np.ndarray
+
+    @classmethod
+    def of(cls, lists: pa.Array | pa.ChunkedArray, values: np.ndarray | None = None) -> Self:
+        """The rows of an Arrow list column; `values`, if given, stand for its items one for one."""
+        offsets = np.zeros(len(lists) + 1, np.int64)
+        np.cumsum(pc.list_value_length(lists).to_numpy(), out=offsets[1:])
+        items = pc.list_flatten(lists).to_numpy() if values is None else values
+        # Always a writable int32 copy, because numba compiles again for every other kind of array.
+        return cls(offsets, items.astype(np.int32))
+
+    def owners(self) -> np.ndarray:
+        """The row of each value."""
+        return np.repeat(np.arange(len(self.offsets) - 1), np.diff(self.offsets))
+
+    def ascending(self) -> "Ragged":
+        """The same rows, each sorted. Values must not be negative."""
+        return Ragged(self.offsets, np.sort(self.owners() << 32 | self.values).astype(np.int32))
+
+    def to_arrow(self) -> pa.ListArray:
+        return pa.ListArray.from_arrays(self.offsets.astype(np.int32), self.values)
