@@ -34,7 +34,7 @@ def leak_free_concepts(
     candidates: Callable[[], RuleIndex],
     settings: Rules,
 ) -> DataFrame:
-    """As `concepts`, but a training photo gets those of the rules that mining without its album would give."""
+    """As `concepts`, but a training photo gets those of the rules mined without its album."""
 
     def infer(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         for batch, albums in whole_albums(batches):

@@ -1,0 +1,92 @@
+"""Ready-made transactions, as JSON Lines."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import pyarrow as pa
+
+from schemas import IMAGE_TRANSACTIONS, TEXT_TRANSACTIONS
+from storymine.errors import InputError
+from storymine.readers.corpus import SPLIT_NAMES
+from storymine.readers.documents import as_text, open_text, parse_json
+
+# The bound of `rules.top_k`. Every further channel doubles the antecedents that a photo holds.
+MAX_CHANNELS = 32
+
+_EXAMPLE = 'Write one object a line, such as {"photo_id": "a", "channels": [3, 17], "words": ["dog"]}.'
+
+
+class _Transaction(NamedTuple):
+    photo_id: str
+    album_id: str
+    split: str
+    channels: list[int]
+    words: list[str]
+
+
+def read_transactions(path: Path, dataset: str) -> tuple[pa.Table, pa.Table]:
+    """The rows of `image_transactions` and of `text_transactions`.
+
+    A line has `photo_id`, `channels` and `words`, and may have `split` (else train) and `album_id` (else the
+    photo is its own album). A photo may have one line in each split, all with the same channels.
+    """
+    images: dict[str, tuple[int, _Transaction]] = {}
+    texts: dict[tuple[str, str], tuple[int, _Transaction]] = {}
+    for line, row in _transactions(path):
+        first, earlier = images.setdefault(row.photo_id, (line, row))
+        if earlier.channels == row.channels:
+            first, earlier = texts.setdefault((row.photo_id, row.split), (line, row))
+        if earlier != row:
+            differing = next(
+                f for f in ("channels", "words", "album_id") if getattr(earlier, f) != getattr(row, f)
+            )
+            raise InputError(
+                f"{path}, line {line}: photo {row.photo_id!r} is also on line {first}, and `{differing}` "
+                "differs. Merge the two lines, or give the photos different ids."
+            )
+    if not images:
+        raise InputError(f"{path} holds no transactions. {_EXAMPLE}")
+    image_rows = [{"dataset": dataset, **row._asdict()} for _, row in images.values()]
+    text_rows = [{"dataset": dataset, **row._asdict()} for _, row in texts.values()]
+    return (
+        pa.Table.from_pylist(image_rows, IMAGE_TRANSACTIONS.schema),
+        pa.Table.from_pylist(text_rows, TEXT_TRANSACTIONS.schema),
+    )
+
+
+def _transactions(path: Path) -> Iterator[tuple[int, _Transaction]]:
+    with open_text(path) as file:
+        for line, text in enumerate(file, 1):
+            if text.strip():
+                yield line, _transaction(parse_json(text.rstrip(), path, line), f"{path}, line {line}")
+
+
+def _transaction(record: Any, where: str) -> _Transaction:
+    if not isinstance(record, dict):
+        raise InputError(f"{where} is not a JSON object. {_EXAMPLE}")
+    fields = {key.strip().lower(): value for key, value in record.items()}
+    photo = as_text(fields.get("photo_id"), where)
+    if not photo:
+        raise InputError(f"{where} has no `photo_id`. {_EXAMPLE}")
+    split = as_text(fields.get("split"), where) or "train"
+    if split.lower() not in SPLIT_NAMES:
+        raise InputError(f"{where}: the split {split!r} is unknown. Write train, val or test.")
+    for name in ("channels", "words"):
+        if not isinstance(fields.get(name), list):
+            raise InputError(f"{where} has no list of `{name}`. {_EXAMPLE}")
+    channels = sorted({_channel(item, where) for item in fields["channels"]})
+    if len(channels) > MAX_CHANNELS:
+        raise InputError(
+            f"{where} has {len(channels)} channels, and the limit is {MAX_CHANNELS}. Keep only the strongest."
+        )
+    words = sorted({as_text(item, where) for item in fields["words"]} - {""})
+    album = as_text(fields.get("album_id"), where) or photo
+    return _Transaction(photo, album, SPLIT_NAMES[split.lower()], channels, words)
+
+
+def _channel(item: Any, where: str) -> int:
+    text = as_text(item, where)
+    if not (text.isdecimal() and len(text) <= 10 and int(text) < 2**31):
+        raise InputError(f"{where}: a channel must be a whole number from 0 to {2**31 - 1}, not {item!r}.")
+    return int(text)
