@@ -37,7 +37,7 @@ class Meteor:
             stdout=subprocess.PIPE,
             stderr=self._errors,
             encoding="utf-8",
-            errors="replace",
+            errors="backslashreplace",
         )
         assert self._process.stdin and self._process.stdout
         self._questions, self._answers = self._process.stdin, self._process.stdout

@@ -1,0 +1,41 @@
+# Paths stay relative, so that the repository may lie in a folder with spaces in its name.
+PYTHON ?= python3
+BIN := .venv/bin
+STAMP := .venv/.installed
+
+.PHONY: install demo test lint
+
+install: $(STAMP)
+
+$(STAMP): pyproject.toml constraints.txt
+	@missing=0; \
+	lacks() { echo "Missing: $$1" >&2; missing=1; }; \
+	if ! "$(PYTHON)" -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null; then \
+	    lacks "Python 3.11 or newer. Install it (apt install python3, brew install python@3.12), or name it: make PYTHON=python3.12"; \
+	elif ! "$(PYTHON)" -c 'import ensurepip, venv' 2>/dev/null; then \
+	    lacks "Python's venv module. Install it: apt install python3-venv"; \
+	elif ! "$(PYTHON)" -c 'import os, sys, sysconfig; sys.exit(not os.path.exists(sysconfig.get_path("include") + "/Python.h"))'; then \
+	    lacks "Python's C headers. Install them: apt install python3-dev, dnf install python3-devel"; \
+	fi; \
+	java=$$("$${JAVA_HOME:+$$JAVA_HOME/bin/}java" -version 2>&1 | sed -n 's/.* version "\([0-9]*\).*/\1/p'); \
+	[ "$${java:-0}" -ge 17 ] || \
+	    lacks "Java 17 or newer$${JAVA_HOME:+ in JAVA_HOME ($$JAVA_HOME)}. Install it: apt install default-jre-headless, brew install openjdk@21"; \
+	command -v g++ >/dev/null || \
+	    lacks "g++. Install it: apt install g++, dnf install gcc-c++, xcode-select --install"; \
+	exit $$missing
+	test -x $(BIN)/pip || "$(PYTHON)" -m venv .venv
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt uv
+	$(BIN)/uv pip install --python $(BIN)/python --constraint constraints.txt --editable '.[all,dev]'
+	$(BIN)/storymine doctor --fix
+	@touch $@
+
+demo: install
+	$(BIN)/storymine run --data sample --config demo
+
+test: install
+	$(BIN)/pytest
+
+lint: install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy

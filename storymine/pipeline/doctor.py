@@ -1,0 +1,146 @@
+"""Checks of the machine's set-up, each with the way to mend it."""
+
+import json
+import os
+import platform
+import shutil
+import subprocess
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass
+from importlib.util import find_spec
+from pathlib import Path
+
+from storymine.errors import InputError
+from storymine.store import resources
+from storymine.store.java import java_command, java_version, require_java
+
+_FIX = "Run `storymine doctor --fix`."
+
+# Run in a process of its own: DeepSpeed and the compiler write to stdout, which --json must keep clean.
+_EXTENSION_PROBE = """
+import json, sys
+from pathlib import Path
+import deepspeed
+from deepspeed.comm.torch import build_shm_op
+from torch.utils.cpp_extension import _get_build_directory
+
+builder = deepspeed.get_accelerator().create_op_builder("ShareMemCommBuilder")
+needed = builder is not None and deepspeed.ops.__compatible_ops__.get(builder.NAME, False)
+if needed and sys.argv[1] == "build":
+    build_shm_op()
+library = str(Path(_get_build_directory(builder.NAME, False), builder.NAME + ".so")) if needed else None
+print("\\n" + json.dumps(library))
+"""
+
+
+@dataclass(frozen=True)
+class Finding:
+    name: str
+    ok: bool
+    detail: str
+    """What was found, or what is wrong and how to mend it."""
+
+
+def examine(
+    fix: bool = False, working_on: Callable[[str], AbstractContextManager[object]] = nullcontext
+) -> Iterator[Finding]:
+    """Run every check, each inside `working_on(name)`. With `fix`, fetch and compile what is missing."""
+    checks: dict[str, Callable[[], str]] = {
+        "Python": _python,
+        "Java": _java,
+        "g++": _compiler,
+        "ninja": _ninja,
+        "Delta jar": lambda: _delta(fix),
+        "spaCy model": lambda: _spacy(fix),
+        "DeepSpeed extension": lambda: _extension(fix),
+        "GPU": _gpu,
+    }
+    for name, check in checks.items():
+        try:
+            with working_on(name):
+                finding = Finding(name, True, check())
+        except InputError as error:
+            finding = Finding(name, False, str(error))
+        yield finding
+
+
+def _python() -> str:
+    return f"{platform.python_version()} ({sys.executable})"
+
+
+def _java() -> str:
+    require_java()
+    return f"{java_version()} ({java_command()})"
+
+
+def _search_path() -> str:
+    """PATH behind the folder where pip puts ninja, which is not on it unless the environment is activated."""
+    return os.pathsep.join([str(Path(sys.executable).parent), os.environ.get("PATH", os.defpath)])
+
+
+def _program(name: str, cure: str) -> str:
+    if found := shutil.which(name, path=_search_path()):
+        return found
+    raise InputError(f"{name} was not found. {cure}")
+
+
+def _compiler() -> str:
+    return _program(
+        "g++", "Install it: `apt install g++`, `dnf install gcc-c++` or `xcode-select --install`."
+    )
+
+
+def _ninja() -> str:
+    return _program("ninja", resources.INSTALL_ALL)
+
+
+def _require_packages(*names: str) -> None:
+    for name in names:
+        if find_spec(name) is None:
+            raise InputError(f"The package {name} is not installed. {resources.INSTALL_ALL}")
+
+
+def _delta(fix: bool) -> str:
+    _require_packages("pyspark", "delta")
+    if not (fix or resources.has_delta_jars()):
+        raise InputError(f"{resources.DELTA_PACKAGE} is not fetched yet. {_FIX}")
+    return str(resources.delta_jars()[0].parent)
+
+
+def _spacy(fix: bool) -> str:
+    _require_packages("spacy")
+    if not (fix or resources.has_spacy_model()):
+        raise InputError(f"{resources.SPACY_MODEL} is not fetched yet. {_FIX}")
+    return resources.spacy_model()
+
+
+def _extension(fix: bool) -> str:
+    _require_packages("deepspeed")
+    done = subprocess.run(
+        [sys.executable, "-P", "-c", _EXTENSION_PROBE, "build" if fix else "look"],
+        env=os.environ | {"PATH": _search_path()},
+        capture_output=True,
+        errors="replace",
+    )
+    if done.returncode:
+        lines = done.stderr.strip().splitlines()
+        cause = next((line for line in lines if "error:" in line), " ".join(lines[-1:]))
+        raise InputError(
+            f"It failed to load or compile: {cause.strip()}\n"
+            f"It needs g++ with OpenMP, ninja and Python's headers (`apt install python3-dev`). {_FIX}"
+        )
+    library = json.loads(done.stdout.splitlines()[-1])
+    if library is None:
+        return "not needed on this machine"
+    if not Path(library).exists():
+        raise InputError(f"It is not compiled yet. {_FIX}")
+    return str(library)
+
+
+def _gpu() -> str:
+    import torch
+
+    names = [torch.cuda.get_device_name(device) for device in range(torch.cuda.device_count())]
+    return ", ".join(names) or "none that torch can use (see `nvidia-smi`); everything runs on the CPU"

@@ -1,0 +1,59 @@
+import pytest
+
+from storymine.errors import InputError
+from storymine.readers.predictions import Entry, read_entries
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(contents):
+        path = tmp_path / "stories"
+        path.write_bytes(contents if isinstance(contents, bytes) else contents.encode())
+        return read_entries(path)
+
+    return read
+
+
+@pytest.mark.parametrize(
+    "contents",
+    [
+        '{"1": " a café", "1": "b"}',
+        '\ufeff\r\n{"1": [" a café", "b"]}\r\n',
+        "1\t a café\n1\tb",
+        "\ufeff1\t a café\r\n\r\n\t\r\n1 \tb\r\n",
+        '[{"image_id": 1, "caption": " a café"}, {"Image_ID": "1", "Caption": "b"}]',
+    ],
+)
+def test_every_format_keeps_order_repeats_and_text(read, contents):
+    assert read(contents) == [Entry("1", " a café"), Entry("1", "b")]
+
+
+def test_the_challenge_format_gives_photo_sequences(read):
+    story = '{"album_id": 5, "photo_sequence": ["7", 8], "story_text_normalized": "a"}'
+    assert read(f'{{"team_name": "us", "Output_Stories": [{story}]}}') == [Entry("5", "a", ("7", "8"))]
+
+
+@pytest.mark.parametrize(
+    ("contents", "cause"),
+    [
+        ("", "no stories"),
+        ("{}", "no stories"),
+        ('{"1": "a"', "not valid JSON"),
+        ('{"1": null}', "'1' is not a story"),
+        ('{"1": {"text": "a"}}', "'1' is not a story"),
+        ('["a"]', "entry 1 needs an id"),
+        ('{"output_stories": 3}', "not a list"),
+        ('[{"image_id": 1, "caption": "a", "photo_sequence": "7"}]', "photo_sequence"),
+        ("1\ta\n2,b", "line 2"),
+        ("1\ta".encode("utf-16"), "not UTF-8"),
+    ],
+)
+def test_a_bad_file_is_refused_with_its_cause(read, contents, cause):
+    with pytest.raises(InputError, match=cause):
+        read(contents)
+
+
+@pytest.mark.parametrize("name", ["absent.json", "."])
+def test_a_path_that_is_no_file_is_refused(tmp_path, name):
+    with pytest.raises(InputError, match="Cannot read"):
+        read_entries(tmp_path / name)
