@@ -8,14 +8,11 @@ from typing import Any
 import yaml
 from pydantic import ValidationError
 
+from conf import SettingsError
 from conf.settings import Settings
 
 FOLDER = Path(__file__).parent
 _FREE_FORM = "spark.properties"  # its own keys hold dots
-
-
-class SettingsError(Exception):
-    """A setting is unknown, out of bounds or unreadable."""
 
 
 def presets() -> list[str]:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import pyarrow as pa
 
 SPLITS = ("train", "val", "test")
+MAX_PHOTOS = 32  # in one story
 
 
 @dataclass(frozen=True)

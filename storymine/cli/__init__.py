@@ -4,8 +4,13 @@ import sys
 
 import typer
 
+from conf import SettingsError
 from storymine.cli.doctor import doctor
 from storymine.cli.evaluate import evaluate
+from storymine.cli.ingest import ingest
+from storymine.cli.mine import mine
+from storymine.cli.run import run, train
+from storymine.cli.status import status
 from storymine.errors import InputError, StageError
 
 app = typer.Typer(
@@ -14,13 +19,13 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in (evaluate, doctor):
+for command in (run, ingest, mine, train, evaluate, status, doctor):
     app.command()(command)
 
 
 def main() -> None:
     try:
         app(prog_name="storymine")
-    except (InputError, StageError) as error:
+    except (InputError, SettingsError, StageError) as error:
         print(f"storymine: {error}", file=sys.stderr)
-        sys.exit(2 if isinstance(error, InputError) else 1)
+        sys.exit(1 if isinstance(error, StageError) else 2)

@@ -41,6 +41,17 @@ class Plan:
         """The data sets that the trainer reads."""
         return tuple(dict.fromkeys(self.settings.data.train + self.settings.data.score))
 
+    @property
+    def used(self) -> tuple[str, ...]:
+        """Every data set that some stage reads."""
+        return tuple(dict.fromkeys(self.told + self.settings.data.mine))
+
+    @property
+    def is_synthetic(self) -> bool:
+        """Whether the model learns only from the built-in sample."""
+        sources = [self.datasets[name].stories for name in self.settings.data.train]
+        return all(source and source.kind == "sample" for source in sources)
+
     def stories(self, dataset: str) -> Part:
         return Part(schemas.STORIES, dataset)
 
@@ -110,13 +121,12 @@ class Plan:
 
     def stages_of(self, job: str) -> list[Stage]:
         """One job's stages, whether or not the chosen model needs them."""
-        datasets = dict.fromkeys(self.told + self.settings.data.mine)
         if job == "mine_rules":
             targets = [self.rules()]
         elif job == "rule_candidates":
             targets = [self.rules(schemas.RULE_CANDIDATES)]
         else:
-            targets = [getattr(self, job)(name) for name in datasets]
+            targets = [getattr(self, job)(name) for name in self.used]
         return [stage for stage in self.stages(*targets) if stage.job == job]
 
     def remember(self, *targets: Part) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import pyarrow as pa
 from deltalake import CommitProperties, DeltaTable, write_deltalake
@@ -84,6 +85,11 @@ class Tables:
 
     def read(self, part: Part, columns: Sequence[str] | None = None, version: int | None = None) -> pa.Table:
         return pa.Table.from_batches(self.batches(part, columns, version), _projected(part, columns))
+
+    def first(self, part: Part, columns: Sequence[str], version: int | None = None) -> dict[str, Any] | None:
+        """Any one row, for columns that are the same throughout a part."""
+        batch = next((batch for batch in self.batches(part, columns, version) if len(batch)), None)
+        return batch.slice(0, 1).to_pylist()[0] if batch else None
 
     def count(self, part: Part) -> int:
         return sum(len(batch) for batch in self.batches(part, part.table.schema.names[1:2]))

@@ -1,7 +1,6 @@
 """A workspace folder, and the small state file that names its data sets."""
 
 import json
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -15,7 +14,6 @@ from storymine.store.files import check_format, write_atomically
 from storymine.store.tables import Tables
 
 FORMAT_VERSION = 1
-LOCK_VARIABLE = "STORYMINE_LOCKED"
 
 
 class Source(BaseModel, frozen=True):
@@ -78,13 +76,10 @@ class Workspace:
     @contextmanager
     def locked(self) -> Iterator[None]:
         """Keep other commands from writing here. The system frees the lock if this process dies."""
-        if os.environ.get(LOCK_VARIABLE) == str(self.folder):
-            yield  # the command that launched this process holds it
-            return
         self.folder.mkdir(parents=True, exist_ok=True)
         lock = FileLock(self.folder / ".lock")
         try:
-            lock.acquire(blocking=False)
+            lock.acquire(timeout=5)  # the jobs of a killed command take a moment to notice
         except Timeout:
             raise InputError(f"Another storymine command is writing to {self.folder}. Wait for it.") from None
         try:

@@ -1,0 +1,3 @@
+# VSCMR's baseline: the same network without concepts.
+extends: vscmr
+model: baseline

@@ -1,0 +1,5 @@
+# Minutes on two cores. Small enough for the built-in sample, or any few hundred photos.
+features: {backbone: resnet18.a1_in1k, size: 128}
+text: {min_count: 2}
+network: {hidden: 128, embedding: 64, output: 128, output_dropout: 0.2}
+training: {epochs: 20, batch_size: 16, learning_rate: 0.004, decay: 0.93, select_by: cider}

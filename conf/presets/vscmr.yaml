@@ -1,0 +1,4 @@
+# Li et al., 2019. The settings not named here are the paper's by default.
+model: vscmr
+features: {backbone: resnet152.tv_in1k, size: null}
+concepts: {leak_free: false, scope: story}

@@ -1,0 +1,36 @@
+"""Spark job: photos to pooled CNN activations."""
+
+import numpy as np
+from pyspark.sql import DataFrame
+
+from schemas import FEATURES
+from spark_jobs.job import Job, submit
+from spark_jobs.per_photo import Row, map_photos, update_photos
+from storymine.store.tables import Part
+from storymine.vision.backbone import Backbone, Extractor, load_backbone
+
+
+def features(photos: DataFrame, extractor: Extractor, batch_size: int) -> DataFrame:
+    """Each photo's average-pooled activations (VSCMR, section 3.1.1)."""
+
+    def compute(pixels: list[np.ndarray]) -> list[Row]:
+        return [
+            {"vector": vector, **extractor.model_dump()}
+            for vector in load_backbone(extractor).vectors(pixels)
+        ]
+
+    return map_photos(
+        photos, FEATURES, batch_size, lambda photo, _: load_backbone(extractor).resize(photo), compute
+    )
+
+
+def main(job: Job) -> None:
+    # Photos added later, to any data set, must meet the weights that the first ones met.
+    first = job.tables.first(Part(FEATURES, key=job.stage.output.key), ["revision"]) or {}
+    extractor = Extractor(**job.stage.settings, **first).pinned()
+    Backbone(extractor)  # fetched and checked here once, where a failure makes a clear message
+    update_photos(job, lambda photos: features(photos, extractor, job.settings.features.batch_size))
+
+
+if __name__ == "__main__":
+    submit("features", main)

@@ -1,0 +1,123 @@
+"""Running a network over photos: only the new and changed ones, a chunk a commit."""
+
+import math
+from collections.abc import Callable, Iterable, Iterator
+from functools import reduce
+from typing import Any
+
+import pyarrow as pa
+from delta.tables import DeltaTable
+from PIL import Image
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+from pyspark.sql.pandas.types import from_arrow_schema
+
+from schemas import PHOTOS, REJECTS, STORIES, Table
+from spark_jobs.job import Job
+from storymine.store.lineage import Record, fingerprint
+from storymine.store.tables import Part
+from storymine.vision.photos import UnreadablePhoto, content_hash, open_photo, read_uri
+
+_IDENTITY = ["dataset", "photo_id", "content_hash"]
+_PHOTOS_PER_TASK = 256
+
+Row = dict[str, Any]
+
+
+def map_photos(
+    photos: DataFrame,
+    table: Table,
+    batch_size: int,
+    prepare: Callable[[Image.Image, Row], Any],
+    compute: Callable[[list[Any]], list[Row]],
+) -> DataFrame:
+    """One row of `table` a photo, with an `error` column that is set where the photo could not be read.
+
+    `prepare` shrinks one decoded photo, so that a batch never holds many at full size. `compute` gives the
+    table's own columns for a batch of those.
+    """
+    schema = table.schema.append(pa.field("error", pa.string()))
+
+    def run(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+        for batch in batches:
+            for start in range(0, len(batch), batch_size):
+                rows, prepared = batch.slice(start, batch_size).to_pylist(), []
+                for row in rows:
+                    try:
+                        prepared.append(prepare(_open(row), row))
+                    except UnreadablePhoto as error:
+                        row["error"] = f"{row['uri']}: {error}"
+                readable = [row for row in rows if "error" not in row]
+                for row, columns in zip(readable, compute(prepared) if prepared else [], strict=True):
+                    row.update(columns)
+                yield pa.RecordBatch.from_pylist(rows, schema)
+
+    return photos.mapInArrow(run, from_arrow_schema(schema))
+
+
+def update_photos(job: Job, transform: Callable[[DataFrame], DataFrame]) -> None:
+    """Bring the stage's output in line with its photos. `transform` is built on `map_photos`."""
+    output = job.stage.output
+    photos = job.read(PHOTOS)
+    pending = photos
+    if job.tables.count(output):
+        earlier = job.load(output).select(*_IDENTITY)
+        _delete(job, earlier.join(photos, _IDENTITY, "left_anti"))
+        pending = photos.join(earlier, _IDENTITY, "left_anti")
+    count = pending.persist().count()
+    chunks = max(1, math.ceil(count / job.settings.features.chunk_size))
+    cores = job.spark.sparkContext.defaultParallelism
+    tasks = cores * max(1, math.ceil(count / chunks / _PHOTOS_PER_TASK / cores))
+
+    failures = []
+    for chunk in range(chunks):
+        job.note = f"{count:,} photos, chunk {chunk + 1} of {chunks}"
+        rows = transform(
+            pending.where(F.pmod(F.xxhash64("photo_id"), chunks) == chunk).repartition(tasks)
+        ).persist()
+        failed = rows.where(F.col("error").isNotNull()).select("dataset", "photo_id", "error")
+        if failed.count():
+            failures.append(failed.localCheckpoint())
+        record = _finish(job, failures) if chunk == chunks - 1 else job.record(None)
+        job.commit(output, rows.where(F.col("error").isNull()), record, append=True)
+        rows.unpersist()
+
+
+def _open(row: Row) -> Image.Image:
+    contents = read_uri(row["uri"])
+    if content_hash(contents) != row["content_hash"]:
+        raise UnreadablePhoto("it has changed since it was ingested")
+    return open_photo(contents)
+
+
+def _delete(job: Job, outdated: DataFrame) -> None:
+    if outdated.isEmpty():
+        return
+    output = job.stage.output
+    same = "kept.dataset = outdated.dataset AND kept.photo_id = outdated.photo_id"
+    with job.recording(output, job.record(None)):
+        table = DeltaTable.forPath(job.spark, job.tables.uri(output)).alias("kept")
+        table.merge(outdated.alias("outdated"), same).whenMatchedDelete().execute()
+
+
+def _finish(job: Job, failures: list[DataFrame]) -> Record:
+    """Put the failures in `rejects` with the stories that they cost, and give the finished part's record."""
+    name, dataset = job.stage.job, job.stage.output.dataset
+    rejects = Part(REJECTS, dataset)
+    count, checksum = 0, None
+    if failures:
+        failed = reduce(DataFrame.unionByName, failures)
+        count, checksum = failed.agg(F.count("*"), F.bit_xor(F.xxhash64("photo_id"))).collect()[0]
+        stories = job.load(Part(STORIES, dataset)).select(
+            "story_id", F.explode("photo_ids").alias("photo_id")
+        )
+        cost = stories.join(failed, "photo_id").groupBy("dataset", "story_id").agg(F.min("error"))
+        rows = failed.withColumn("reason", F.lit("unreadable_photo")).union(
+            cost.withColumn("reason", F.lit("story_lost_photo"))
+        )
+        rows = rows.toDF("dataset", "key", "detail", "reason").withColumn("stage", F.lit(name))
+        job.commit(rejects, rows, job.record(fingerprint(checksum)), stage=name)
+    elif name in job.tables.read(rejects, ["stage"])["stage"].to_pylist():
+        job.tables.write(rejects, REJECTS.schema.empty_table(), job.record(fingerprint(None)), stage=name)
+    # The rows follow from the inputs, so their digest needs no pass over gigabytes of vectors.
+    return job.record(fingerprint([[seen.digest for seen in job.record(None).inputs], checksum]), count)

@@ -1,0 +1,76 @@
+"""`storymine ingest`."""
+
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from storymine.cli.options import (
+    DEFAULT_WORKSPACE,
+    BackboneOption,
+    ConfigOption,
+    DatasetOption,
+    JsonOption,
+    PhotoSizeOption,
+    PhotosOption,
+    SetOption,
+    WorkspaceOption,
+)
+from storymine.cli.output import print_json
+
+if TYPE_CHECKING:
+    from storymine.pipeline.ingest import Ingested
+    from storymine.pipeline.launch import Listener
+
+SOURCE_HELP = "vist:DIR, captions:PATH, stories:FILE, features:PATH, or sample."
+
+
+def ingest(
+    sources: Annotated[list[str], typer.Argument(metavar="KIND:PATH...", help=SOURCE_HELP)],
+    dataset: DatasetOption = None,
+    photos: PhotosOption = None,
+    backbone: BackboneOption = None,
+    photo_size: PhotoSizeOption = None,
+    config: ConfigOption = None,
+    overrides: SetOption = None,
+    workspace: WorkspaceOption = DEFAULT_WORKSPACE,
+    as_json: JsonOption = False,
+) -> None:
+    """Read a data set into the workspace's tables."""
+    from conf.loading import load_settings
+    from storymine.cli.progress import showing_progress
+    from storymine.pipeline import ingest as ingesting
+    from storymine.pipeline.events import Event
+    from storymine.pipeline.running import settle_table_root
+    from storymine.store.workspace import Workspace
+
+    settings, place = load_settings(config, overrides or ()), Workspace(workspace)
+    parsed = [ingesting.parse_source(source, photos, backbone, photo_size) for source in sources]
+    with showing_progress() as listener, place.locked():
+        listener(Event(kind="progress", stage="ingest"))
+        settle_table_root(place, settings)
+        results = ingesting.ingest(place, parsed, settings, dataset)
+        report_ingested(results, listener)
+    if as_json:
+        print_json({"datasets": [asdict(result) for result in results]})
+
+
+def report_ingested(results: "list[Ingested]", listener: "Listener") -> None:
+    from storymine.pipeline.events import Event
+
+    for result in results:
+        stage = f"ingest ({result.dataset})"
+        counts = {f"{split} stories": count for split, count in result.stories.items()}
+        counts |= {"photos": result.photos, "vectors": result.vectors}
+        text = _listed(counts) or "nothing usable"
+        listener(Event(kind="done" if result.changed else "skipped", stage=stage, text=text))
+        if result.rejected:
+            listener(Event(kind="note", text=f"rejected: {_listed(result.rejected)}"))
+        if not any(result.stories.values()) and not result.vectors:
+            listener(
+                Event(kind="note", text="If the photos are elsewhere, add --photos DIR or features:PATH.")
+            )
+
+
+def _listed(counts: dict[str, int]) -> str:
+    return ", ".join(f"{count:,} {name}" for name, count in counts.items() if count)

@@ -1,0 +1,52 @@
+"""`storymine mine`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from storymine.cli.options import DEFAULT_WORKSPACE, ConfigOption, JsonOption, SetOption, WorkspaceOption
+from storymine.cli.output import print_json
+
+
+def mine(
+    transactions: Annotated[
+        Path | None, typer.Option(help="Mine these JSON Lines instead of the workspace's photos and stories.")
+    ] = None,
+    min_count: Annotated[
+        int | None, typer.Option(help="Least photos behind a rule.", show_default="3")
+    ] = None,
+    min_confidence: Annotated[
+        float | None, typer.Option(help="Least confidence.", show_default="0.6")
+    ] = None,
+    config: ConfigOption = None,
+    overrides: SetOption = None,
+    workspace: WorkspaceOption = DEFAULT_WORKSPACE,
+    as_json: JsonOption = False,
+) -> None:
+    """Mine rules from CNN channels to words, after any stale stage that they need."""
+    from conf.loading import load_settings
+    from storymine.cli.progress import showing_progress
+    from storymine.pipeline.plan import Plan
+    from storymine.pipeline.running import settle_table_root, update_tables
+    from storymine.pipeline.transactions import import_transactions
+    from storymine.rules.quality import rule_counts
+    from storymine.store.workspace import Workspace
+
+    place = Workspace(workspace)
+    flags = {"rules.min_count": min_count, "rules.min_confidence": min_confidence}
+    overrides = [*(overrides or ()), *(f"{key}={value}" for key, value in flags.items() if value is not None)]
+    settings = load_settings(config, overrides)
+    if transactions:
+        with place.locked():
+            settle_table_root(place, settings)
+            data = settings.data.model_copy(update={"mine": (import_transactions(place, transactions),)})
+        settings = settings.model_copy(update={"data": data})
+    plan = Plan(place, settings)
+    with showing_progress() as listener:
+        update_tables(plan, "rules", listener)
+    counts, path = rule_counts(plan.tables.read(plan.rules())), plan.tables.uri(plan.rules())
+    if as_json:
+        print_json({**counts, "path": path})
+    else:
+        print("{rules:,} rules, from {antecedents:,} antecedents to {words:,} words:".format(**counts), path)

@@ -1,0 +1,116 @@
+"""`storymine run` and `storymine train`."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from storymine.cli.ingest import SOURCE_HELP, report_ingested
+from storymine.cli.options import (
+    DEFAULT_WORKSPACE,
+    BackboneOption,
+    ConfigOption,
+    DatasetOption,
+    JsonOption,
+    PhotoSizeOption,
+    PhotosOption,
+    SetOption,
+    WorkspaceOption,
+)
+from storymine.cli.output import print_json, print_table
+
+if TYPE_CHECKING:
+    from storymine.pipeline.plan import Plan
+    from storymine.pipeline.training import Outcome
+
+
+def run(
+    data: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--data",
+            metavar="KIND:PATH",
+            help=f"{SOURCE_HELP} Repeatable. Default: the data used last in this workspace, else the sample.",
+        ),
+    ] = None,
+    dataset: DatasetOption = None,
+    photos: PhotosOption = None,
+    backbone: BackboneOption = None,
+    photo_size: PhotoSizeOption = None,
+    config: ConfigOption = None,
+    overrides: SetOption = None,
+    workspace: WorkspaceOption = DEFAULT_WORKSPACE,
+    as_json: JsonOption = False,
+) -> None:
+    """Do every stale stage, from a data set to a registered model."""
+    from conf.loading import load_settings
+    from storymine.cli.progress import showing_progress
+    from storymine.pipeline import running
+    from storymine.pipeline.events import Event
+    from storymine.pipeline.ingest import parse_source
+    from storymine.pipeline.plan import Plan
+    from storymine.store.workspace import Workspace
+
+    place = Workspace(workspace)
+    sources = [parse_source(source, photos, backbone, photo_size) for source in data or ()]
+    config = config or running.default_preset(place, sources)
+    settings = load_settings(config, overrides or ())
+    with showing_progress() as listener:
+        listener(Event(kind="progress", stage="ingest"))
+        report_ingested(running.update_sources(place, sources, settings, dataset), listener)
+        plan = Plan(place, settings)
+        running.check_trainable(plan)
+        running.update_tables(plan, "training", listener)
+        outcome = running.update_storyteller(plan, listener)
+    _report(plan, outcome, as_json)
+
+
+def train(
+    config: ConfigOption = None,
+    overrides: SetOption = None,
+    workspace: WorkspaceOption = DEFAULT_WORKSPACE,
+    as_json: JsonOption = False,
+) -> None:
+    """Train a storyteller on tables that are up to date, and print the deepspeed command that does it."""
+    from conf.loading import load_settings
+    from storymine.cli.progress import showing_progress
+    from storymine.pipeline import running
+    from storymine.pipeline.plan import Plan
+    from storymine.store.workspace import Workspace
+
+    plan = Plan(Workspace(workspace), load_settings(config, overrides or ()))
+    running.check_trainable(plan)
+    with showing_progress(commands=True) as listener:
+        outcome = running.update_storyteller(plan, listener)
+    with plan.workspace.locked():
+        plan.remember(*plan.training_inputs())
+    _report(plan, outcome, as_json)
+
+
+def _report(plan: "Plan", outcome: "Outcome", as_json: bool) -> None:
+    from storymine.evaluation import METRIC_NAMES
+    from storymine.pipeline.running import rejected
+    from storymine.store.registry import Registry
+
+    level = plan.settings.evaluation.level
+    scores = {split: figures for split, figures in outcome.scores.items() if figures}
+    if not plan.settings.evaluation.score_test:
+        scores.pop("test", None)
+    if as_json:
+        print_json(
+            {
+                "model": outcome.model,
+                "metrics": scores.get("test", {}),
+                "rejected": rejected(plan),
+                "validation": scores["val"],
+                "level": level,
+                "run_id": outcome.run_id,
+            }
+        )
+        return
+    rows = ([split, *(f"{figures[name]:.4f}" for name in METRIC_NAMES)] for split, figures in scores.items())
+    print_table([f"{level} level", *METRIC_NAMES.values()], rows)
+    for example in outcome.examples:
+        print(f"{example.album}\n  model:     {example.story}\n  reference: {example.reference}")
+    if plan.is_synthetic:
+        print("\nThe built-in sample is synthetic: these scores say nothing about real photos.")
+    print(f"\nModel:  {outcome.model}\nMLflow: {Registry(plan.workspace).how_to_open()}")

@@ -1,0 +1,57 @@
+"""Beam search over all sentences and beams at once."""
+
+import torch
+
+from storymine.models.decoder import Decoder, Prompt
+from storymine.text.vocabulary import END, NO_CONCEPT, UNKNOWN
+
+
+@torch.inference_mode()
+def beam_search(decoder: Decoder, prompt: Prompt, beam: int, max_tokens: int) -> list[list[int]]:
+    """The best sentence for each prompt, of 1 to `max_tokens` words, none of them unknown.
+
+    A hypothesis that ends gives up its place, so a sentence's search is over once `beam` have ended. Of
+    those, the one with the highest log probability per token (END included) wins.
+    """
+    count, device = len(prompt.state), prompt.state.device
+    best = torch.full((count, max_tokens + 1), END, device=device)
+    best_score = torch.full((count,), -torch.inf, device=device)
+
+    rows = torch.arange(count, device=device)  # the sentences that are still being written
+    places = torch.full((count, 1), beam, device=device)
+    state = prompt.state[:, None]
+    scores = torch.zeros(count, 1, device=device)
+    history = torch.full((count, 1, 1), END, device=device)
+    for length in range(1, max_tokens + 2):
+        log_probabilities, state = decoder.step(history[:, :, -1], state, prompt)
+        log_probabilities[:, :, [UNKNOWN, NO_CONCEPT]] = -torch.inf
+        if length == 1:
+            log_probabilities[:, :, END] = -torch.inf
+        elif length > max_tokens:
+            log_probabilities[:, :, END + 1 :] = -torch.inf
+
+        words = log_probabilities.shape[-1]
+        candidates = (scores[:, :, None] + log_probabilities).flatten(1)
+        scores, chosen = candidates.topk(min(beam, candidates.shape[1]))
+        scores[torch.arange(scores.shape[1], device=device) >= places] = -torch.inf
+        each = torch.arange(len(rows), device=device)
+        parents = (each[:, None], chosen // words)
+        state, history = state[parents], torch.cat([history[parents], (chosen % words)[:, :, None]], -1)
+
+        ended = (history[:, :, -1] == END) & scores.isfinite()
+        score, winner = torch.where(ended, scores / length, -torch.inf).max(1)
+        better = score > best_score[rows]
+        best_score[rows[better]] = score[better]
+        best[rows[better], :length] = history[each, winner][better, 1:]
+        scores[ended] = -torch.inf
+        places = places - ended.sum(1, keepdim=True)
+
+        live = scores.isfinite().any(1).nonzero()[:, 0]
+        if not len(live):
+            break
+        if len(live) < len(rows):
+            rows, places, state, scores, history = (
+                part[live] for part in (rows, places, state, scores, history)
+            )
+            prompt = prompt.select(live)
+    return [sentence[: sentence.index(END)] for sentence in best.tolist()]

@@ -1,0 +1,118 @@
+"""The GRU that writes one sentence for each photo."""
+
+from dataclasses import dataclass, replace
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+from torch.nn.utils.rnn import pack_padded_sequence
+
+from conf.settings import Network
+from storymine.models.batch import Batch
+from storymine.models.concept_attention import ConceptAttention, ConceptMemory
+from storymine.text.vocabulary import END, Vocabulary
+
+
+@dataclass(frozen=True)
+class Prompt:
+    """What S sentences are written from. It stays the same from word to word."""
+
+    state: Tensor
+    """[S, hidden]: the first state (equation 13)."""
+    gates: Tensor
+    """[S, 3 × hidden]: the album context's share of the GRU's gates."""
+    concept_mask: Tensor
+    """[S, U]"""
+    concepts: ConceptMemory | None
+
+    def select(self, rows: Tensor) -> "Prompt":
+        return replace(
+            self, state=self.state[rows], gates=self.gates[rows], concept_mask=self.concept_mask[rows]
+        )
+
+
+class Decoder(nn.Module):
+    """hₜ = GRU(hₜ₋₁, [yₜ₋₁; ĉ; cₜ]): VSCMR's equations 13 to 16. Without `attention` it is their baseline.
+
+    The GRU's input matrix is kept in its three blocks, because only cₜ's depends on the state: the other two
+    are applied outside the time loop. Equation 16's tanh is on a hidden layer, as on the logits it would
+    flatten every distribution.
+    """
+
+    def __init__(self, settings: Network, vocabulary: Vocabulary, attention: ConceptAttention | None) -> None:
+        super().__init__()
+        hidden, embedding = settings.hidden, settings.embedding
+        self.embed = nn.Embedding(vocabulary.inputs, embedding)
+        self.first_state = nn.Linear(hidden, hidden)
+        self.word_gates = nn.Linear(embedding, 3 * hidden, bias=False)
+        self.context_gates = nn.Linear(hidden, 3 * hidden)
+        self.state_gates = nn.Linear(hidden, 3 * hidden)
+        self.attention = attention
+        if attention:
+            self.concept_gates = nn.Linear(embedding, 3 * hidden, bias=False)
+        self.output = nn.Sequential(
+            nn.Linear(hidden, settings.output),
+            nn.Tanh(),
+            nn.Dropout(settings.output_dropout),
+            nn.Linear(settings.output, vocabulary.outputs),
+        )
+
+    def prompt(self, photos: Tensor, context: Tensor, batch: Batch) -> Prompt:
+        concepts = self.attention.remember(self.embed(batch.concepts)) if self.attention else None
+        return Prompt(self.first_state(photos), self.context_gates(context), batch.concept_mask, concepts)
+
+    def step(self, words: Tensor, state: Tensor, prompt: Prompt) -> tuple[Tensor, Tensor]:
+        """Log probabilities [S, K, outputs] and states [S, K, hidden] after the words [S, K] of K beams."""
+        gates = self.word_gates(self.embed(words)) + prompt.gates[:, None]
+        state = self._advance(gates, state, prompt.concepts, prompt.concept_mask[:, None])
+        return self.output(state).float().log_softmax(-1), state
+
+    def forward(self, prompt: Prompt, targets: Tensor, lengths: Tensor, sampling: float = 0.0) -> Tensor:
+        """The summed negative log likelihood of `targets` [S, T], whose `lengths` [S] (on the CPU) count END.
+
+        Sentences are packed by falling length, so no work is spent on padding.
+        """
+        lengths, order = lengths.sort(descending=True, stable=True)
+        order = order.to(targets.device)
+        prompt, targets = prompt.select(order), targets[order]
+        packed = pack_padded_sequence(targets, lengths, batch_first=True)
+        sizes = packed.batch_sizes.tolist()
+        inputs = pack_padded_sequence(F.pad(targets, (1, -1), value=END), lengths, batch_first=True).data
+        if sampling:
+            inputs = self._mix_in_samples(inputs, sizes, prompt, sampling)
+
+        state, states = prompt.state, []
+        for gates in self.word_gates(self.embed(inputs)).split(sizes):
+            live = len(gates)
+            state = self._advance(
+                gates + prompt.gates[:live], state[:live], prompt.concepts, prompt.concept_mask[:live]
+            )
+            states.append(state)
+        return F.cross_entropy(self.output(torch.cat(states)).float(), packed.data, reduction="sum")
+
+    @torch.no_grad()
+    def _mix_in_samples(self, inputs: Tensor, sizes: list[int], prompt: Prompt, share: float) -> Tensor:
+        """Scheduled sampling: replace a share of the packed input words with the model's own.
+
+        The recurrence has no dropout, so the pass that follows meets these very states. Only the rows that
+        are sampled are projected onto the vocabulary here.
+        """
+        inputs, state = inputs.clone(), prompt.state
+        for position, words in enumerate(inputs.split(sizes)):
+            live = len(words)
+            state = state[:live]
+            if position:
+                sampled = torch.rand(live, device=words.device) < share
+                words[sampled] = self.output(state[sampled]).float().softmax(-1).multinomial(1)[:, 0]
+            gates = self.word_gates(self.embed(words)) + prompt.gates[:live]
+            state = self._advance(gates, state, prompt.concepts, prompt.concept_mask[:live])
+        return inputs
+
+    def _advance(self, gates: Tensor, state: Tensor, concepts: ConceptMemory | None, mask: Tensor) -> Tensor:
+        if self.attention:
+            gates = gates + self.concept_gates(self.attention(state, concepts, mask))
+        sizes = [2 * state.shape[-1], state.shape[-1]]
+        input_switches, input_new = gates.split(sizes, -1)
+        state_switches, state_new = self.state_gates(state).split(sizes, -1)
+        reset, update = torch.sigmoid(input_switches + state_switches).chunk(2, -1)
+        return torch.lerp(torch.tanh(torch.addcmul(input_new, reset, state_new)), state, update)

@@ -1,0 +1,65 @@
+"""The story models: a photo encoder, the album encoder and a decoder put together."""
+
+from collections.abc import Sequence
+from itertools import islice
+from typing import Literal
+
+import torch
+from pydantic import BaseModel
+from torch import Tensor, nn
+
+from conf.settings import Network
+from storymine.models.album_encoder import AlbumEncoder
+from storymine.models.batch import Batch, Photo, collate
+from storymine.models.beam_search import beam_search
+from storymine.models.concept_attention import ConceptAttention
+from storymine.models.decoder import Decoder, Prompt
+from storymine.models.photo_encoder import FeatureEncoder
+from storymine.text.vocabulary import Vocabulary
+
+# Beam search holds a log probability for each hypothesis and word.
+_HYPOTHESES_PER_BATCH = 1536
+
+
+class Design(BaseModel, frozen=True):
+    """All that is needed, with a vocabulary, to build a story network again."""
+
+    network: Network
+    feature_width: int
+    concept_scope: Literal["photo", "story"] | None
+    """None for a model without concepts."""
+
+
+class StoryNetwork(nn.Module):
+    def __init__(self, design: Design, vocabulary: Vocabulary) -> None:
+        super().__init__()
+        self.design, self.vocabulary = design, vocabulary
+        sizes = design.network
+        self.photo_encoder = FeatureEncoder(design.feature_width, sizes.hidden, sizes.photo_dropout)
+        self.album_encoder = AlbumEncoder(sizes.hidden)
+        attention = ConceptAttention(sizes.embedding, sizes.hidden) if design.concept_scope else None
+        self.decoder = Decoder(sizes, vocabulary, attention)
+
+    def collate(self, sequences: Sequence[Sequence[Photo]]) -> Batch:
+        return collate(sequences, self.design.concept_scope or "photo", like=self.decoder.embed.weight)
+
+    def prompt(self, batch: Batch) -> Prompt:
+        photos = self.photo_encoder(batch)
+        return self.decoder.prompt(photos, self.album_encoder(photos, batch.lengths), batch)
+
+    def forward(self, batch: Batch, targets: Tensor, lengths: Tensor, sampling: float = 0.0) -> Tensor:
+        """The summed negative log likelihood of one sentence a photo; see `Decoder.forward`."""
+        return self.decoder(self.prompt(batch), targets, lengths, sampling)
+
+    @torch.inference_mode()
+    def tell(self, sequences: Sequence[Sequence[Photo]], beam: int, max_tokens: int) -> list[list[str]]:
+        """A sentence for each photo of each sequence. The network must be in evaluation mode."""
+        stories: list[list[str]] = []
+        step = max(1, _HYPOTHESES_PER_BATCH // (beam * max(map(len, sequences), default=1)))
+        for start in range(0, len(sequences), step):
+            batch = self.collate(sequences[start : start + step])
+            sentences = map(
+                self.vocabulary.decode, beam_search(self.decoder, self.prompt(batch), beam, max_tokens)
+            )
+            stories += [list(islice(sentences, length)) for length in batch.lengths]
+        return stories

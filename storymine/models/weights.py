@@ -1,0 +1,11 @@
+"""A network's weights in the form that safetensors stores."""
+
+from torch import Tensor, nn
+
+
+def stored_weights(network: nn.Module) -> dict[str, Tensor]:
+    """Separate copies on the CPU: ZeRO and cuDNN keep parameters as views of one buffer."""
+    return {
+        name: weight.detach().to("cpu", copy=True).contiguous()
+        for name, weight in network.state_dict().items()
+    }

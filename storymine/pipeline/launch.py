@@ -1,0 +1,116 @@
+"""Starting `spark-submit` and `deepspeed` as processes, with their noise in a log file."""
+
+import os
+import shlex
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from datetime import datetime
+from importlib.resources import files
+from pathlib import Path
+from tempfile import NamedTemporaryFile
+
+import psutil
+
+from storymine.errors import InputError, StageError
+from storymine.pipeline.events import EVENTS_VARIABLE, LISTENER_VARIABLE, Event
+from storymine.pipeline.plan import Plan
+from storymine.pipeline.spark_submit import submit_environment, submit_options
+from storymine.store.files import write_atomically
+from storymine.store.java import require_java
+from storymine.store.lineage import fingerprint
+
+Listener = Callable[[Event], None]
+
+
+def launch_spark(plan: Plan, target: str, listener: Listener) -> None:
+    """Run the stale Spark stages behind a target of the plan, in one application."""
+    launcher = _launcher("spark-submit")
+    require_java()
+    listener(Event(kind="progress", stage="spark", text="starting"))
+    script = _script(plan, "spark_jobs", "stale_stages")
+    command = [launcher, *submit_options(plan.settings.spark), *script, "--target", target]
+    _follow("spark", command, submit_environment(plan.settings.spark), plan, listener)
+
+
+def launch_trainer(plan: Plan, script: str, listener: Listener) -> None:
+    settings = plan.settings.deepspeed
+    command = [_launcher("deepspeed")]
+    if settings.hostfile:
+        command += ["--hostfile", str(Path(settings.hostfile).expanduser().resolve())]
+    else:
+        # On one machine nothing listens on this port. It names DeepSpeed's shared memory, so runs must differ.
+        command += ["--master_addr", "127.0.0.1", "--master_port", str(20000 + os.getpid() % 40000)]
+    if settings.ranks:
+        command += ["--num_accelerators", str(settings.ranks)]
+    command += _script(plan, "trainer", script)
+    listener(Event(kind="command", stage=script, text=shlex.join(command)))
+    listener(Event(kind="progress", stage=script, text="starting"))
+    _follow(script, command, {}, plan, listener)
+
+
+def _launcher(name: str) -> str:
+    path = Path(sys.executable).with_name(name)
+    if not path.exists():
+        raise InputError(
+            f"{name} is not installed beside {sys.executable}. Install storymine with its `all` extra."
+        )
+    return str(path)
+
+
+def _script(plan: Plan, package: str, name: str) -> list[str]:
+    """A script and its arguments. The settings go in a file, so that the command can be run again as it is."""
+    settings = plan.settings.model_dump_json(indent=1)
+    path = plan.workspace.logs / f"settings-{fingerprint(settings)}.json"
+    write_atomically(path, settings.encode())
+    return [
+        str(files(package) / f"{name}.py"),
+        "--workspace",
+        str(plan.workspace.folder),
+        "--config",
+        str(path),
+    ]
+
+
+def _follow(
+    name: str, command: list[str], variables: Mapping[str, str], plan: Plan, listener: Listener
+) -> None:
+    log_path = plan.workspace.logs / f"{datetime.now():%Y%m%d-%H%M%S}-{name}.log"
+    faults: list[Event] = []
+    with log_path.open("ab", buffering=0) as log, NamedTemporaryFile(prefix="storymine-events-") as events:
+        log.write(f"{shlex.join(command)}\n".encode())
+        environment = {
+            **os.environ,
+            **variables,
+            EVENTS_VARIABLE: events.name,
+            LISTENER_VARIABLE: str(os.getpid()),
+        }
+        process = subprocess.Popen(command, env=environment, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
+        try:
+            unread, running = b"", True
+            while running:
+                time.sleep(0.2)
+                running = process.poll() is None
+                *lines, unread = (unread + events.read()).split(b"\n")
+                for event in map(Event.model_validate_json, lines):
+                    (faults.append if event.kind in ("refused", "crashed") else listener)(event)
+        finally:
+            _end(process)
+    if process.returncode == 0:
+        return
+    if faults and faults[0].kind == "refused":
+        raise InputError(faults[0].text)
+    lines_of_cause = (faults[0].text if faults else log_path.read_text(errors="replace")).strip().splitlines()
+    cause = "\n".join([line for line in lines_of_cause if not line.startswith("\tat ")][-8:])
+    raise StageError(f"{name} failed with status {process.returncode}:\n{cause}\nIts whole log is {log_path}")
+
+
+def _end(process: subprocess.Popen[bytes]) -> None:
+    """Leave no JVM or rank behind. Every stage's files can bear a kill."""
+    if process.poll() is None:
+        for member in [*psutil.Process(process.pid).children(recursive=True), process]:
+            with suppress(psutil.NoSuchProcess):
+                member.kill()
+        process.wait()

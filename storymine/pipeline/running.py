@@ -1,0 +1,101 @@
+"""Doing each stale stage in order."""
+
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+from conf.deepspeed_config import deepspeed_config
+from conf.settings import Settings
+from schemas import REJECTS
+from storymine.errors import InputError
+from storymine.pipeline.events import Event
+from storymine.pipeline.ingest import Ingested, ingest, parse_source, refresh
+from storymine.pipeline.launch import Listener, launch_spark, launch_trainer
+from storymine.pipeline.plan import Plan
+from storymine.pipeline.stages import stale_stages
+from storymine.pipeline.training import Outcome, finished_story, story_training
+from storymine.store.tables import Part
+from storymine.store.workspace import Source, Workspace
+
+
+def settle_table_root(workspace: Workspace, settings: Settings) -> None:
+    """A workspace remembers where its tables are, so that every later command finds them."""
+    if settings.tables is None:
+        return
+    root = settings.tables if "://" in settings.tables else str(Path(settings.tables).expanduser().resolve())
+    with workspace.editing() as state:
+        if state.datasets and root.rstrip("/") != workspace.tables.root:
+            raise InputError(
+                f"This workspace keeps its tables at {workspace.tables.root}. Use a new one for {root}."
+            )
+        state.tables = root
+
+
+def default_preset(workspace: Workspace, sources: Sequence[Source]) -> str | None:
+    """`demo` for the sample, on which the paper's 100 epochs of 512 units would only waste time."""
+    state = workspace.state()
+    used = sources or [state.datasets[name].stories for name in state.last_datasets]
+    return "demo" if all(source and source.kind == "sample" for source in used) else None
+
+
+def update_sources(
+    workspace: Workspace, sources: Sequence[Source], settings: Settings, dataset: str | None
+) -> list[Ingested]:
+    """Ingest the sources. With none, read again the data sets that the settings name or that were used last."""
+    with workspace.locked():
+        settle_table_root(workspace, settings)
+        if sources or not workspace.state().last_datasets:
+            return ingest(workspace, sources or [parse_source("sample")], settings, dataset)
+        plan = Plan(workspace, settings)
+        names = [name for name in plan.used if not plan.datasets[name].transactions]
+        return refresh(workspace, names, settings)
+
+
+def update_tables(plan: Plan, target: str, listener: Listener) -> None:
+    """Start Spark only if a stage behind the target is stale."""
+    parts = plan.target(target)
+    stages = plan.stages(*parts)
+    stale = stale_stages(stages, plan.tables)
+    for stage in stages:
+        if stage not in stale:
+            listener(Event(kind="skipped", stage=stage.label))
+    if stale:
+        launch_spark(plan, target, listener)
+    with plan.workspace.locked():
+        plan.remember(*parts)
+
+
+def update_storyteller(plan: Plan, listener: Listener) -> Outcome:
+    if outcome := finished_story(plan):
+        listener(Event(kind="skipped", stage="train"))
+        return outcome
+    story_training(plan)  # refuses stale inputs before the launcher takes its time
+    launch_trainer(plan, "train", listener)
+    outcome = finished_story(plan)
+    if outcome is None:
+        raise InputError("The tables changed while the model was being trained. Run again.")
+    return outcome
+
+
+def check_trainable(plan: Plan) -> None:
+    """Refuse now what the trainer would refuse after hours of Spark jobs."""
+    deepspeed_config(plan.settings.deepspeed)
+    for split, datasets in (("train", plan.settings.data.train), ("val", plan.settings.data.score)):
+        if not any(
+            split in plan.tables.read(plan.stories(name), ["split"])["split"].to_pylist() for name in datasets
+        ):
+            counts = ", ".join(f"{count:,} {reason}" for reason, count in rejected(plan).items())
+            raise InputError(
+                f"The {split} split of {', '.join(datasets)} has no usable story, and training needs train and val. "
+                + (
+                    f"Rejected: {counts}. See `storymine status`."
+                    if counts
+                    else "Give both, or no splits at all."
+                )
+            )
+
+
+def rejected(plan: Plan) -> dict[str, int]:
+    """Records left out of the plan's data sets, by reason."""
+    reasons = (plan.tables.read(Part(REJECTS, name), ["reason"])["reason"].to_pylist() for name in plan.used)
+    return dict(sum(map(Counter, reasons), Counter()).most_common())

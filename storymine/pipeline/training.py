@@ -1,0 +1,118 @@
+"""A training stage: its checkpoint folder, and what it leaves there when it has finished."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel
+
+from conf.loading import flatten
+from storymine.errors import InputError
+from storymine.pipeline.plan import Plan
+from storymine.pipeline.stages import pin
+from storymine.store.files import check_format, write_atomically
+from storymine.store.lineage import Snapshot, fingerprint
+from storymine.store.registry import Registry, Run
+from storymine.store.tables import Part
+
+FORMAT_VERSION = 1
+
+
+class Example(BaseModel):
+    album: str
+    story: str
+    reference: str
+
+
+class Outcome(BaseModel):
+    """What one training has put in one MLflow store."""
+
+    format_version: int = FORMAT_VERSION
+    run_id: str
+    model: str | None = None
+    """The registered version's URI, once there is one."""
+    scores: dict[str, dict[str, float]] = {}
+    """By split. A split that has no stories has no scores."""
+    examples: list[Example] = []
+
+
+@dataclass(frozen=True)
+class Training:
+    """A training is named by its settings and the contents of its inputs. Changing either starts another."""
+
+    name: str
+    settings: dict[str, Any]
+    pinned: dict[Part, Snapshot]
+    folder: Path
+    registry: Registry
+
+    @classmethod
+    def of(cls, plan: Plan, name: str, inputs: tuple[Part, ...], settings: dict[str, Any]) -> "Training":
+        if stale := [stage for stage in plan.stages(*inputs) if not stage.is_current(plan.tables)]:
+            raise InputError(
+                f"Training needs {', '.join(stage.label for stage in stale)} up to date for these settings. "
+                "`storymine run` does every stale stage."
+            )
+        settings = {**settings, "seed": plan.settings.seed, "precision": plan.settings.deepspeed.precision}
+        pinned = pin(inputs, plan.tables)
+        contents = sorted((seen.path, seen.dataset, seen.digest) for seen in pinned.values())
+        folder = plan.workspace.checkpoints / f"{name}-{fingerprint([settings, contents])}"
+        return cls(name, settings, pinned, folder, Registry(plan.workspace))
+
+    def outcome(self) -> Outcome | None:
+        """What is still in MLflow of this training: the user may have deleted the run or the model."""
+        if not self._outcome_file.exists():
+            return None
+        stored = json.loads(self._outcome_file.read_bytes())
+        check_format(self._outcome_file, stored["format_version"], FORMAT_VERSION)
+        outcome = Outcome.model_validate(stored)
+        if self.registry.find_run(outcome.run_id) is None:
+            return None
+        if outcome.model and not self.registry.has_model(outcome.model):
+            outcome.model = None
+        return outcome
+
+    def save(self, outcome: Outcome) -> None:
+        write_atomically(self._outcome_file, outcome.model_dump_json(indent=1).encode())
+
+    def open_run(self, plan: Plan, parent: str | None = None) -> tuple[Run, Outcome]:
+        """This training's MLflow run: the one that was interrupted, or a new one with its settings logged."""
+        if outcome := self.outcome():
+            return Run(self.registry, outcome.run_id), outcome
+        everything = plan.settings.model_dump(mode="json", exclude={"spark", "tables"}) | self.settings
+        versions = {f"table.{seen.path}": seen.version for seen in self.pinned.values()}
+        run = self.registry.new_run(self.name, dict(flatten(everything)) | versions, parent)
+        run.log_json(everything, "settings.json")
+        run.log_json(
+            {"root": plan.tables.root, "read": [s.model_dump() for s in self.pinned.values()]}, "tables.json"
+        )
+        self.save(outcome := Outcome(run_id=run.id))
+        return run, outcome
+
+    @property
+    def _outcome_file(self) -> Path:
+        return self.folder / f"outcome-{fingerprint(self.registry.server)}.json"
+
+
+def story_training(plan: Plan) -> Training:
+    settings = plan.settings.model_dump(
+        mode="json",
+        include={"model", "data", "concepts", "text", "network", "training", "decoding", "evaluation"},
+    )
+    # Scoring the test split later must not train the model again.
+    del settings["evaluation"]["score_test"]
+    if not plan.settings.uses_concepts:
+        del settings["concepts"], settings["data"]["mine"]
+    return Training.of(plan, plan.settings.model, plan.training_inputs(), settings)
+
+
+def finished_story(plan: Plan) -> Outcome | None:
+    """The storyteller's outcome, unless something is left to do for it."""
+    stages = plan.stages(*plan.training_inputs())
+    if not all(stage.is_current(plan.tables) for stage in stages):
+        return None
+    outcome = story_training(plan).outcome()
+    if outcome and outcome.model and ("test" in outcome.scores or not plan.settings.evaluation.score_test):
+        return outcome
+    return None

@@ -1,0 +1,170 @@
+"""MLflow: the runs and registered models of a workspace, or of the server that the user names."""
+
+import os
+import shlex
+import sys
+import time
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import cached_property
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+from storymine import __version__
+from storymine.errors import InputError
+from storymine.store.workspace import Workspace
+
+EXPERIMENT = "storymine"
+STORYTELLER = "storymine"
+
+os.environ.setdefault("MLFLOW_DISABLE_TELEMETRY", "true")
+os.environ.setdefault("MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR", "false")
+os.environ.setdefault("MLFLOW_LOGGING_LEVEL", "WARNING")
+
+
+class Registry:
+    def __init__(self, workspace: Workspace) -> None:
+        self.server = os.environ.get("MLFLOW_TRACKING_URI") or None
+        self._folder = workspace.folder / "mlflow"
+        self._database = self._folder / "mlflow.db"
+        self.uri = self.server or f"sqlite:///{self._database}"
+
+    @property
+    def exists(self) -> bool:
+        return bool(self.server) or self._database.exists()
+
+    @cached_property
+    def client(self) -> Any:
+        from mlflow import MlflowClient
+
+        if not self.server:
+            self._folder.mkdir(parents=True, exist_ok=True)
+        return MlflowClient(self.uri, self.uri)
+
+    def how_to_open(self) -> str:
+        if self.uri.startswith("http"):
+            return self.uri
+        return shlex.join(
+            [str(Path(sys.executable).with_name("mlflow")), "ui", "--backend-store-uri", self.uri]
+        )
+
+    def new_run(self, name: str, parameters: Mapping[str, Any], parent: str | None = None) -> "Run":
+        from mlflow.entities import Param
+
+        experiment = self.client.get_experiment_by_name(EXPERIMENT)
+        if experiment is None:
+            # Without a location, a store that is not a server puts artifacts in ./mlruns.
+            location = (
+                None if self.uri.startswith(("http", "databricks")) else (self._folder / "artifacts").as_uri()
+            )
+            experiment_id = self.client.create_experiment(EXPERIMENT, location)
+        else:
+            experiment_id = experiment.experiment_id
+        tags = {"mlflow.parentRunId": parent} if parent else {}
+        run_id = self.client.create_run(experiment_id, run_name=name, tags=tags).info.run_id
+        self.client.log_batch(run_id, params=[Param(key, str(value)) for key, value in parameters.items()])
+        return Run(self, run_id)
+
+    def find_run(self, run_id: str) -> "Run | None":
+        """The run, unless this store never had it or the user deleted it."""
+        found = self._lookup("get_run", run_id)
+        return Run(self, run_id) if found and found.info.lifecycle_stage == "active" else None
+
+    def has_model(self, uri: str) -> bool:
+        return self._lookup("get_model_version", *uri.removeprefix("models:/").split("/")) is not None
+
+    def download(self, uri: str, folder: Path) -> Path:
+        from mlflow.artifacts import download_artifacts
+        from mlflow.exceptions import MlflowException
+
+        if not self.exists:
+            raise InputError(
+                f"{uri} is not a folder, and {self._folder.parent} has no MLflow store to look it up in. "
+                "Name the workspace that trained the model, or set MLFLOW_TRACKING_URI."
+            )
+        try:
+            return Path(
+                download_artifacts(uri, dst_path=str(folder), tracking_uri=self.uri, registry_uri=self.uri)
+            )
+        except (MlflowException, OSError) as error:
+            raise InputError(f"{uri} cannot be loaded from {self.uri}: {error}") from None
+
+    def _lookup(self, method: str, *arguments: str) -> Any:
+        from mlflow.exceptions import MlflowException
+
+        try:
+            return getattr(self.client, method)(*arguments) if self.exists else None
+        except MlflowException as error:
+            if error.error_code == "RESOURCE_DOES_NOT_EXIST":
+                return None
+            raise InputError(f"MLflow at {self.uri} cannot be used: {error}") from None
+
+
+class Run:
+    """One MLflow run. Its id is always explicit, as `mlflow run` exports its own to child processes."""
+
+    def __init__(self, registry: Registry, run_id: str) -> None:
+        self.registry, self.id = registry, run_id
+        self._client = registry.client
+
+    def log_points(self, points: Iterable[tuple[str, int, float]]) -> None:
+        """Log (name, step, value) triples. The client splits them into batches that a server accepts."""
+        from mlflow.entities import Metric
+
+        now = int(time.time() * 1000)
+        self._client.log_batch(
+            self.id, metrics=[Metric(name, value, now, step) for name, step, value in points]
+        )
+
+    def catch_up(self, points: Sequence[tuple[str, int, float]]) -> None:
+        """Log those points of the curves that an interruption, or a change of store, kept from the run."""
+        names = {name for name, _, _ in points}
+        logged = {
+            (name, point.step) for name in names for point in self._client.get_metric_history(self.id, name)
+        }
+        self.log_points(point for point in points if point[:2] not in logged)
+
+    def log_figures(self, figures: Mapping[str, float], prefix: str = "") -> None:
+        self.log_points((prefix + name, 0, value) for name, value in figures.items())
+
+    def log_json(self, value: Any, name: str) -> None:
+        self._client.log_dict(self.id, value, name)
+
+    def tag(self, **tags: object) -> None:
+        for name, value in tags.items():
+            self._client.set_tag(self.id, name, value)
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        self._client.update_run(self.id, status="RUNNING")
+        try:
+            yield
+        except BaseException:
+            self._client.set_terminated(self.id, "FAILED")
+            raise
+        self._client.set_terminated(self.id, "FINISHED")
+
+    def register_storyteller(self, bundle: Path, tags: Mapping[str, str]) -> str:
+        """Log a saved bundle as a pyfunc model, register it, and give its `models:/` URI."""
+        import mlflow
+        from mlflow.models import ModelSignature
+        from mlflow.types import ColSpec, DataType, Schema
+        from mlflow.types.schema import Array
+
+        mlflow.set_tracking_uri(self.registry.uri)
+        mlflow.set_registry_uri(self.registry.uri)
+        mlflow.set_experiment(EXPERIMENT)
+        with mlflow.start_run(run_id=self.id):
+            logged = mlflow.pyfunc.log_model(
+                name="storyteller",
+                python_model=str(files("storymine.telling") / "mlflow_model.py"),
+                artifacts={"storyteller": str(bundle)},
+                pip_requirements=[f"storymine=={__version__}"],
+                signature=ModelSignature(
+                    Schema([ColSpec(Array(DataType.binary), "photos")]),
+                    Schema([ColSpec(DataType.string, "story")]),
+                ),
+            )
+            version = mlflow.register_model(logged.model_uri, STORYTELLER, tags=dict(tags))
+        return f"models:/{STORYTELLER}/{version.version}"

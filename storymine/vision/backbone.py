@@ -1,0 +1,94 @@
+"""A timm network that turns a photo into pooled channel activations."""
+
+import os
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import timm
+import torch
+from PIL import Image
+from pydantic import BaseModel
+
+from storymine.errors import InputError
+from storymine.vision.hub import present_revision
+
+# At its own size, a 48-megapixel photo would need tens of gigabytes of activations.
+LONGEST_SIDE = 2048
+
+
+class Extractor(BaseModel, frozen=True):
+    """All that decides a photo's vector."""
+
+    backbone: str
+    revision: str | None = None
+    size: int | None = None
+    """Side of the square that the whole photo is resized to. None keeps its own size."""
+
+    def pinned(self) -> "Extractor":
+        """The same, with the revision that the backbone has now unless one is set."""
+        if self.revision or Path(self.backbone).is_dir():
+            return self
+        return self.model_copy(update={"revision": present_revision(_repository(self.backbone))})
+
+
+class Backbone:
+    def __init__(self, extractor: Extractor) -> None:
+        self.size = extractor.size
+        self.device = worker_device()
+        if Path(extractor.backbone).is_dir():
+            source = f"local-dir:{extractor.backbone}"
+        else:
+            source = f"hf-hub:{_repository(extractor.backbone)}@{extractor.pinned().revision}"
+        network = timm.create_model(source, pretrained=True, num_classes=0).eval()
+        config = network.pretrained_cfg
+        if config.get("fixed_input_size") and self.size != config["input_size"][1]:
+            raise InputError(f"{extractor.backbone} needs features.size={config['input_size'][1]}.")
+        self.network = network.to(self.device, memory_format=torch.channels_last)
+        self._mean = torch.tensor(config["mean"], device=self.device).view(3, 1, 1)
+        self._deviation = torch.tensor(config["std"], device=self.device).view(3, 1, 1)
+
+    def resize(self, photo: Image.Image) -> np.ndarray:
+        """The pixels that the network sees: uint8 [height, width, 3]."""
+        if self.size:
+            size = (self.size, self.size)
+        else:
+            scale = min(1, LONGEST_SIDE / max(photo.size))
+            size = (max(32, round(photo.width * scale)), max(32, round(photo.height * scale)))
+        return np.asarray(photo.resize(size, Image.Resampling.BICUBIC))
+
+    def standardise(self, pixels: Sequence[np.ndarray]) -> torch.Tensor:
+        """[photos, 3, height, width] on the network's device, from resized photos of one shape."""
+        batch = torch.from_numpy(np.stack(pixels)).to(self.device).permute(0, 3, 1, 2)
+        return (batch / 255 - self._mean) / self._deviation
+
+    @torch.inference_mode()
+    def vectors(self, pixels: Sequence[np.ndarray]) -> np.ndarray:
+        """float32 [photos, width]. Photos at their own size go one at a time, which bounds the memory."""
+        batches = [pixels] if self.size else [[photo] for photo in pixels]
+        return torch.cat([self.network(self.standardise(batch)) for batch in batches]).cpu().numpy()
+
+
+@cache
+def load_backbone(extractor: Extractor) -> Backbone:
+    """One copy a process, which Spark's Python workers keep between tasks."""
+    return Backbone(extractor)
+
+
+def worker_device() -> torch.device:
+    """A GPU when there is one. The workers of one machine spread over its GPUs by process id."""
+    gpus = torch.cuda.device_count()
+    return torch.device("cuda", os.getpid() % gpus) if gpus else torch.device("cpu")
+
+
+def _repository(backbone: str) -> str:
+    if "/" in backbone:
+        return backbone
+    try:
+        config = timm.models.get_pretrained_cfg(backbone)
+    except RuntimeError:  # a known architecture with an unknown tag
+        config = None
+    if config is None or not config.hf_hub_id:
+        raise InputError(f"timm has no pretrained model {backbone!r}. One that it has is resnet50.a1_in1k.")
+    return str(config.hf_hub_id)

@@ -1,0 +1,18 @@
+"""Pretrained networks on huggingface.co, named by revision so that they cannot change under a model."""
+
+from pathlib import Path
+
+from storymine.errors import InputError
+
+
+def present_revision(repository: str) -> str:
+    """The commit that the repository's main branch points to or, offline, pointed to when last fetched."""
+    from huggingface_hub import hf_hub_download
+
+    try:
+        return Path(hf_hub_download(repository, "config.json")).parent.name
+    except (OSError, ValueError) as error:
+        raise InputError(
+            f"{repository} could not be fetched from huggingface.co: {str(error).splitlines()[0]} "
+            "Check the name and the network, or name a local folder."
+        ) from None

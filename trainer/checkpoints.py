@@ -1,0 +1,88 @@
+"""The latest checkpoint, to resume from, and the best weights, to keep."""
+
+import json
+import shutil
+from pathlib import Path
+
+from deepspeed import DeepSpeedEngine
+from pydantic import BaseModel
+from safetensors.torch import load_file, save_file
+from torch import Tensor
+
+from storymine.errors import InputError
+from storymine.models.weights import stored_weights
+from storymine.store.files import check_format, write_atomically
+from trainer.ranks import Ranks
+
+FORMAT_VERSION = 1
+
+
+class Progress(BaseModel):
+    """Where training stands after a whole epoch. With the seed, it decides everything that follows."""
+
+    format_version: int = FORMAT_VERSION
+    learning_rate: float
+    epoch: int = 0
+    step: int = 0
+    best_epoch: int = 0
+    best_score: float | None = None
+    disappointments: int = 0
+    """Validations without a better score, since the best or the last halving of the rate."""
+    layout: str = ""
+    """The rank count and ZeRO stage: DeepSpeed can resume only with the same."""
+    curves: list[tuple[str, int, float]] = []
+    """Every (name, step, value) so far."""
+
+
+class Checkpoints:
+    """Files are named by epoch, and `progress.json` is replaced last, so a kill leaves the last epoch whole."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self._progress_file = folder / "progress.json"
+
+    def progress(self) -> Progress | None:
+        if not self._progress_file.exists():
+            return None
+        stored = json.loads(self._progress_file.read_bytes())
+        check_format(self._progress_file, stored["format_version"], FORMAT_VERSION)
+        return Progress.model_validate(stored)
+
+    def resume(self, engine: DeepSpeedEngine, progress: Progress) -> None:
+        if progress.layout != _layout(engine):
+            raise InputError(
+                f"The interrupted training ran with {progress.layout}, not {_layout(engine)}. "
+                f"Resume it the same way, or delete {self.folder} to start again."
+            )
+        loaded, _ = engine.load_checkpoint(str(self.folder), tag=f"latest-{progress.epoch}")
+        if loaded is None:
+            raise InputError(
+                f"{self.folder} has lost its latest checkpoint. Delete the folder to start again."
+            )
+
+    def save(self, engine: DeepSpeedEngine, progress: Progress, ranks: Ranks) -> None:
+        """Every rank must call this, as each holds a share of the optimiser."""
+        latest, best = f"latest-{progress.epoch}", self._best(progress)
+        engine.save_checkpoint(str(self.folder), tag=latest, save_latest=False)  # ends with a barrier
+        if not ranks.leads:
+            return
+        if progress.best_epoch == progress.epoch:
+            save_file(stored_weights(engine.module), best)
+        progress.layout = _layout(engine)
+        write_atomically(self._progress_file, progress.model_dump_json().encode())
+        for path in self.folder.glob("latest-*"):
+            if path.name != latest:
+                shutil.rmtree(path)
+        for path in self.folder.glob("best-*.safetensors"):
+            if path != best:
+                path.unlink()
+
+    def best_weights(self, progress: Progress) -> dict[str, Tensor]:
+        return load_file(self._best(progress))
+
+    def _best(self, progress: Progress) -> Path:
+        return self.folder / f"best-{progress.best_epoch}.safetensors"
+
+
+def _layout(engine: DeepSpeedEngine) -> str:
+    return f"{engine.world_size} rank(s) and ZeRO {engine.zero_optimization_stage()}"

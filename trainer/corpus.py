@@ -1,0 +1,84 @@
+"""The stories and photos of one training, read from Delta at pinned versions."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from storymine.errors import InputError
+from storymine.pipeline.plan import Plan
+from storymine.store.lineage import Snapshot
+from storymine.store.matrices import to_matrix
+from storymine.store.tables import Part
+
+
+@dataclass(frozen=True, slots=True)
+class HumanStory:
+    """With several data sets, every id starts with its data set's name."""
+
+    story_id: str
+    album_id: str
+    photo_ids: tuple[str, ...]
+    sentences: list[str]
+
+
+class Corpus:
+    def __init__(self, plan: Plan, pinned: dict[Part, Snapshot]) -> None:
+        self.plan, self._pinned = plan, pinned
+        self.vectors: dict[str, np.ndarray] = {}
+        self.concepts: dict[str, list[str]] = {}
+        for dataset in plan.told:
+            for ids, batch in self._photos(plan.features(dataset), "vector"):
+                self.vectors.update(zip(ids, to_matrix(batch), strict=True))
+            if plan.settings.uses_concepts:
+                for ids, batch in self._photos(plan.concepts(dataset), "concepts"):
+                    words = pa.ListArray.from_arrays(batch.offsets, batch.values.field("word"))
+                    self.concepts.update(zip(ids, words.to_pylist(), strict=True))
+        data = plan.settings.data
+        self.splits = {"train": self._stories(data.train, "train")}
+        self.splits |= {split: self._stories(data.score, split) for split in ("val", "test")}
+        for split in ("train", "val"):
+            if not self.splits[split]:
+                raise InputError(
+                    f"No {split} story has all its photos. `storymine status` says what was rejected."
+                )
+        widths = {len(vector) for vector in self.vectors.values()}
+        if len(widths) > 1:
+            raise InputError(
+                f"The data sets' vectors differ in width ({sorted(widths)}): use one backbone for all."
+            )
+        self.feature_width = widths.pop()
+
+    def read(self, part: Part, columns: Sequence[str] | None = None) -> pa.Table:
+        return self.plan.tables.read(part, columns, self._pinned[part].version)
+
+    def first(self, part: Part, columns: Sequence[str]) -> dict[str, Any] | None:
+        return self.plan.tables.first(part, columns, self._pinned[part].version)
+
+    def qualified(self, dataset: str, name: str) -> str:
+        return name if len(self.plan.told) == 1 else f"{dataset}/{name}"
+
+    def _photos(self, part: Part, column: str) -> Iterator[tuple[list[str], pa.Array]]:
+        for batch in self.plan.tables.batches(part, ["photo_id", column], self._pinned[part].version):
+            if len(batch):
+                yield (
+                    [self.qualified(part.dataset, name) for name in batch["photo_id"].to_pylist()],
+                    batch[column],
+                )
+
+    def _stories(self, datasets: Sequence[str], split: str) -> list[HumanStory]:
+        """In order of id, as Delta has none. Those that lost a photo in a Spark job are in `rejects`."""
+        stories = []
+        for dataset in datasets:
+            rows = self.read(self.plan.stories(dataset)).filter(pc.field("split") == split)
+            for row in rows.sort_by("story_id").to_pylist():
+                story, album, *photos = (
+                    self.qualified(dataset, name)
+                    for name in (row["story_id"], row["album_id"], *row["photo_ids"])
+                )
+                if all(photo in self.vectors for photo in photos):
+                    stories.append(HumanStory(story, album, tuple(photos), row["sentences"]))
+        return stories

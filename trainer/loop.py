@@ -1,0 +1,146 @@
+"""The one DeepSpeed training loop."""
+
+import math
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal, Protocol
+
+import deepspeed
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from conf.deepspeed_config import deepspeed_config
+from conf.settings import Optimiser, Settings
+from storymine.errors import InputError
+from storymine.pipeline.events import Event, emit
+from storymine.store.registry import Run
+from trainer.checkpoints import Checkpoints, Progress
+from trainer.ranks import Ranks
+
+_STEPS_PER_POINT = 10
+
+
+class Task(Protocol):
+    """What is learned, from examples numbered 0 to len(weights) − 1."""
+
+    @property
+    def network(self) -> nn.Module: ...
+
+    weights: np.ndarray
+    """How many terms, such as tokens, each example adds to the loss."""
+    criterion: str
+    """The validation figure that picks the best epoch: "loss" if lowest, any other if highest."""
+
+    def loss(self, forward: Callable[..., Tensor], examples: np.ndarray, epoch: int) -> Tensor:
+        """The summed loss of the examples. `forward` calls the network. Every parameter must take part."""
+
+    def validate(self) -> dict[str, float]: ...
+
+
+@dataclass(frozen=True)
+class Loop:
+    label: str
+    task: Task
+    optimiser: Optimiser
+    settings: Settings
+    ranks: Ranks
+    checkpoints: Checkpoints
+    run: Run | None
+    """None on all ranks but the leader."""
+
+    def fit(self) -> Progress:
+        """Train from the latest checkpoint, if there is one, to the last epoch."""
+        progress = self.checkpoints.progress() or Progress(learning_rate=self.optimiser.learning_rate)
+        if self.run:
+            self.run.catch_up(progress.curves)
+        if progress.epoch >= self.optimiser.epochs:
+            return progress
+        engine = self._engine()
+        if progress.epoch:
+            self.checkpoints.resume(engine, progress)
+            self._say("note", f"resumed after epoch {progress.epoch}")
+        while progress.epoch < self.optimiser.epochs:
+            logged, started = len(progress.curves), time.monotonic()
+            self._train_epoch(engine, progress)
+            self._judge_epoch(engine, progress)
+            progress.curves.append(("epoch_seconds", progress.step, time.monotonic() - started))
+            self.checkpoints.save(engine, progress, self.ranks)
+            if self.run:
+                self.run.log_points(progress.curves[logged:])
+        engine.destroy()
+        return progress
+
+    def _engine(self) -> deepspeed.DeepSpeedEngine:
+        network = self.task.network.to(self.ranks.device)
+        adam = torch.optim.Adam(network.parameters(), betas=self.optimiser.betas, fused=True)
+        config = deepspeed_config(self.settings.deepspeed) | {
+            # DeepSpeed wants a batch size, but the loop makes the batches and scales the loss itself.
+            "train_micro_batch_size_per_gpu": math.ceil(self.optimiser.batch_size / self.ranks.count),
+            "gradient_clipping": self.optimiser.clip,
+        }
+        return deepspeed.initialize(model=network, optimizer=adam, config=config)[0]
+
+    def _train_epoch(self, engine: deepspeed.DeepSpeedEngine, progress: Progress) -> None:
+        ranks, weights, size = self.ranks, self.task.weights, self.optimiser.batch_size
+        for group in engine.optimizer.param_groups:
+            group["lr"] = progress.learning_rate
+        engine.train()
+        # DeepSpeed's checkpoints hold no random state, so all of it is derived from the seed and the step.
+        order = np.random.default_rng([self.settings.seed, progress.epoch]).permutation(len(weights))
+        batches = [order[start : start + size] for start in range(0, len(order), size)]
+        loss_sum, weight_sum = torch.zeros((), device=ranks.device), 0
+        for number, batch in enumerate(batches, 1):
+            torch.manual_seed(
+                int(np.random.default_rng([self.settings.seed, progress.step, ranks.rank, 1]).integers(2**62))
+            )
+            own = batch[ranks.rank :: ranks.count]
+            # A rank left without examples must still take part in the reduction, with no say in it.
+            loss = self.task.loss(engine, own if len(own) else batch[:1], progress.epoch) * float(
+                len(own) > 0
+            )
+            weight = int(weights[batch].sum())
+            engine.backward(loss * ranks.count / weight)  # DeepSpeed averages over ranks
+            engine.step()
+            progress.step += 1
+            loss_sum, weight_sum = loss_sum + loss.detach(), weight_sum + weight
+            if number % _STEPS_PER_POINT == 0 or number == len(batches):
+                mean = self._finite(ranks.total(loss_sum) / weight_sum, progress)
+                progress.curves.append(("train/loss", progress.step, mean))
+                loss_sum, weight_sum = torch.zeros_like(loss_sum), 0
+                text = f"epoch {progress.epoch + 1}, loss {mean:.3f}"
+                self._say("progress", text, progress.step, len(batches) * self.optimiser.epochs)
+        progress.epoch += 1
+
+    def _judge_epoch(self, engine: deepspeed.DeepSpeedEngine, progress: Progress) -> None:
+        engine.eval()
+        with torch.no_grad():
+            figures = self.ranks.from_leader(self.task.validate() if self.ranks.leads else {})
+        self._finite(figures["loss"], progress)
+        progress.curves += [(f"val/{name}", progress.step, value) for name, value in figures.items()]
+        progress.curves.append(("learning_rate", progress.step, progress.learning_rate))
+        print(f"{self.label}: epoch {progress.epoch}: {figures}", flush=True)
+
+        score = -figures["loss"] if self.task.criterion == "loss" else figures[self.task.criterion]
+        if progress.best_score is None or score > progress.best_score:
+            progress.best_epoch, progress.best_score, progress.disappointments = progress.epoch, score, 0
+        else:
+            progress.disappointments += 1
+        if progress.disappointments == self.optimiser.patience:
+            progress.learning_rate, progress.disappointments = progress.learning_rate / 2, 0
+        progress.learning_rate *= self.optimiser.decay
+
+    def _finite(self, loss: float, progress: Progress) -> float:
+        if not math.isfinite(loss):
+            raise InputError(
+                f"The loss became {loss} by step {progress.step}. Lower the learning rate. "
+                f"The checkpoints of earlier epochs are kept in {self.checkpoints.folder}."
+            )
+        return loss
+
+    def _say(
+        self, kind: Literal["progress", "note"], text: str, completed: int = 0, total: int | None = None
+    ) -> None:
+        if self.ranks.leads:
+            emit(Event(kind=kind, stage=self.label, text=text, completed=completed, total=total))

@@ -1,0 +1,56 @@
+"""What every training script shares: its arguments, its ranks, and an MLflow run around the loop."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from conf.settings import Optimiser
+from storymine.pipeline.arguments import plan_from, script_parser
+from storymine.pipeline.events import reporting_faults
+from storymine.pipeline.plan import Plan
+from storymine.pipeline.training import Outcome, Training
+from storymine.store.registry import Run
+from trainer.checkpoints import Checkpoints
+from trainer.loop import Loop, Task
+from trainer.ranks import Ranks, join_ranks
+
+
+def launched(main: Callable[[Plan, Ranks], None], description: str | None) -> None:
+    parser = script_parser(description)
+    parser.add_argument("--local_rank", type=int, help="set by the launcher")
+    with reporting_faults():
+        plan = plan_from(parser.parse_args())
+        with join_ranks(plan.workspace) as ranks:
+            main(plan, ranks)
+
+
+@contextmanager
+def fitted(
+    label: str,
+    task: Task,
+    optimiser: Optimiser,
+    training: Training,
+    plan: Plan,
+    ranks: Ranks,
+    parent: str | None = None,
+) -> Iterator[tuple[Run, Outcome] | None]:
+    """Train the task's network, or finish doing so.
+
+    On the leader, the block then gets the network with its best weights in float32, and the open run with
+    an outcome to fill in, which is saved after it. Other ranks get None.
+    """
+    checkpoints = Checkpoints(training.folder)
+    if not ranks.leads:
+        Loop(label, task, optimiser, plan.settings, ranks, checkpoints, None).fit()
+        yield None
+        return
+    run, outcome = training.open_run(plan, parent)
+    with run.running():
+        progress = Loop(label, task, optimiser, plan.settings, ranks, checkpoints, run).fit()
+        task.network.float().to(ranks.device).eval().load_state_dict(checkpoints.best_weights(progress))
+        seconds = sum(value for name, _, value in progress.curves if name == "epoch_seconds")
+        parameters = sum(parameter.numel() for parameter in task.network.parameters())
+        run.log_figures(
+            {"best_epoch": progress.best_epoch, "training_seconds": seconds, "parameters": parameters}
+        )
+        yield run, outcome
+        training.save(outcome)

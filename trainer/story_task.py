@@ -1,0 +1,110 @@
+"""Learning to tell stories: batches, the loss, and stories for a split with their scores."""
+
+import math
+from collections.abc import Callable, Collection, Iterable, Sequence
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from conf.settings import Training
+from storymine.errors import InputError
+from storymine.evaluation import METRICS, Scorer
+from storymine.evaluation.levels import Item, Level, Reference, items
+from storymine.models.batch import Batch, Photo
+from storymine.models.story_network import Design, StoryNetwork
+from storymine.text.tokens import drop_punctuation
+from storymine.text.vocabulary import END, Vocabulary
+from trainer.corpus import Corpus, HumanStory
+
+
+def sampling_share(settings: Training, epoch: int) -> float:
+    """The share of input words that the model samples itself in an epoch, counted from 0."""
+    return min(settings.sampling_max, epoch // settings.sampling_every * settings.sampling_step)
+
+
+class StoryTask:
+    def __init__(self, corpus: Corpus, scorer: Scorer) -> None:
+        self.corpus, self._scorer = corpus, scorer
+        self.settings = settings = corpus.plan.settings
+        self.criterion: str = settings.training.select_by
+        self._stories = corpus.splits["train"]
+        vocabulary = Vocabulary.build(
+            (sentence for story in self._stories for sentence in story.sentences),
+            settings.text.min_count,
+            (word for photo in _photos_of(self._stories) for word in corpus.concepts.get(photo, ())),
+        )
+        if not vocabulary.written:
+            raise InputError(
+                f"No word occurs {settings.text.min_count} times in the training stories. Lower text.min_count."
+            )
+        scope = settings.concepts.scope if settings.uses_concepts else None
+        design = Design(network=settings.network, feature_width=corpus.feature_width, concept_scope=scope)
+        torch.manual_seed(settings.seed)
+        self.network = StoryNetwork(design, vocabulary)
+        self._photos = {
+            name: Photo(vector, vocabulary.encode_concepts(corpus.concepts.get(name, ())))
+            for name, vector in corpus.vectors.items()
+        }
+        self.weights = np.array([sum(map(len, self._encode(story))) for story in self._stories])
+        only_captions = all(
+            len(story.photo_ids) == 1 for story in corpus.splits["val"] + corpus.splits["test"]
+        )
+        punctuation = settings.evaluation.punctuation
+        self.drops_punctuation = only_captions if punctuation == "auto" else punctuation == "drop"
+
+    def loss(self, forward: Callable[..., Tensor], examples: np.ndarray, epoch: int) -> Tensor:
+        stories = [self._stories[example] for example in examples]
+        return forward(*self._batch(stories), sampling_share(self.settings.training, epoch))
+
+    def validate(self) -> dict[str, float]:
+        stories, size = self.corpus.splits["val"], 4 * self.settings.training.batch_size
+        loss = tokens = 0.0
+        for start in range(0, len(stories), size):
+            batch, targets, lengths = self._batch(stories[start : start + size])
+            loss += self.network(batch, targets, lengths).item()
+            tokens += lengths.sum().item()
+        if not math.isfinite(loss):
+            return {"loss": loss}
+        chosen = self.items("val", self.settings.evaluation.level)
+        # METEOR needs a JVM and many seconds, so it is computed between epochs only when it decides.
+        metrics = [metric for metric in METRICS if metric != "meteor" or metric == self.criterion]
+        return {"loss": loss / tokens, **self.score(chosen, self.tell(chosen.values()), metrics)}
+
+    def items(self, split: str, level: Level) -> dict[str, Item]:
+        stories = self.corpus.splits[split]
+        return items(
+            (Reference(s.story_id, s.album_id, s.photo_ids, " ".join(s.sentences)) for s in stories), level
+        )
+
+    def tell(self, chosen: Iterable[Item]) -> dict[tuple[str, ...], str]:
+        """A story for each item's photo sequence."""
+        sequences = [item.photo_ids for item in chosen]
+        photos = [[self._photos[name] for name in sequence] for sequence in sequences]
+        stories = self.network.tell(photos, self.settings.decoding.beam, self.settings.text.max_tokens)
+        return dict(zip(sequences, map(" ".join, stories), strict=True))
+
+    def score(
+        self, chosen: dict[str, Item], told: dict[tuple[str, ...], str], metrics: Collection[str] = METRICS
+    ) -> dict[str, float]:
+        prepare = drop_punctuation if self.drops_punctuation else str
+        predictions = {key: prepare(told[item.photo_ids]) for key, item in chosen.items()}
+        references = {key: [prepare(text) for text in item.references] for key, item in chosen.items()}
+        return self._scorer.score(predictions, references, metrics)
+
+    def _encode(self, story: HumanStory) -> list[list[int]]:
+        return [
+            self.network.vocabulary.encode(text, self.settings.text.max_tokens) for text in story.sentences
+        ]
+
+    def _batch(self, stories: Sequence[HumanStory]) -> tuple[Batch, Tensor, Tensor]:
+        batch = self.network.collate([[self._photos[name] for name in story.photo_ids] for story in stories])
+        sentences = [sentence for story in stories for sentence in self._encode(story)]
+        lengths = list(map(len, sentences))
+        longest = max(lengths)
+        targets = torch.tensor([sentence + [END] * (longest - len(sentence)) for sentence in sentences])
+        return batch, targets.to(batch.concepts.device), torch.tensor(lengths)
+
+
+def _photos_of(stories: Iterable[HumanStory]) -> set[str]:
+    return {photo for story in stories for photo in story.photo_ids}

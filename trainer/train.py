@@ -1,0 +1,34 @@
+"""Train a storyteller, score it and register it. Start this with the `deepspeed` launcher."""
+
+from storymine.evaluation import Scorer
+from storymine.pipeline.events import Event, emit
+from storymine.pipeline.plan import Plan
+from storymine.pipeline.training import story_training
+from trainer.corpus import Corpus
+from trainer.publishing import log_rule_statistics, register, score_split
+from trainer.ranks import Ranks
+from trainer.script import fitted, launched
+from trainer.story_task import StoryTask
+
+
+def train(plan: Plan, ranks: Ranks) -> None:
+    settings = plan.settings
+    training = story_training(plan)
+    with Scorer() as scorer:
+        task = StoryTask(Corpus(plan, training.pinned), scorer)
+        with fitted("train", task, settings.training, training, plan, ranks) as tracked:
+            if tracked is None:
+                return
+            run, outcome = tracked
+            emit(Event(kind="progress", stage="train", text="scoring and registering"))
+            if settings.uses_concepts and not outcome.scores:
+                log_rule_statistics(task, run)
+            for split in ("val", "test") if settings.evaluation.score_test else ("val",):
+                if split not in outcome.scores:
+                    score_split(task, split, run, outcome)
+            outcome.model = outcome.model or register(task, run)
+    emit(Event(kind="done", stage="train", text=outcome.model))
+
+
+if __name__ == "__main__":
+    launched(train, __doc__)
