@@ -58,7 +58,8 @@ def _add_flickr(corpus: Corpus, path: Path) -> None:
                 unlisted[photo_id] = name
                 continue
             corpus.file_names[photo_id] = name
-            corpus.add_caption_story(f"{photo_id}#{match['number']}", photo_id, split, match["text"] or "")
+            text = _caption(match["text"] or "", f"{path}, line {number}")
+            corpus.add_caption_story(f"{photo_id}#{match['number']}", photo_id, split, text)
     if not started:
         raise InputError(f"{path} has no captions. Expected lines of `photo.jpg#0`, a tab and a caption.")
     for photo_id, name in unlisted.items():
@@ -70,6 +71,16 @@ def _add_flickr(corpus: Corpus, path: Path) -> None:
     captioned = {photo_id.casefold() for photo_id in corpus.file_names}
     for photo_id in sorted(splits.keys() - captioned):
         corpus.rejects.append(Reject(photo_id, "no_caption", f"it is in the {splits[photo_id]} list only"))
+
+
+def _caption(cell: str, where: str) -> str:
+    """The caption, without the quotes that a spreadsheet puts around it. Flickr8k's own stand alone."""
+    cell = cell.strip()
+    if re.fullmatch(r'"(?! )([^"]|"")*"', cell):
+        return cell[1:-1].replace('""', '"')
+    if "\t" in cell:
+        raise InputError(f"{where} has a third column. Keep only the photo and its caption.")
+    return cell
 
 
 def _split_lists(folder: Path) -> dict[str, str]:

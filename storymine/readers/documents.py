@@ -1,6 +1,7 @@
 """Text and JSON files, with every failure to read one as an `InputError`."""
 
 import json
+import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -50,7 +51,7 @@ def as_text(value: Any, where: str) -> str:
         raise InputError(f"{where}: expected text or a number, and found {json.dumps(value)[:60]}.")
     text = str(int(value) if isinstance(value, float) and value.is_integer() else value)
     # JSON can spell half of an emoji, which no table can store.
-    return text.encode(errors="replace").decode().strip()
+    return unicodedata.normalize("NFC", text.encode(errors="replace").decode()).strip()
 
 
 def as_position(value: Any, where: str) -> int:

@@ -145,9 +145,9 @@ def draw_photo(thing: str, colour: str, place: str, random: Random) -> Image.Ima
     draw = ImageDraw.Draw(photo)
     horizon = int(side * random.uniform(0.58, 0.68))
     high, low = ImageColor.getrgb(scenery.sky), ImageColor.getrgb(scenery.horizon)
-    for y in range(horizon):
-        blend = tuple(round(a + (b - a) * y / horizon) for a, b in zip(high, low, strict=True))
-        draw.line((0, y, side, y), fill=blend)
+    for row in range(horizon):
+        blend = tuple(round(a + (b - a) * row / horizon) for a, b in zip(high, low, strict=True))
+        draw.line((0, row, side, row), fill=blend)
     draw.circle(
         (side * random.choice((0.12, 0.88)), side * random.uniform(0.1, 0.2)), side * 0.06, scenery.sun
     )

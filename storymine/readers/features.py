@@ -98,6 +98,7 @@ class _Archive:
 
     def _rows(self, archive: np.lib.npyio.NpzFile, matrix: str) -> Iterator[np.ndarray]:
         """NumPy would load the whole matrix, which is 1.7 GB for VIST."""
+        assert archive.zip
         with archive.zip.open(f"{matrix}.npy") as file:
             first = npy.read_magic(file) == (1, 0)
             shape, by_column, dtype = (npy.read_array_header_1_0 if first else npy.read_array_header_2_0)(

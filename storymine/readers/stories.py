@@ -20,7 +20,8 @@ _SENTENCE_LISTS = (r"\|", r"\n", r"(?<=[.!?])\s*[;,]?\s+|(?<=[.!?]);", r";")
 
 
 def read_stories(path: Path) -> Corpus:
-    rows = [_with_lists(row) for row in read_rows(path)]
+    cells = list(read_rows(path))
+    rows = [_with_lists(row) for row in cells]
     if not rows:
         raise InputError(f"{path} has no stories.")
     for column in ("photo", "sentence"):
@@ -28,11 +29,14 @@ def read_stories(path: Path) -> Corpus:
             raise InputError(f"No row of {path} has a {column}. Give each a `{column}` or `{column}s` field.")
     photo_ids = _photo_ids({name for row in rows for name in row.fields["photo"]})
     corpus = Corpus([path.parent], file_names={photo_ids[name]: name for name in sorted(photo_ids)})
-    for story_id, members in _group(rows).items():
+    row_per_story = any(len(row.fields["photo"]) > 1 for row in rows) or all(
+        isinstance(_listed(row.fields.get("photo")), list) for row in cells
+    )
+    for story_id, members in _group(rows, row_per_story).items():
         positions = [_position(row) for row in members] if len(members) > 1 else []
         if any(position is not None for position in positions):
             if None in positions or len(set(positions)) < len(positions):
-                corpus.rejects.append(Reject(story_id, "repeated_position", f"its positions are {positions}"))
+                corpus.rejects.append(Reject(story_id, "unclear_order", f"its positions are {positions}"))
                 continue
             members.sort(key=lambda row: _position(row) or 0)
         corpus.add_story(
@@ -88,9 +92,8 @@ def _photo_ids(names: set[str]) -> dict[str, str]:
     return {name: stem if spellings[stem] == 1 else name for name, stem in stems.items()}
 
 
-def _group(rows: list[Row]) -> dict[str, list[Row]]:
+def _group(rows: list[Row], row_per_story: bool) -> dict[str, list[Row]]:
     """Each story's rows, by story id."""
-    row_per_story = any(len(row.fields["photo"]) > 1 for row in rows)
     column = _story_column(rows, row_per_story)
     stories: dict[str, list[Row]] = defaultdict(list)
     for number, row in enumerate(rows, 1):

@@ -86,7 +86,7 @@ def _csv_rows(text: str, path: Path) -> Iterator[Row]:
             where, line = f"{path}, line {line}", skipped + reader.line_num + 1
             if any(cell.strip() for cell in cells[width:]):
                 raise InputError(
-                    f"{where} has more cells than the header. Put quotes around text that holds {separator!r}."
+                    f"{where} has more cells than the header. Quote text that holds {separator!r}."
                 )
             if any(cell.strip() for cell in cells) and cells != header:
                 yield Row(where, _fields(columns, cells + [""] * (width - len(cells))))

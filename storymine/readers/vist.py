@@ -52,7 +52,7 @@ def _add_stories(corpus: Corpus, path: Path, split: str) -> None:
     for story_id, entries in stories.items():
         positions, photo_ids, sentences, albums = map(list, zip(*sorted(set(entries)), strict=True))
         if len(set(positions)) < len(positions):
-            corpus.rejects.append(Reject(story_id, "repeated_position", f"its positions are {positions}"))
+            corpus.rejects.append(Reject(story_id, "unclear_order", f"its positions are {positions}"))
         elif positions != list(range(len(positions))):
             corpus.rejects.append(Reject(story_id, "story_lacks_sentence", f"its positions are {positions}"))
         else:

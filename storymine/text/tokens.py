@@ -14,6 +14,7 @@ _PLAIN = str.maketrans(
         "–": "-",
         "\ufeff": "",
         "\u200b": "",
+        "\0": "",
     }
 )
 _OPENING_QUOTE = re.compile(r'(?<![^\s(\[{])"(?=\S)')

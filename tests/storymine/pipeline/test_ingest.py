@@ -1,0 +1,162 @@
+import json
+import os
+
+import numpy as np
+import pyarrow as pa
+import pytest
+from PIL import Image
+
+from conf.settings import Settings
+from schemas import PHOTOS, REJECTS, STORIES
+from storymine.errors import InputError
+from storymine.pipeline.imported import imported_features
+from storymine.pipeline.ingest import ingest, parse_source, refresh
+from storymine.store.lineage import Record
+from storymine.store.tables import Part
+from storymine.store.workspace import Workspace
+
+
+@pytest.fixture
+def workspace(tmp_path):
+    return Workspace(tmp_path / "workspace")
+
+
+def draw(path, shade=0):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    Image.new("RGB", (8, 6), (shade, 0, 0)).save(path, "PNG")
+
+
+def stories(folder, *photo_lists):
+    folder.mkdir(exist_ok=True)
+    rows = [
+        {"photos": photos, "sentences": ["Hi."] * len(photos), "split": "train"} for photos in photo_lists
+    ]
+    (folder / "My Trip.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    return parse_source(f"stories:{folder / 'My Trip.jsonl'}")
+
+
+def vectors(folder, **by_id):
+    folder.mkdir(exist_ok=True)
+    for photo_id, vector in by_id.items():
+        np.save(folder / photo_id, np.array(vector, dtype=np.float32))
+    return parse_source(f"features:{folder}", backbone="resnet18", size=128)
+
+
+def commits(workspace):
+    return sorted(workspace.folder.rglob("_delta_log/*.json"))
+
+
+def column(workspace, table, name):
+    return sorted(workspace.tables.read(Part(table, "my-trip"))[name].to_pylist())
+
+
+def test_bad_photos_are_rejected_with_the_stories_that_they_cost_until_mended(workspace, tmp_path):
+    for shade, name in enumerate(["a/1.jpg", "deep/2.GIF", "x/4.jpg", "y/4.jpg", "unused.jpg"]):
+        draw(tmp_path / name, shade)
+    (tmp_path / "3.jpg").write_text("<html>")
+    source = stories(tmp_path, ["a/1.jpg", "2"], ["b/1.jpg"], ["2", "3.jpg"], ["4.jpg"])
+    (result,) = ingest(workspace, [source], Settings())
+    assert result.stories == {"train": 1, "val": 0, "test": 0}
+    assert result.rejected == {
+        "story_lost_photo": 3,
+        "missing_photo": 1,
+        "unreadable_photo": 1,
+        "ambiguous_photo": 1,
+    }
+    assert column(workspace, PHOTOS, "photo_id") == ["2", "a/1"]
+    assert "photo b/1: missing photo" in column(workspace, REJECTS, "detail")
+
+    for name in ("b/1.jpg", "3.jpg", "4.jpg"):
+        draw(tmp_path / name)
+    (result,) = refresh(workspace, ["my-trip"], Settings())
+    assert result.stories["train"] == 4
+    assert column(workspace, REJECTS, "key") == []
+
+
+def test_only_a_change_of_contents_changes_the_digest(workspace, tmp_path):
+    draw(tmp_path / "p.jpg")
+    sources = [stories(tmp_path, ["p.jpg"], ["q.jpg"]), vectors(tmp_path / "v", p=[1, 2], q=[np.nan, 2])]
+    (first,) = ingest(workspace, sources, Settings())
+    before, digest = commits(workspace), workspace.tables.record(Part(PHOTOS, "my-trip")).digest
+    (again,) = ingest(workspace, sources, Settings())
+    assert (first.changed, again.changed, commits(workspace)) == (True, False, before)
+    assert again.rejected == first.rejected == {"non_finite_vector": 1, "story_lost_photo": 1}
+
+    os.utime(tmp_path / "p.jpg", (1, 1))
+    os.utime(tmp_path / "v/p.npy", (1, 1))
+    assert not refresh(workspace, ["my-trip"], Settings())[0].changed
+    draw(tmp_path / "p.jpg", shade=9)
+    assert refresh(workspace, ["my-trip"], Settings())[0].changed
+    assert workspace.tables.record(Part(PHOTOS, "my-trip")).digest != digest
+    vectors(tmp_path / "v", p=[3, 4])
+    assert refresh(workspace, ["my-trip"], Settings())[0].changed
+
+
+@pytest.mark.parametrize("calls", [["sv"], ["vs"], ["s", "v"], ["v", "s"]])
+def test_vectors_take_the_place_of_photos_in_any_order(workspace, tmp_path, calls):
+    given = {
+        "s": stories(tmp_path, ["day/p.jpg", "q.jpg"], ["wide.jpg"], ["absent.jpg"]),
+        "v": vectors(tmp_path / "v", p=[1, 2], q=[[3, 4]], wide=[1, 2, 3], unused=[0, 1]),
+    }
+    for call in calls:
+        (result,) = ingest(workspace, [given[letter] for letter in call], Settings())
+    assert (result.stories["train"], result.photos, result.vectors) == (1, 0, 2)
+    assert result.rejected == {"story_lost_photo": 2, "wrong_width": 1, "missing_vector": 1}
+    assert list(workspace.state().datasets) == workspace.state().last_datasets == ["my-trip"]
+    rows = workspace.tables.read(imported_features("my-trip", given["v"])).sort_by("photo_id").to_pydict()
+    assert (rows["photo_id"], rows["vector"], rows["size"]) == (["day/p", "q"], [[1, 2], [3, 4]], [128, 128])
+
+
+def test_another_file_of_the_same_name_is_another_data_set(workspace, tmp_path):
+    one, other = stories(tmp_path / "a", ["1.jpg"]), stories(tmp_path / "b", ["2.jpg"])
+    draw(tmp_path / "a/1.jpg")
+    names = [ingest(workspace, [source], Settings())[0].dataset for source in (one, other, one)]
+    assert names == ["my-trip", "my-trip-2", "my-trip"]
+    assert column(workspace, STORIES, "photo_ids") == [["1"]]
+
+
+def test_the_second_folder_is_searched_and_remembered(workspace, tmp_path):
+    source = stories(tmp_path / "text", ["007"])
+    draw(tmp_path / "pictures/x/7.JPEG")
+    ingest(workspace, [parse_source(f"stories:{source.path}", photos=tmp_path / "pictures")], Settings())
+    assert ingest(workspace, [source], Settings())[0].photos == 1
+    (tmp_path / "pictures").rename(tmp_path / "moved")
+    with pytest.raises(InputError, match="pictures, which is gone"):
+        refresh(workspace, ["my-trip"], Settings())
+
+
+def test_a_later_stage_s_rejects_are_kept_and_cause_no_commit(workspace, tmp_path):
+    source = stories(tmp_path, ["absent.jpg"])
+    ingest(workspace, [source], Settings())
+    row = {"dataset": "my-trip", "stage": "features", "key": "k", "reason": "r", "detail": ""}
+    rows = pa.Table.from_pylist([row], REJECTS.schema)
+    workspace.tables.write(Part(REJECTS, "my-trip"), rows, Record(digest="x"), stage="features")
+    before = commits(workspace)
+    ingest(workspace, [source], Settings())
+    assert commits(workspace) == before
+    draw(tmp_path / "absent.jpg")
+    ingest(workspace, [source], Settings())
+    assert column(workspace, REJECTS, "stage") == ["features"]
+
+
+def test_a_refused_source_is_not_recorded(workspace, tmp_path):
+    source = stories(tmp_path)
+    with pytest.raises(InputError, match="no stories"):
+        ingest(workspace, [source], Settings())
+    with pytest.raises(InputError, match="cannot name a data set"):
+        ingest(workspace, [source], Settings(), dataset="My Trip")
+    assert workspace.state().datasets == {}
+
+
+@pytest.mark.parametrize(
+    ("spec", "message"), [("trip.csv", "KIND:PATH"), ("vist:", "no path"), ("vist:absent", "Cannot open")]
+)
+def test_a_mistyped_source_is_explained(spec, message):
+    with pytest.raises(InputError, match=message):
+        parse_source(spec)
+
+
+def test_real_vist_photos_are_all_found(workspace, data):
+    (result,) = ingest(workspace, [parse_source(f"vist:{data / 'vist-mini'}")], Settings())
+    assert (result.dataset, sum(result.stories.values()), result.photos) == ("vist-mini", 180, 58 * 5)
+    assert result.rejected == {}
