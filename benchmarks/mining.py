@@ -1,0 +1,110 @@
+"""Time `mine_rules` against FPGrowth on the joined transactions, in one Spark application.
+
+Usage: python benchmarks/mining.py TRANSACTIONS.jsonl
+"""
+
+import argparse
+import os
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyspark.ml.fpm import FPGrowth
+from pyspark.sql import DataFrame, SparkSession, Window
+from pyspark.sql import functions as F
+
+from conf.settings import Rules, Settings
+from schemas import RULES
+from spark_jobs.mine_rules import mine_rules
+from spark_jobs.session import start_spark
+from storymine.errors import InputError
+from storymine.readers.transactions import read_transactions
+
+Miner = Callable[[DataFrame, DataFrame, Rules], DataFrame]
+
+WARM_UP_PHOTOS = 300
+
+
+def joined_fp_growth(
+    image_transactions: DataFrame, text_transactions: DataFrame, settings: Rules
+) -> DataFrame:
+    """The paper's way: mine channels and words together, and keep the rules from channels to one word.
+
+    Items are integers, with the words below zero. Rules come from the few itemsets with at most one word,
+    because `associationRules` would first derive every rule of every itemset.
+    """
+    cores = image_transactions.sparkSession.sparkContext.defaultParallelism
+    photo = ["dataset", "photo_id"]
+    training = text_transactions.where("split = 'train'").join(image_transactions, photo)
+    said = training.select(*photo, F.explode("words").alias("word"))
+    vocabulary = said.select("word").distinct().withColumn("id", -F.row_number().over(Window.orderBy("word")))
+    ids = said.join(vocabulary.cache(), "word").groupBy(*photo).agg(F.collect_list("id").alias("ids"))
+    items = F.concat("channels", F.coalesce("ids", F.array().cast("array<int>"))).alias("items")
+    transactions = training.join(ids, photo, "left").select(items).repartition(cores).cache()
+
+    growth = FPGrowth(minSupport=(settings.min_count - 0.5) / transactions.count(), numPartitions=4 * cores)
+    itemsets = (
+        growth.fit(transactions)
+        .freqItemsets.withColumn("ids", F.filter("items", lambda item: item < 0))
+        .where(F.size("ids") <= 1)
+        .select(F.sort_array(F.filter("items", lambda item: item >= 0)).alias("antecedent"), "ids", "freq")
+        .cache()
+    )
+    antecedents = itemsets.where(F.size("ids") == 0).select(
+        "antecedent", F.col("freq").alias("antecedent_count")
+    )
+    return (
+        itemsets.select("antecedent", F.explode("ids").alias("id"), F.col("freq").alias("count"))
+        .join(antecedents, "antecedent")
+        .withColumn("confidence", F.col("count") / F.col("antecedent_count"))
+        .where(F.col("confidence") >= settings.min_confidence)
+        .join(vocabulary, "id")
+        .select(*RULES.schema.names)
+    )
+
+
+def stored(spark: SparkSession, table: pa.Table, path: Path) -> DataFrame:
+    spark.createDataFrame(table).write.parquet(str(path))
+    return spark.read.parquet(str(path))
+
+
+def timed(miner: Miner, images: DataFrame, texts: DataFrame) -> tuple[float, list[tuple]]:
+    """Seconds from Parquet files to rules in the driver's memory, and the rules, sorted."""
+    images.sparkSession.catalog.clearCache()
+    started = time.perf_counter()
+    rules = miner(images, texts, Rules()).toArrow()
+    seconds = time.perf_counter() - started
+    return seconds, sorted(tuple(rule.values()) for rule in rules.to_pylist())
+
+
+def compare(path: Path) -> None:
+    images, texts = read_transactions(path, "benchmark")
+    spark = start_spark(Settings())
+    with TemporaryDirectory() as folder:
+        image_rows = stored(spark, images, Path(folder, "images"))
+        text_rows = stored(spark, texts, Path(folder, "texts"))
+        few = stored(spark, texts.filter(pc.field("split") == "train")[:WARM_UP_PHOTOS], Path(folder, "few"))
+        for miner in (mine_rules, joined_fp_growth):
+            timed(miner, image_rows, few)
+        ours, rules = timed(mine_rules, image_rows, text_rows)
+        print(f"{len(images):,} photos, {len(rules):,} rules, {os.cpu_count()} cores")
+        print(f"mine_rules: {ours:.1f} s", flush=True)
+        peer, peer_rules = timed(joined_fp_growth, image_rows, text_rows)
+    spark.stop()
+    print(f"FPGrowth on the joined transactions: {peer:.1f} s")
+    if rules != peer_rules:
+        sys.exit(f"The rules differ: the joined transactions gave {len(peer_rules):,}.")
+    print(f"Same rules, {peer / ours:.1f} times as fast")
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("transactions", type=Path)
+    try:
+        compare(parser.parse_args().transactions)
+    except InputError as error:
+        parser.error(str(error))

@@ -1,0 +1,26 @@
+import pytest
+from hypothesis import Phase, given, settings
+from hypothesis import strategies as st
+
+from conf.settings import Rules
+from spark_jobs.mining import mine
+from tests import brute_force_rules as brute
+from tests.brute_force_rules import Photo
+
+
+# Channels have about 17 training photos, so a limit of 18 splits some and leaves others whole.
+@pytest.mark.parametrize(("near_misses", "task_photos"), [(False, None), (False, 18), (True, 18)])
+@settings(max_examples=2, phases=[Phase.generate])
+@given(seed=st.integers(0, 1000), thresholds=brute.THRESHOLDS)
+def test_spark_mines_what_brute_force_does(spark, seed, thresholds, near_misses, task_photos):
+    photos = brute.two_datasets(seed)
+    found = mine(*brute.frames(spark, photos), thresholds, near_misses, task_photos).toArrow()
+    spark.catalog.clearCache()
+    assert brute.rule_tuples(found) == brute.mine(photos, thresholds, near_misses)
+
+
+def test_an_album_without_the_word_makes_a_near_miss_from_another_shard(spark):
+    photos = [Photo(f"dog {i}", [1], ["dog"], f"album {i}") for i in range(3)]
+    photos += [Photo(f"silent {i}", [1], [], "silent") for i in range(9)]
+    found = mine(*brute.frames(spark, photos), Rules(), near_misses=True, task_photos=4).toArrow()
+    assert brute.rule_tuples(found) == [((1,), "dog", 3, 12, 0.25)]
