@@ -146,7 +146,8 @@ def _best_rules(
     min_confidence: float,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Flat (photo, rule, count, antecedent count) rows for each photo's words, and each row's score."""
-    found, scores = [], []
+    found = []
+    scores: list[float] = []
     nodes, resume = np.empty(len(trie.label), np.int64), np.empty(len(trie.label), np.int64)
     # An album's own counts are valid only where the node is stamped with it, which saves clearing them.
     stamp = np.full(len(trie.label), -1)
