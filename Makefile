@@ -7,6 +7,7 @@ STAMP := .venv/.installed
 
 install: $(STAMP)
 
+# uv writes no bytecode unless told to, and where Python may not either, each start compiles torch again.
 $(STAMP): pyproject.toml constraints.txt
 	@missing=0; \
 	lacks() { echo "Missing: $$1" >&2; missing=1; }; \
@@ -25,7 +26,7 @@ $(STAMP): pyproject.toml constraints.txt
 	exit $$missing
 	test -x $(BIN)/pip || "$(PYTHON)" -m venv .venv
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt uv
-	$(BIN)/uv pip install --python $(BIN)/python --constraint constraints.txt --editable '.[all,dev]'
+	$(BIN)/uv pip install --python $(BIN)/python --compile-bytecode --constraint constraints.txt --editable '.[all,dev]'
 	$(BIN)/storymine doctor --fix
 	@touch $@
 

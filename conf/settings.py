@@ -44,9 +44,9 @@ class Split(Section):
 
 class Features(Section):
     backbone: str = "resnet50.a1_in1k"
-    """A timm model name, with its weights' tag."""
+    """A timm model: its name and weights' tag, a repository on huggingface.co, or a folder."""
     size: PhotoSize | None = 224
-    """The whole photo is resized to a square of this side. `null` keeps its own size, as VSCMR does."""
+    """The whole photo is resized to a square of this side. `null` keeps its size, up to 2,048 px."""
     batch_size: PositiveInt = 16
     """Photos per forward pass."""
     chunk_size: PositiveInt = 8192

@@ -4,6 +4,10 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from tests.commands import storymine_json
+
+# No test may log to a server that the developer has set up.
+os.environ.pop("MLFLOW_TRACKING_URI", None)
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
@@ -28,3 +32,10 @@ def spark():
     os.environ.update(environment)
     yield session
     session.stop()
+
+
+@pytest.fixture(scope="session")
+def demo(tmp_path_factory):
+    """A workspace after the demo, and what `run --json` printed."""
+    folder = tmp_path_factory.mktemp("demo") / "work space"
+    return folder, storymine_json("run", "--config", "demo", "--workspace", folder)

@@ -35,7 +35,7 @@ class Progress(BaseModel):
 
 
 class Checkpoints:
-    """Files are named by epoch, and `progress.json` is replaced last, so a kill leaves the last epoch whole."""
+    """Files are named by epoch and `progress.json` is replaced last, so a kill leaves one epoch whole."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder

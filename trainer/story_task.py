@@ -36,7 +36,7 @@ class StoryTask:
         )
         if not vocabulary.written:
             raise InputError(
-                f"No word occurs {settings.text.min_count} times in the training stories. Lower text.min_count."
+                f"No word occurs {settings.text.min_count} times in training. Lower text.min_count."
             )
         scope = settings.concepts.scope if settings.uses_concepts else None
         design = Design(network=settings.network, feature_width=corpus.feature_width, concept_scope=scope)

@@ -1,5 +1,6 @@
 """`storymine mine`."""
 
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -46,6 +47,8 @@ def mine(
     with showing_progress() as listener:
         update_tables(plan, "rules", listener)
     counts, path = rule_counts(plan.tables.read(plan.rules())), plan.tables.uri(plan.rules())
+    if not counts["rules"]:
+        print("No rule reaches these thresholds. Lower --min-count or --min-confidence.", file=sys.stderr)
     if as_json:
         print_json({**counts, "path": path})
     else:

@@ -12,7 +12,7 @@ from storymine.evaluation.matching import Pairing, pair_by_id, pair_with_stories
 from storymine.evaluation.scorer import METRICS, Scorer
 from storymine.readers.corpus import Corpus
 from storymine.readers.predictions import Entry, NotStories, read_entries
-from storymine.readers.vist import _add_stories
+from storymine.readers.vist import add_stories
 from storymine.text.tokens import drop_punctuation, normalise
 
 # A full stop after a short word, within the text, may be an abbreviation's, which tokenised text keeps.
@@ -90,7 +90,7 @@ def _pair_files(predictions: Path, references: Path, level: Level) -> Pairing:
 
 def _pair_with_vist(entries: Sequence[Entry], path: Path, level: Level) -> Pairing:
     corpus = Corpus([])
-    _add_stories(corpus, path, split="")
+    add_stories(corpus, path, split="")
     if not corpus.stories:
         raise InputError(f"{path} holds no complete story.")
     if level == "album" and not all(story.album_id for story in corpus.stories):

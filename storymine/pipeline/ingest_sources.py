@@ -134,8 +134,8 @@ def _name_for(state: State, pair: Dataset) -> str:
 
 def _take_waiting(state: State) -> Source | None:
     """Remove the data set that has only vectors, and return them. It has no tables yet."""
-    name = next((name for name, dataset in reversed(state.datasets.items()) if not dataset.stories), None)
-    return state.datasets.pop(name).vectors if name else None
+    waiting = [name for name, dataset in state.datasets.items() if dataset.vectors and not dataset.stories]
+    return state.datasets.pop(waiting[-1]).vectors if waiting else None
 
 
 def _updated(recorded: Source | None, given: Source | None) -> Source | None:

@@ -54,14 +54,12 @@ def launch_trainer(plan: Plan, script: str, listener: Listener) -> None:
 def _launcher(name: str) -> str:
     path = Path(sys.executable).with_name(name)
     if not path.exists():
-        raise InputError(
-            f"{name} is not installed beside {sys.executable}. Install storymine with its `all` extra."
-        )
+        raise InputError(f"{name} is not installed beside {sys.executable}. Install the `all` extra.")
     return str(path)
 
 
 def _script(plan: Plan, package: str, name: str) -> list[str]:
-    """A script and its arguments. The settings go in a file, so that the command can be run again as it is."""
+    """A script and its arguments. The settings go in a file, so that the command can be run again."""
     settings = plan.settings.model_dump_json(indent=1)
     path = plan.workspace.logs / f"settings-{fingerprint(settings)}.json"
     write_atomically(path, settings.encode())

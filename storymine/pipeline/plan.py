@@ -129,6 +129,16 @@ class Plan:
             targets = [getattr(self, job)(name) for name in self.used]
         return [stage for stage in self.stages(*targets) if stage.job == job]
 
+    def require_rules(self) -> None:
+        """Refuse to infer concepts from a rule set that is known to be empty."""
+        (stage,) = self.stages_of("mine_rules")
+        if stage.is_current(self.tables) and not self.tables.first(stage.output, ["word"]):
+            rules = self.settings.rules
+            raise InputError(
+                f"No rule reaches a count of {rules.min_count} and a confidence of {rules.min_confidence}. "
+                "Lower rules.min_count or rules.min_confidence, or add training photos."
+            )
+
     def remember(self, *targets: Part) -> None:
         """Make these the settings and table variants that `status` reports."""
         parts = [*(part for stage in self.stages(*targets) for part in stage.inputs), *targets]

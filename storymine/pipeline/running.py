@@ -41,7 +41,7 @@ def default_preset(workspace: Workspace, sources: Sequence[Source]) -> str | Non
 def update_sources(
     workspace: Workspace, sources: Sequence[Source], settings: Settings, dataset: str | None
 ) -> list[Ingested]:
-    """Ingest the sources. With none, read again the data sets that the settings name or that were used last."""
+    """Ingest the sources. With none, read again the data sets that the settings name or that ran last."""
     with workspace.locked():
         settle_table_root(workspace, settings)
         if sources or not workspace.state().last_datasets:
@@ -54,6 +54,9 @@ def update_sources(
 def update_tables(plan: Plan, target: str, listener: Listener) -> None:
     """Start Spark only if a stage behind the target is stale."""
     parts = plan.target(target)
+    needs_rules = target == "training" and plan.settings.uses_concepts
+    if needs_rules:
+        plan.require_rules()
     stages = plan.stages(*parts)
     stale = stale_stages(stages, plan.tables)
     for stage in stages:
@@ -63,6 +66,8 @@ def update_tables(plan: Plan, target: str, listener: Listener) -> None:
         launch_spark(plan, target, listener)
     with plan.workspace.locked():
         plan.remember(*parts)
+    if needs_rules:
+        plan.require_rules()
 
 
 def update_storyteller(plan: Plan, listener: Listener) -> Outcome:
@@ -86,11 +91,11 @@ def check_trainable(plan: Plan) -> None:
         ):
             counts = ", ".join(f"{count:,} {reason}" for reason, count in rejected(plan).items())
             raise InputError(
-                f"The {split} split of {', '.join(datasets)} has no usable story, and training needs train and val. "
+                f"The {split} split of {', '.join(datasets)} has no usable story. "
                 + (
                     f"Rejected: {counts}. See `storymine status`."
                     if counts
-                    else "Give both, or no splits at all."
+                    else "Training needs train and val: give both, or no splits at all."
                 )
             )
 

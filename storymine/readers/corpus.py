@@ -4,9 +4,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
+from schemas import MAX_PHOTOS
 from storymine.text.tokens import normalise
 
-MAX_PHOTOS = 32
 MAX_SENTENCE_CHARACTERS = 10_000
 
 SPLIT_NAMES = {

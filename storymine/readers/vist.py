@@ -32,13 +32,13 @@ def read_vist(folder: Path) -> Corpus:
     corpus = Corpus([folder])
     for (tier, split), path in files.items():
         if tier == "story-in-sequence":
-            _add_stories(corpus, path, split)
+            add_stories(corpus, path, split)
         else:
             _add_captions(corpus, path)
     return corpus
 
 
-def _add_stories(corpus: Corpus, path: Path, split: str) -> None:
+def add_stories(corpus: Corpus, path: Path, split: str) -> None:
     stories = defaultdict(list)
     for where, annotation in _annotations(path, required=("story_id", "photo_flickr_id", _ORDER)):
         stories[as_text(annotation["story_id"], where)].append(

@@ -1,6 +1,6 @@
 """The MLflow face of a storyteller.
 
-This file is copied into every registered model and runs under later releases, so it may use only the public API.
+Every registered model holds a copy of this file, which later releases run: use only the public API here.
 """
 
 import pandas as pd

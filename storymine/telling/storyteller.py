@@ -75,8 +75,8 @@ class Storyteller:
         )
         if vectors.shape[1] != manifest.design.feature_width:
             raise InputError(
-                f"{manifest.extractor.backbone} gives {vectors.shape[1]} channels, but the model learned from "
-                f"vectors of {manifest.design.feature_width}: the backbone declared for them is wrong."
+                f"{manifest.extractor.backbone} gives {vectors.shape[1]} channels, but the model learned "
+                f"from vectors of {manifest.design.feature_width}: the backbone declared for them is wrong."
             )
         inferred = self._index.infer(top_channels(vectors, manifest.top_k).tolist()).to_pylist()
         concepts = tuple(tuple(concept["word"] for concept in photo) for photo in inferred)

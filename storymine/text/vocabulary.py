@@ -11,7 +11,7 @@ _RESERVED = 3
 class Vocabulary:
     """The words that a decoder writes, then those that it only reads as concepts.
 
-    A lemma can be a concept though sentences seldom have it in that form, so it needs an embedding but no logit.
+    A lemma can be a concept though sentences seldom have that form: it needs an embedding but no logit.
     """
 
     def __init__(self, written: Sequence[str], concept_only: Sequence[str] = ()) -> None:

@@ -1,0 +1,62 @@
+import json
+
+import numpy as np
+from PIL import Image
+
+from conf.loading import load_settings
+from schemas import REJECTS
+from spark_jobs import features
+from spark_jobs.job import Job
+from storymine.pipeline.ingest import ingest, parse_source
+from storymine.pipeline.plan import Plan
+from storymine.store.tables import Part
+from storymine.store.workspace import Workspace
+from storymine.vision.backbone import Backbone, Extractor
+
+SETTINGS = load_settings("demo", ["features.size=32", "features.chunk_size=2"])
+
+
+def test_only_new_changed_and_failed_photos_are_computed_again(spark, tmp_path):
+    workspace = Workspace(tmp_path / "work space")
+
+    def planned(colours):
+        for name, colour in colours.items():
+            Image.new("RGB", (50, 40), colour).save(tmp_path / f"{name} é.png")
+        rows = [{"story_id": f"of {name}", "photo": f"{name} é.png", "sentence": "Look."} for name in colours]
+        (tmp_path / "own.jsonl").write_text("\n".join(map(json.dumps, rows)))
+        ingest(workspace, [parse_source(f"stories:{tmp_path / 'own.jsonl'}")], SETTINGS)
+        plan = Plan(workspace, SETTINGS)
+        return plan, plan.stages_of("features")[0]
+
+    plan, stage = planned({"kept": "red", "changed": "green", "dropped": "blue", "lost": "white"})
+    tables = plan.tables
+    (tmp_path / "lost é.png").unlink()
+    features.main(Job(spark, plan, stage))
+    rejects = tables.read(Part(REJECTS), ["stage", "key", "reason"]).sort_by("key").to_pylist()
+    assert [tuple(row.values()) for row in rejects] == [
+        ("features", "lost é", "unreadable_photo"),
+        ("features", "of lost", "story_lost_photo"),
+    ]
+    assert tables.count(stage.output) == 3
+    assert stage.is_current(tables)
+    assert stage.is_stale(tables)
+
+    before = tables.open(stage.output).version()
+    colours = {"kept": "red", "changed": "black", "lost": "white", "new": "yellow"}
+    plan, stage = planned(colours)
+    features.main(Job(spark, plan, stage))
+    appends = [
+        c for c in tables.open(stage.output).history() if c["version"] > before and c["operation"] == "WRITE"
+    ]
+    assert len(appends) == 2
+    assert sum(int(commit["operationMetrics"]["numOutputRows"]) for commit in appends) == 3
+    assert tables.count(Part(REJECTS)) == 0
+    assert not stage.is_stale(tables)
+
+    stored = tables.read(stage.output).sort_by("photo_id")
+    assert stored["photo_id"].to_pylist() == [f"{name} é" for name in sorted(colours)]
+    backbone = Backbone(Extractor(backbone=SETTINGS.features.backbone, size=32))
+    expected = backbone.vectors(
+        [backbone.resize(Image.new("RGB", (50, 40), colours[n])) for n in sorted(colours)]
+    )
+    np.testing.assert_allclose(stored["vector"].to_pylist(), expected, atol=1e-4)

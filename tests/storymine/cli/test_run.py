@@ -1,0 +1,151 @@
+import json
+import os
+import shutil
+import sys
+
+import numpy as np
+import pytest
+from deltalake import DeltaTable
+from mlflow import MlflowClient
+
+from schemas import STORIES
+from storymine import Storyteller
+from storymine.evaluation import METRICS
+from storymine.readers.sample import THINGS
+from storymine.store.registry import Registry
+from storymine.store.tables import Part
+from storymine.store.workspace import Workspace
+from tests.commands import run, storymine_json
+
+
+def albums(folder, split):
+    rows = Workspace(folder).tables.read(Part(STORIES)).to_pylist()
+    return {row["album_id"]: row["photo_ids"] for row in rows if row["split"] == split}
+
+
+def logged(folder, result, name, tmp_path):
+    path = Registry(Workspace(folder)).client.download_artifacts(result["run_id"], name, str(tmp_path))
+    return json.loads((tmp_path / path).read_text())
+
+
+def test_the_model_names_what_is_drawn_in_unseen_albums_as_it_did_in_the_batch(demo, tmp_path):
+    folder, result = demo
+    storyteller = Storyteller.load(result["model"], workspace=folder)
+    batch = logged(folder, result, "stories/test.album.json", tmp_path)
+    right = []
+    for album, photos in albums(folder, "test").items():
+        story = storyteller.tell([folder / "sample" / f"{photo}.jpg" for photo in photos])
+        assert [story.text] == batch[album]
+        for photo, sentence in zip(photos, story.sentences, strict=True):
+            right.append(set(sentence.split()) & set(THINGS) == {photo.rpartition("-")[2]})
+    assert np.mean(right) > 0.8 > 4 / len(THINGS)
+
+
+def test_a_second_run_skips_every_stage_and_commits_nothing(demo):
+    folder, result = demo
+    commits = sorted(folder.glob("tables/**/_delta_log/*.json"))
+    again = run("storymine", "run", "--config", "demo", "--workspace", folder)
+    lines = again.stderr.splitlines()
+    assert len(lines) >= 8
+    assert all("skipped" in line for line in lines)
+    assert sorted(folder.glob("tables/**/_delta_log/*.json")) == commits
+    for expected in (result["model"], f"{result['metrics']['cider']:.4f}", "synthetic", "mlflow ui"):
+        assert expected in again.stdout
+
+
+def test_the_run_holds_settings_table_versions_curves_and_scores(demo):
+    folder, result = demo
+    client = MlflowClient(Registry(Workspace(folder)).uri)
+    logged_run = client.get_run(result["run_id"])
+    metrics, parameters = logged_run.data.metrics, logged_run.data.params
+    assert logged_run.info.status == "FINISHED"
+    assert result["metrics"] == {name: metrics[f"test/album/{name}"] for name in METRICS}
+    assert {"val/sequence/meteor", "val/concepts/f1", "rules/rules"} <= metrics.keys()
+    assert parameters["network.hidden"] == "128"
+    assert parameters["table.stories"] == str(DeltaTable(folder / "tables" / "stories").version())
+    losses = [point.value for point in client.get_metric_history(result["run_id"], "train/loss")]
+    assert losses[-1] < losses[0] / 4
+
+
+def test_the_registered_model_loads_as_a_pyfunc_in_a_new_process(demo, tmp_path):
+    folder, result = demo
+    album, photos = next(iter(albums(folder, "test").items()))
+    code = """
+import pathlib, sys, mlflow, pandas
+mlflow.set_tracking_uri(sys.argv[1])
+photos = [pathlib.Path(name).read_bytes() for name in sys.argv[3:]]
+print(mlflow.pyfunc.load_model(sys.argv[2]).predict(pandas.DataFrame({"photos": [photos]}))["story"][0])
+"""
+    paths = [folder / "sample" / f"{photo}.jpg" for photo in photos]
+    done = run("python", "-c", code, Registry(Workspace(folder)).uri, result["model"], *paths, cwd=tmp_path)
+    assert done.stdout.splitlines()[-1:] == logged(folder, result, "stories/test.album.json", tmp_path)[album]
+    assert not [path for path in folder.glob("mlflow/**/*") if path.suffix in (".pkl", ".pt")]
+
+
+def test_status_lists_tables_that_any_delta_reader_can_open(demo):
+    status = storymine_json("status", "--workspace", demo[0])
+    assert status["stale"] == []
+    assert status["tables"]["features"]["rows"] == status["tables"]["concepts"]["rows"] == 384
+    for table in status["tables"].values():
+        assert DeltaTable(table["path"]).protocol().min_reader_version == 1
+
+
+def test_a_job_runs_alone_under_spark_submit_and_a_threshold_without_rules_is_explained(demo, tmp_path):
+    from spark_jobs import mine_rules
+    from storymine.store.resources import delta_jars
+
+    folder = shutil.copytree(demo[0], tmp_path / "copy")
+    arguments = ["--workspace", folder, "--config", "demo", "--set", "rules.min_count=1000"]
+    jars = ",".join(jar.as_uri() for jar in delta_jars())
+    python = {**os.environ, "PYSPARK_PYTHON": sys.executable}
+    run("spark-submit", "--master", "local[2]", "--jars", jars, mine_rules.__file__, *arguments, env=python)
+    assert storymine_json("status", "--workspace", folder)["tables"]["rules"]["rows"] == 0
+    assert "No rule reaches" in run("storymine", "run", *arguments, status=2).stderr
+
+
+def test_imported_vectors_train_without_spark_and_the_test_split_can_wait(tmp_path):
+    rows = [{"photo": f"p{n}", "sentence": "A cat." if n % 2 else "A dog."} for n in range(41)]
+    (tmp_path / "own.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    np.savez(
+        tmp_path / "own.npz", photo_ids=[f"p{n}" for n in range(40)], features=np.eye(2)[np.arange(40) % 2]
+    )
+    data = ["--data", f"stories:{tmp_path / 'own.jsonl'}", "--data", f"features:{tmp_path / 'own.npz'}"]
+    common = ["--workspace", tmp_path / "w", "--config", "demo", "--set", "model=baseline"]
+
+    first = storymine_json("run", *data, *common, "--set", "evaluation.score_test=false")
+    assert first["metrics"] == {}
+    assert first["rejected"] == {"missing_vector": 1, "story_lost_photo": 1}
+    assert not list((tmp_path / "w" / "logs").glob("*spark*"))
+    checkpoint = next((tmp_path / "w" / "checkpoints").glob("*/progress.json"))
+    written = checkpoint.stat().st_mtime_ns
+
+    done = run("storymine", "train", *common, "--json")
+    second = json.loads(done.stdout)
+    assert "deepspeed --master_addr 127.0.0.1" in done.stderr
+    assert second["metrics"]["rouge_l"] == 1
+    assert (second["model"], checkpoint.stat().st_mtime_ns) == (first["model"], written)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["run", "--data", "vist:nowhere"], "Cannot open nowhere"),
+        (["run", "--set", "training.epoch=1"], "Did you mean 'training.epochs'"),
+        (["run", "--data", "stories:own.csv"], "1 missing_photo"),
+        (["train"], "holds no data set"),
+    ],
+)
+def test_a_fault_in_the_input_exits_2_with_one_message(tmp_path, arguments, message):
+    (tmp_path / "own.csv").write_text("photo,sentence\ngone.jpg,Look.\n")
+    done = run("storymine", *arguments, status=2, cwd=tmp_path)
+    assert message in done.stderr.splitlines()[-1]
+    assert "Traceback" not in done.stderr
+    assert done.stdout == ""
+
+
+def test_mining_the_flickr8k_transactions_gives_the_published_rules(data, tmp_path):
+    transactions = data / "flickr8k" / "transactions.jsonl"
+    mined = storymine_json("mine", "--transactions", transactions, "--min-count", 5, "--workspace", tmp_path)
+    assert (mined["rules"], mined["antecedents"], mined["words"]) == (37_428, 18_659, 250)
+    status = storymine_json("status", "--workspace", tmp_path)
+    assert status["tables"]["rules"] == {"path": mined["path"], "rows": 37_428}

@@ -1,0 +1,65 @@
+import numpy as np
+import pytest
+import torch
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from torch.nn.utils.rnn import pad_sequence
+
+from storymine.models.batch import Photo
+from storymine.text.vocabulary import END
+from tests.plain_story_network import VOCABULARY, WIDTH, plain_writers, random_network, random_sequences
+
+SCOPES = st.sampled_from([None, "photo", "story"])
+
+
+def loss_of(network, sequences, sentences, sampling=0.0):
+    targets = pad_sequence([torch.tensor(sentence) for sentence in sentences], batch_first=True)
+    return network(network.collate(sequences), targets, torch.tensor(list(map(len, sentences))), sampling)
+
+
+def plain_loss(network, sequences, sentences, next_input):
+    loss = 0
+    writers = [writer for sequence in sequences for writer in plain_writers(network, sequence)]
+    for (state, write), sentence in zip(writers, sentences, strict=True):
+        word = END
+        for target in sentence:
+            log_probabilities, state = write(word, state)
+            loss, word = loss - log_probabilities[target], next_input(target, log_probabilities)
+    return loss
+
+
+def random_sentences(seed, sequences):
+    random = np.random.default_rng(seed)
+    return [
+        [*random.integers(1, VOCABULARY.outputs, random.integers(0, 6)).tolist(), END]
+        for sequence in sequences
+        for _ in sequence
+    ]
+
+
+@settings(max_examples=30)
+@given(st.integers(0, 10**6), SCOPES)
+def test_the_packed_loss_and_its_gradients_equal_the_equations_word_by_word(seed, scope):
+    network, sequences = random_network(seed, scope), random_sequences(seed)
+    sentences = random_sentences(seed, sequences)
+    fast = loss_of(network, sequences, sentences)
+    plain = plain_loss(network, sequences, sentences, lambda target, _: target)
+    torch.testing.assert_close(fast, plain)
+    gradients = (torch.autograd.grad(loss, list(network.parameters())) for loss in (fast, plain))
+    torch.testing.assert_close(*gradients, atol=1e-4, rtol=1e-4)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_full_scheduled_sampling_feeds_the_model_its_own_words(seed):
+    network, sequences = random_network(seed, "photo"), random_sequences(seed)
+    with torch.no_grad():
+        network.decoder.output[-1].weight *= 1e4  # a sample is then the likeliest word
+    sentences = random_sentences(seed, sequences)
+    plain = plain_loss(network, sequences, sentences, lambda _, log_probabilities: log_probabilities.argmax())
+    torch.testing.assert_close(loss_of(network, sequences, sentences, sampling=1.0), plain, rtol=1e-4, atol=0)
+
+
+def test_every_parameter_has_a_gradient_when_no_photo_has_a_concept():
+    network = random_network(0, "photo")
+    loss_of(network, [[Photo(np.ones(WIDTH, np.float32))]], [[END]]).backward()
+    assert all(weight.grad is not None and weight.grad.isfinite().all() for weight in network.parameters())

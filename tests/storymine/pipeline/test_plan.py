@@ -1,0 +1,83 @@
+import pytest
+
+from conf.loading import load_settings
+from storymine.errors import InputError
+from storymine.pipeline.plan import Plan
+from storymine.pipeline.stages import stale_stages
+from storymine.store.lineage import Record
+from storymine.store.workspace import Dataset, Source, Workspace
+
+
+@pytest.fixture
+def workspace(tmp_path):
+    workspace, stories = Workspace(tmp_path), Source(kind="stories", path="/stories.csv")
+    with workspace.editing() as state:
+        state.datasets = {name: Dataset(stories=stories) for name in ("a", "b")}
+        state.datasets["vectors"] = Dataset(stories=stories, vectors=Source(kind="features", path="/x.npz"))
+        state.last_datasets = ["a"]
+    return workspace
+
+
+def stages(workspace, *overrides):
+    plan = Plan(workspace, load_settings(None, overrides))
+    return plan.stages(*plan.training_inputs())
+
+
+def commit(tables, part, digest, inputs=()):
+    record = Record(digest=digest, inputs=[tables.snapshot(each) for each in inputs])
+    tables.write(part, part.table.schema.empty_table(), record)
+
+
+@pytest.mark.parametrize(
+    ("override", "redone"),
+    [
+        ("training.epochs=1", []),
+        ("features.batch_size=1", []),
+        ("concepts.leak_free=false", ["concepts"]),
+        ("rules.min_count=4", ["mine_rules", "rule_candidates", "concepts"]),
+        ("rules.top_k=5", ["image_transactions", "mine_rules", "rule_candidates", "concepts"]),
+        ("features.size=64", ["features", "image_transactions", "mine_rules", "rule_candidates", "concepts"]),
+    ],
+)
+def test_a_setting_names_new_variants_of_exactly_the_tables_that_depend_on_it(workspace, override, redone):
+    before = {stage.output for stage in stages(workspace)}
+    assert [stage.job for stage in stages(workspace, override) if stage.output not in before] == redone
+
+
+def test_a_second_data_set_reuses_the_firsts_per_photo_work(workspace):
+    both = {stage.output for stage in stages(workspace, "data.train=a,b")}
+    kept = [stage.job for stage in stages(workspace) if stage.output in both]
+    assert kept == ["features", "image_transactions", "text_transactions"]
+
+
+def test_the_baseline_mines_nothing(workspace):
+    assert [stage.job for stage in stages(workspace, "model=baseline")] == ["features"]
+
+
+def test_only_changed_contents_make_a_stage_stale(workspace):
+    planned, tables = stages(workspace), workspace.tables
+    by_job = {stage.job: stage for stage in planned}
+    photos, stories = by_job["features"].inputs[0], by_job["text_transactions"].inputs[0]
+    for part in (photos, stories):
+        commit(tables, part, "first")
+    for stage in planned:
+        commit(tables, stage.output, "first", stage.inputs)
+
+    commit(tables, photos, "first")
+    assert stale_stages(planned, tables) == []
+    commit(tables, stories, "second")
+    stale = [stage.job for stage in stale_stages(planned, tables)]
+    assert stale == ["text_transactions", "mine_rules", "rule_candidates", "concepts"]
+    # The new sentences turn out to have the same lemmas.
+    commit(tables, by_job["text_transactions"].output, "first", [stories])
+    assert stale_stages(planned, tables) == []
+
+
+def test_rules_of_one_backbone_are_not_applied_to_another(workspace):
+    with pytest.raises(InputError, match=r"vectors: undeclared; a: resnet50\.a1_in1k at size 224"):
+        stages(workspace, "data.mine=vectors")
+
+
+def test_an_unknown_data_set_is_named_beside_the_known(workspace):
+    with pytest.raises(InputError, match=r"no data set 'c'\. It has: a, b, vectors"):
+        stages(workspace, "data.train=c")

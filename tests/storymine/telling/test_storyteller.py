@@ -1,0 +1,60 @@
+import io
+import json
+
+import pytest
+from PIL import Image
+
+from storymine import InputError, Storyteller
+from storymine.telling.bundle import MANIFEST, Bundle, Manifest
+from storymine.vision.backbone import Extractor
+from tests.plain_story_network import random_network
+
+RESNET = Extractor(backbone="resnet18.a1_in1k", size=64)
+
+
+def saved(tmp_path, extractor):
+    network = random_network(0, None)
+    manifest = Manifest(
+        model="baseline",
+        design=network.design,
+        extractor=extractor,
+        top_k=3,
+        beam=2,
+        max_tokens=5,
+        synthetic=False,
+    )
+    Bundle(manifest, network, None).save(tmp_path / "model")
+    return tmp_path / "model"
+
+
+def photo():
+    Image.new("RGB", (40, 30), "red").save(contents := io.BytesIO(), "PNG")
+    return contents.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("extractor", "photos", "message"),
+    [
+        (None, [photo()], "learned from imported vectors, and the network that made them was not declared"),
+        (RESNET, [photo()], "gives 512 channels, but the model learned from vectors of 5"),
+        (RESNET, [photo(), b"text"], "Photo 2 cannot be read"),
+        (RESNET, ["nowhere.jpg"], r"nowhere\.jpg cannot be read"),
+        (RESNET, [], "1 to 32 photos, not 0"),
+        (RESNET, "one.jpg", "takes a list"),
+    ],
+)
+def test_a_story_that_cannot_be_told_says_why(tmp_path, extractor, photos, message):
+    with pytest.raises(InputError, match=message):
+        Storyteller.load(saved(tmp_path, extractor)).tell(photos)
+
+
+def test_a_model_in_a_newer_format_is_refused(tmp_path):
+    (saved(tmp_path, None) / MANIFEST).write_text(json.dumps({"format_version": 99}))
+    with pytest.raises(InputError, match="Upgrade storymine"):
+        Storyteller.load(tmp_path / "model")
+
+
+def test_a_uri_needs_a_store_to_be_looked_up_in(tmp_path):
+    with pytest.raises(InputError, match="has no MLflow store"):
+        Storyteller.load("models:/storymine/1", workspace=tmp_path)
+    assert list(tmp_path.iterdir()) == []

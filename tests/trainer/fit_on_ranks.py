@@ -1,0 +1,52 @@
+"""Started by the deepspeed launcher: fit small models in several ways, each into a folder of its own."""
+
+import json
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+from conf.loading import load_settings
+from storymine.errors import InputError
+from storymine.evaluation import Scorer
+from storymine.pipeline.plan import Plan
+from storymine.pipeline.training import story_training
+from storymine.store.workspace import Workspace
+from trainer.checkpoints import Checkpoints
+from trainer.corpus import Corpus
+from trainer.loop import Loop
+from trainer.ranks import join_ranks
+from trainer.story_task import StoryTask
+
+
+class Interruption(Exception):
+    pass
+
+
+def fit(overrides, folder, ranks, fault=None):
+    plan = Plan(workspace, load_settings("demo", overrides))
+    task = StoryTask(Corpus(plan, story_training(plan).pinned), Scorer())
+    loss, calls = task.loss, []
+
+    def faulty(forward, examples, epoch):
+        calls.append(epoch)
+        if calls.count(1) < 3:
+            return loss(forward, examples, epoch)
+        if fault == "nan":
+            return loss(forward, examples, epoch) * float("nan")
+        raise Interruption
+
+    if fault:
+        task.loss = faulty
+    Loop("fit", task, plan.settings.training, plan.settings, ranks, Checkpoints(folder), None).fit()
+
+
+workspace, output = Workspace(Path(sys.argv[-3])), Path(sys.argv[-2])
+with join_ranks(workspace) as ranks:
+    for name, overrides in json.loads(sys.argv[-1]).items():
+        if name == "resumed":
+            with suppress(Interruption):
+                fit(overrides, output / name, ranks, "interruption")
+        try:
+            fit(overrides, output / name, ranks, "nan" if name == "nan" else None)
+        except InputError as error:
+            (output / f"{name}.txt").write_text(str(error))

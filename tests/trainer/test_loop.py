@@ -1,0 +1,95 @@
+import json
+import os
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+
+from conf.settings import Training
+from tests.commands import run
+from trainer.checkpoints import Checkpoints
+from trainer.story_task import sampling_share
+
+SMALL = ["network.hidden=16", "network.embedding=8", "network.output=8", "training.epochs=3"]
+STEADY = [*SMALL, "network.photo_dropout=0", "network.output_dropout=0", "training.clip=0.3"]
+NOISY = [*SMALL, "training.sampling_every=1", "training.sampling_step=0.2"]
+# The sample has 198 training stories: the last batch has 3, and then 1, which leaves a rank with none.
+UNEVEN, EMPTY = [*STEADY, "training.batch_size=13"], [*STEADY, "training.batch_size=197"]
+FITS = {
+    1: {"uneven": UNEVEN, "empty": EMPTY, "nan": SMALL, "bf16": [*UNEVEN, "deepspeed.precision=bf16"]},
+    2: {
+        "uneven": UNEVEN,
+        "empty": EMPTY,
+        "zero0": [*UNEVEN, "deepspeed.config=zero0"],
+        "zero2": [*UNEVEN, "deepspeed.config=zero2"],
+        "undisturbed": NOISY,
+        "resumed": NOISY,
+    },
+}
+
+
+@pytest.fixture(scope="module")
+def fits(demo, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("fits")
+    script = Path(__file__).with_name("fit_on_ranks.py")
+    for ranks, ways in FITS.items():
+        (folder / str(ranks)).mkdir()
+        launcher = ["--master_port", 29400 + ranks, "--num_accelerators", ranks]
+        environment = {**os.environ, "DS_ACCELERATOR": "cpu"}
+        run("deepspeed", *launcher, script, demo[0], folder / str(ranks), json.dumps(ways), env=environment)
+    return folder
+
+
+def curve(folder, name="train/loss"):
+    return [value for each, _, value in Checkpoints(folder).progress().curves if each == name]
+
+
+@pytest.mark.parametrize(
+    ("one", "two"), [("uneven", way) for way in ("uneven", "zero0", "zero2")] + [("empty",) * 2]
+)
+def test_two_ranks_give_the_loss_curve_of_one(fits, one, two):
+    expected = curve(fits / "1" / one)
+    assert expected[-1] < expected[0]
+    np.testing.assert_allclose(curve(fits / "2" / two), expected, rtol=1e-4)
+    np.testing.assert_allclose(
+        curve(fits / "2" / two, "val/loss"), curve(fits / "1" / one, "val/loss"), rtol=1e-4
+    )
+
+
+def test_a_resumed_training_ends_as_an_undisturbed_one_with_dropout_and_sampling(fits):
+    undisturbed, resumed = (Checkpoints(fits / "2" / name) for name in ("undisturbed", "resumed"))
+    for name in ("train/loss", "val/loss", "learning_rate"):
+        assert curve(resumed.folder, name) == curve(undisturbed.folder, name)
+    weights = (each.best_weights(each.progress()) for each in (undisturbed, resumed))
+    torch.testing.assert_close(*weights, rtol=0, atol=0)
+
+
+def test_only_the_latest_checkpoint_and_the_best_weights_are_kept(fits):
+    folder = fits / "2" / "undisturbed"
+    best = 1 + int(np.argmax(curve(folder, "val/cider")))
+    assert sorted(path.name for path in folder.glob("*-*")) == [f"best-{best}.safetensors", "latest-3"]
+
+
+def test_bfloat16_follows_the_curve_of_float32(fits):
+    half, full = curve(fits / "1" / "bf16"), curve(fits / "1" / "uneven")
+    assert half != full
+    np.testing.assert_allclose(half, full, rtol=0.02)
+
+
+def test_a_nan_loss_stops_training_and_keeps_the_last_good_epoch(fits):
+    assert "The loss became nan" in (fits / "1" / "nan.txt").read_text()
+    checkpoints = Checkpoints(fits / "1" / "nan")
+    assert checkpoints.progress().epoch == 1
+    assert all(
+        weight.isfinite().all() for weight in checkpoints.best_weights(checkpoints.progress()).values()
+    )
+
+
+def test_no_shared_memory_is_left_behind(fits):
+    assert not list(Path("/dev/shm").glob("deepspeed_*_2940?_*"))
+
+
+def test_sampling_rises_every_five_epochs_to_a_quarter():
+    shares = [sampling_share(Training(), epoch) for epoch in (0, 4, 5, 10, 24, 25, 99)]
+    assert shares == pytest.approx([0, 0, 0.05, 0.1, 0.2, 0.25, 0.25])
