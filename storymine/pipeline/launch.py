@@ -41,7 +41,7 @@ def launch_trainer(plan: Plan, script: str, listener: Listener) -> None:
     if settings.hostfile:
         command += ["--hostfile", str(Path(settings.hostfile).expanduser().resolve())]
     else:
-        # On one machine nothing listens on this port. It names DeepSpeed's shared memory, so runs must differ.
+        # On one machine nothing listens on this port. It names shared memory, so runs must differ.
         command += ["--master_addr", "127.0.0.1", "--master_port", str(20000 + os.getpid() % 40000)]
     if settings.ranks:
         command += ["--num_accelerators", str(settings.ranks)]
