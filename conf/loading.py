@@ -84,7 +84,7 @@ def _nest(values: dict[str, Any]) -> dict[str, Any]:
             continue  # a heading whose lines are all commented out
         else:
             raise SettingsError(f"Unknown setting {key!r}. Did you mean {_nearest(key, list(defaults))!r}?")
-        if key.startswith("data.") and not isinstance(value, list):
+        if isinstance(defaults.get(key), tuple) and not isinstance(value, list):
             value = [] if value is None else [name.strip() for name in str(value).split(",")]
         section = tree
         for name in path[:-1]:

@@ -1,10 +1,12 @@
 """Every setting, with its type and bounds. The defaults are VSCMR's, but for the backbone and concepts."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal, Self, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 
 Share = Annotated[float, Field(ge=0, lt=1)]
+_Value = TypeVar("_Value")
+Grid = Annotated[tuple[_Value, ...], Field(min_length=1)]
 PhotoSize = Annotated[int, Field(ge=32, le=2048)]
 
 
@@ -25,6 +27,10 @@ class Data(Section):
     """Data sets to mine rules from. Empty: those trained on."""
     score: tuple[str, ...] = ()
     """Data sets to validate and test on. Empty: those trained on."""
+    photos: tuple[str, ...] = ()
+    """Data sets whose photos also pretrain the graph encoder. Empty: all that came from `photos:DIR`."""
+    relations: tuple[str, ...] = ()
+    """Data sets to train the relation classifier on. Empty: all that came from `relations:PATH`."""
 
 
 class Split(Section):
@@ -69,6 +75,27 @@ class Concepts(Section):
     """A sentence attends to its own photo's concepts, or to those of the whole story."""
 
 
+class Graphs(Section):
+    detector: str = "facebook/detr-resnet-50"
+    """A transformers object detector: a repository on huggingface.co, or a folder."""
+    size: _Value = TypeVar("_Value")
+Grid = Annotated[tuple[_Value, ...], Field(min_length=1)]
+PhotoSize = 480
+    """The shorter side of the photo that the detector sees."""
+    threshold: Annotated[float, Field(gt=0, lt=1)] = 0.7
+    """Least confidence of a detected object."""
+    region_backbone: str = "resnet50.a1_in1k"
+    """The timm CNN whose last feature map gives region features."""
+    region_size: PhotoSize | None = 224
+    """As `features.size`, for that CNN."""
+    max_objects: Annotated[int, Field(ge=1, le=100)] = 16
+    """Most objects in a graph; the surest are kept."""
+    max_relations: Annotated[int, Field(ge=0, le=1000)] = 32
+    """Most relations in a graph; the surest are kept."""
+    relations: str = "auto"
+    """`spatial`, a relation classifier's URI or folder, or `auto`: the one trained here, else `spatial`."""
+
+
 class Text(Section):
     min_count: PositiveInt = 6
     """Training words seen less often become the unknown word."""
@@ -87,6 +114,8 @@ class Network(Section):
     """Dropout on photo vectors."""
     output_dropout: Share = 0.5
     """Dropout before the vocabulary."""
+    attention: Literal["dot", "additive", "location", "key_only"] = "dot"
+    """How a photo's objects are weighed: `dot`, `additive`, `location` or `key_only`."""
 
 
 class Optimiser(Section):
@@ -115,6 +144,34 @@ class Training(Optimiser):
     """Highest share of sampled words."""
     select_by: Literal["meteor", "cider", "bleu_4", "rouge_l"] = "meteor"
     """The validation score that picks the best checkpoint."""
+
+
+class Pretraining(Optimiser):
+    epochs: PositiveInt = 10
+    learning_rate: PositiveFloat = 1e-3
+    betas: tuple[Share, Share] = (0.9, 0.999)
+    patience: PositiveInt = 1
+    encoder: Literal["mrgcn", "transformer"] = "mrgcn"
+    """The graph encoder: `mrgcn` or `transformer`."""
+    widths: Grid[Annotated[int, Field(ge=4, multiple_of=4)]] = (512,)
+    """Encoder widths to try."""
+    lstm_widths: Grid[PositiveInt] = (256,)
+    """LSTM widths to try."""
+    layers: Grid[Annotated[int, Field(ge=1, le=6)]] = (1, 2)
+    """Numbers of encoder layers to try, from 1 to 6."""
+    dropout: Share = 0.2
+    """Dropout in the encoder and the label decoder."""
+    ablations: bool = False
+    """Also train the winner without relations, and a decoder without any graph, for comparison."""
+
+
+class RelationTraining(Optimiser):
+    epochs: PositiveInt = 10
+    batch_size: PositiveInt = 256
+    learning_rate: PositiveFloat = 2e-3
+    betas: tuple[Share, Share] = (0.9, 0.999)
+    text_encoder: str = "sentence-transformers/all-MiniLM-L6-v2"
+    """The model that embeds object labels, so that a detector's labels need not be the annotations'."""
 
 
 class Decoding(Section):
@@ -150,8 +207,8 @@ class DeepSpeed(Section):
 
 
 class Settings(Section):
-    model: Literal["baseline", "vscmr"] = "vscmr"
-    """`vscmr` attends to mined concepts; `baseline` is the same network without them."""
+    model: Literal["baseline", "vscmr", "graph_global", "regions", "sgemb", "fused"] = "vscmr"
+    """What the decoder writes from: `baseline`, `vscmr`, `graph_global`, `regions`, `sgemb` or `fused`."""
     seed: NonNegativeInt = 0
     """Seed of the first weights, the order of examples, dropout and sampling."""
     tables: str | None = None
@@ -161,6 +218,9 @@ class Settings(Section):
     features: Features = Features()
     rules: Rules = Rules()
     concepts: Concepts = Concepts()
+    graphs: Graphs = Graphs()
+    relations: RelationTraining = RelationTraining()
+    pretraining: Pretraining = Pretraining()
     text: Text = Text()
     network: Network = Network()
     training: Training = Training()
@@ -171,4 +231,16 @@ class Settings(Section):
 
     @property
     def uses_concepts(self) -> bool:
-        return self.model == "vscmr"
+        return self.model in ("vscmr", "fused")
+
+    @property
+    def uses_features(self) -> bool:
+        return self.model in ("baseline", "vscmr", "fused")
+
+    @property
+    def uses_graphs(self) -> bool:
+        return self.uses_embeddings or self.model == "regions"
+
+    @property
+    def uses_embeddings(self) -> bool:
+        return self.model in ("graph_global", "sgemb", "fused")

@@ -103,4 +103,60 @@ CONCEPT = pa.struct(
 )
 CONCEPTS = _table("concepts", 1, dataset=_TEXT, photo_id=_TEXT, concepts=pa.list_(CONCEPT))
 
+# Every photo that a source puts in an album, also those in no story, so that pretraining can avoid them.
+ALBUM_PHOTOS = _table("album_photos", 1, dataset=_TEXT, photo_id=_TEXT, album_id=_TEXT)
+
+# A box is [left, top, right, bottom], as fractions of the upright photo's width and height.
+# A relation's subject and object are positions in its row's objects.
+_OBJECT = {"label": _TEXT, "score": pa.float32(), "box": pa.list_(pa.float32())}
+_RELATIONS = pa.list_(pa.struct({"subject": _INT, "object": _INT, "label": _TEXT, "score": pa.float32()}))
+
+# What people marked on photos that we need not have. Scores are 1. `aspect` is width over height.
+RELATIONS = _table(
+    "relations",
+    1,
+    dataset=_TEXT,
+    photo_id=_TEXT,
+    split=_TEXT,
+    aspect=pa.float32(),
+    objects=pa.list_(pa.struct(_OBJECT)),
+    relations=_RELATIONS,
+)
+
+# Another tool's graphs, with objects and relations each in order of falling score.
+IMPORTED_GRAPHS = _table(
+    "imported_graphs",
+    1,
+    dataset=_TEXT,
+    photo_id=_TEXT,
+    objects=pa.list_(pa.struct(_OBJECT)),
+    relations=_RELATIONS,
+)
+
+# Delta has no float16, so these vectors are little-endian float16 bytes. Objects are by falling score.
+# `recipe` is the JSON of the networks, with their revisions, and settings that made the row.
+OBJECTS = _table(
+    "objects",
+    1,
+    dataset=_TEXT,
+    photo_id=_TEXT,
+    content_hash=_TEXT,
+    aspect=pa.float32(),
+    objects=pa.list_(pa.struct({**_OBJECT, "feature": pa.binary()})),
+    photo_feature=pa.binary(),
+    recipe=_TEXT,
+)
+SCENE_GRAPHS = Table("scene_graphs", 1, OBJECTS.schema.append(pa.field("relations", _RELATIONS)))
+
+# `objects` follows the order of the photo's scene graph. `encoder` is a registered model's URI.
+GRAPH_EMBEDDINGS = _table(
+    "graph_embeddings",
+    1,
+    dataset=_TEXT,
+    photo_id=_TEXT,
+    global_node=pa.binary(),
+    objects=pa.list_(pa.binary()),
+    encoder=_TEXT,
+)
+
 TABLES = {table.name: table for table in list(globals().values()) if isinstance(table, Table)}

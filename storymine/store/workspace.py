@@ -35,6 +35,12 @@ class Dataset(BaseModel):
     stories: Source | None = None
     vectors: Source | None = None
     transactions: Source | None = None
+    graphs: Source | None = None
+    """Another tool's scene graphs of its photos."""
+    photos: Source | None = None
+    """Photos without stories, for pretraining."""
+    relations: Source | None = None
+    """Annotations for the relation classifier."""
 
 
 class State(BaseModel):
@@ -45,6 +51,8 @@ class State(BaseModel):
     last_datasets: list[str] = []
     last_keys: dict[str, str] = {}
     """For each derived table, the variant that was used last."""
+    relation_model: str | None = None
+    """The URI of the relation classifier that was trained here last."""
     last_settings: dict[str, Any] | None = None
 
 

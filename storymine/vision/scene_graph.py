@@ -1,0 +1,58 @@
+"""A photo's objects and the relations between them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+
+_HALF = np.dtype("<f2")
+
+
+class Relation(NamedTuple):
+    subject: int
+    object: int
+    label: str
+    score: float
+
+
+class Relater(Protocol):
+    """What decides which objects are related, and how."""
+
+    def relate(self, labels: Sequence[str], boxes: np.ndarray, aspect: float, limit: int) -> list[Relation]:
+        """At most `limit` relations, the surest first, and at most one for each ordered pair.
+
+        `boxes` [objects, 4] are left, top, right and bottom, as fractions of a photo that is `aspect`
+        times as wide as it is high.
+        """
+
+
+@dataclass(frozen=True)
+class SceneGraph:
+    labels: list[str]
+    """The objects' labels, by falling confidence."""
+    nodes: np.ndarray
+    """float16 [1 + objects, width]: the global node's feature, then each object's."""
+    relations: list[Relation]
+
+    @classmethod
+    def from_row(cls, row: dict[str, Any]) -> "SceneGraph":
+        """From a row of `scene_graphs`. The global node is the objects' mean, or else the whole photo."""
+        objects = unpack([each["feature"] for each in row["objects"]] or [row["photo_feature"]])
+        mean = objects.mean(0, dtype=np.float32, keepdims=True).astype(_HALF)
+        return cls(
+            labels=[each["label"] for each in row["objects"]],
+            nodes=np.concatenate([mean, objects[: len(row["objects"])]]),
+            relations=[Relation(**each) for each in row["relations"]],
+        )
+
+
+def pack(vector: np.ndarray) -> bytes:
+    """A vector as the tables store it."""
+    largest = np.finfo(_HALF).max
+    return vector.clip(-largest, largest).astype(_HALF).tobytes()
+
+
+def unpack(vectors: Sequence[bytes]) -> np.ndarray:
+    """float16 [vectors, width]"""
+    return np.frombuffer(b"".join(vectors), _HALF).reshape(len(vectors), -1)
