@@ -1,0 +1,91 @@
+"""Object labels as text embeddings, so that what is learned of "bike" also serves "bicycle"."""
+
+from collections.abc import Iterable, Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import torch
+from pydantic import BaseModel
+from torch import Tensor
+
+from storymine.errors import InputError
+from storymine.vision.hub import present_revision
+
+_BATCH_SIZE = 256
+# Of the softmax over cosines: a synonym takes nearly all the weight, and mere relatives share it.
+_TEMPERATURE = 0.05
+
+
+class TextEncoder(BaseModel, frozen=True):
+    """A transformers model: a repository on huggingface.co at one revision, or a folder."""
+
+    name: str
+    revision: str | None = None
+
+    @classmethod
+    def pinned(cls, name: str) -> "TextEncoder":
+        if Path(name).is_dir():
+            return cls(name=str(Path(name).resolve()))
+        return cls(name=name, revision=present_revision(name))
+
+    @torch.no_grad()
+    def embed(self, texts: Sequence[str]) -> Tensor:
+        """float32 [texts, width]: the mean over each text's tokens, at unit length."""
+        tokenizer, network = _load(self)
+        sums = []
+        for start in range(0, len(texts), _BATCH_SIZE):
+            batch = list(texts[start : start + _BATCH_SIZE])
+            tokens = tokenizer(batch, padding=True, truncation=True, return_tensors="pt")
+            sums.append((network(**tokens).last_hidden_state * tokens["attention_mask"][..., None]).sum(1))
+        return torch.nn.functional.normalize(torch.cat(sums).float())
+
+
+class LabelVectors:
+    """The embeddings of the labels seen in training. Only other labels need the encoder."""
+
+    def __init__(self, encoder: TextEncoder, labels: Sequence[str], known: Tensor) -> None:
+        self.encoder, self.labels, self.known = encoder, list(labels), known
+        self._rows = {label: row for row, label in enumerate(labels)}
+
+    @classmethod
+    def build(cls, encoder: TextEncoder, labels: Iterable[str]) -> "LabelVectors":
+        distinct = sorted(set(labels))
+        return cls(encoder, distinct, encoder.embed(distinct))
+
+    def of(self, labels: Sequence[str]) -> Tensor:
+        """[labels, width]. A new label gets a blend of the known labels that are nearest in meaning.
+
+        A few hundred labels span little of the space, and the network's answer to the rest is untrained.
+        """
+        return torch.stack([self._vector(label) for label in labels])
+
+    def _vector(self, label: str) -> Tensor:
+        if label in self._rows:
+            return self.known[self._rows[label]]
+        return (self.known @ _embedding(self.encoder, label) / _TEMPERATURE).softmax(0) @ self.known
+
+
+@cache
+def _embedding(encoder: TextEncoder, label: str) -> Tensor:
+    """Alone, so that padding to other labels' length cannot change its last bits."""
+    return encoder.embed([label])[0]
+
+
+@cache
+def _load(encoder: TextEncoder) -> tuple[Any, Any]:
+    """One copy a process, outside the objects that Spark pickles."""
+    from transformers import AutoModel, AutoTokenizer
+
+    try:
+        tokenizer = AutoTokenizer.from_pretrained(encoder.name, revision=encoder.revision)
+        network = AutoModel.from_pretrained(encoder.name, revision=encoder.revision)
+    except (OSError, ValueError) as error:
+        raise InputError(
+            f"{encoder.name} cannot be loaded as a text encoder: {str(error).splitlines()[0]}"
+        ) from None
+    if tokenizer.pad_token is None or network.config.is_encoder_decoder:
+        raise InputError(
+            f"{encoder.name} is not a text encoder. One that is: sentence-transformers/all-MiniLM-L6-v2."
+        )
+    return tokenizer, network.eval()

@@ -1,0 +1,100 @@
+"""Relations from a network trained on annotations. It is stored as JSON and safetensors, and no code."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import torch
+from pydantic import BaseModel
+from safetensors import SafetensorError
+from safetensors.torch import load_file, save_file
+
+from storymine.errors import InputError
+from storymine.models.relation_network import RelationDesign, RelationNetwork, pair_geometry
+from storymine.models.weights import stored_weights
+from storymine.store.files import check_format
+from storymine.vision.label_vectors import LabelVectors, TextEncoder
+from storymine.vision.scene_graph import Relation
+
+FORMAT_VERSION = 1
+MANIFEST = "relation_classifier.json"
+_WEIGHTS = "weights.safetensors"
+_LABEL_VECTORS = "label_vectors"
+
+
+class _Manifest(BaseModel, frozen=True):
+    format_version: int = FORMAT_VERSION
+    design: RelationDesign
+    encoder: TextEncoder
+    labels: list[str]
+    threshold: float
+
+
+@dataclass(frozen=True)
+class RelationClassifier:
+    network: RelationNetwork
+    """On the CPU, in evaluation mode."""
+    vectors: LabelVectors
+    threshold: float
+    """Least relatedness of a pair that gets a relation."""
+
+    @property
+    def predicates(self) -> tuple[str, ...]:
+        return self.network.design.predicates
+
+    @torch.no_grad()
+    def relate(self, labels: Sequence[str], boxes: np.ndarray, aspect: float, limit: int) -> list[Relation]:
+        """Each related pair's likeliest predicate. A score is relatedness × the predicate's probability."""
+        if len(labels) < 2 or limit == 0:
+            return []
+        corners = torch.tensor(np.asarray(boxes, np.float32))
+        # Neither ties nor rounding may depend on the objects' places in the list.
+        order = sorted(range(len(labels)), key=lambda each: (labels[each], corners[each].tolist()))
+        pairs = torch.cartesian_prod(torch.tensor(order), torch.tensor(order))
+        subjects, objects = pairs[pairs[:, 0] != pairs[:, 1]].T
+        vectors, aspects = self.vectors.of(labels), torch.full((len(subjects),), float(aspect))
+        related, predicates = self.network(
+            vectors[subjects], vectors[objects], pair_geometry(corners[subjects], corners[objects], aspects)
+        )
+        relatedness = related.sigmoid()
+        probabilities, likeliest = predicates.softmax(1).max(1)
+        scores = relatedness * probabilities
+        ranked = scores.argsort(descending=True, stable=True)
+        return [
+            Relation(
+                int(subjects[pair]), int(objects[pair]), self.predicates[likeliest[pair]], float(scores[pair])
+            )
+            for pair in ranked[relatedness[ranked] >= self.threshold][:limit]
+        ]
+
+    def save(self, folder: Path) -> None:
+        manifest = _Manifest(
+            design=self.network.design,
+            encoder=self.vectors.encoder,
+            labels=self.vectors.labels,
+            threshold=self.threshold,
+        )
+        folder.mkdir(parents=True, exist_ok=True)
+        save_file(stored_weights(self.network) | {_LABEL_VECTORS: self.vectors.known}, folder / _WEIGHTS)
+        (folder / MANIFEST).write_text(manifest.model_dump_json(indent=1), encoding="utf-8")
+
+    @classmethod
+    def load(cls, folder: Path) -> "RelationClassifier":
+        if not (folder / MANIFEST).is_file():
+            raise InputError(
+                f"{folder} is not a relation classifier: it has no {MANIFEST}. "
+                "`storymine train-relations` makes one."
+            )
+        try:
+            stored = json.loads((folder / MANIFEST).read_bytes())
+            check_format(folder / MANIFEST, stored["format_version"], FORMAT_VERSION)
+            manifest = _Manifest.model_validate(stored)
+            weights = load_file(folder / _WEIGHTS)
+            known = weights.pop(_LABEL_VECTORS).view(len(manifest.labels), manifest.design.text_width)
+            network = RelationNetwork(manifest.design)
+            network.load_state_dict(weights)
+        except (OSError, ValueError, KeyError, TypeError, RuntimeError, SafetensorError) as error:
+            raise InputError(f"The relation classifier in {folder} is damaged: {error}") from None
+        return cls(network.eval(), LabelVectors(manifest.encoder, manifest.labels, known), manifest.threshold)
