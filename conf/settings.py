@@ -78,9 +78,7 @@ class Concepts(Section):
 class Graphs(Section):
     detector: str = "facebook/detr-resnet-50"
     """A transformers object detector: a repository on huggingface.co, or a folder."""
-    size: _Value = TypeVar("_Value")
-Grid = Annotated[tuple[_Value, ...], Field(min_length=1)]
-PhotoSize = 480
+    size: PhotoSize = 480
     """The shorter side of the photo that the detector sees."""
     threshold: Annotated[float, Field(gt=0, lt=1)] = 0.7
     """Least confidence of a detected object."""
@@ -172,6 +170,10 @@ class RelationTraining(Optimiser):
     betas: tuple[Share, Share] = (0.9, 0.999)
     text_encoder: str = "sentence-transformers/all-MiniLM-L6-v2"
     """The model that embeds object labels, so that a detector's labels need not be the annotations'."""
+    hidden: PositiveInt = 128
+    """Width of the classifier's layers."""
+    dropout: Share = 0.2
+    """Dropout on label vectors and before the outputs."""
 
 
 class Decoding(Section):
