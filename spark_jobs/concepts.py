@@ -66,4 +66,4 @@ def main(job: Job) -> None:
 
 
 if __name__ == "__main__":
-    submit("concepts", main)
+    submit("concepts")

@@ -3,7 +3,7 @@
 import numpy as np
 from pyspark.sql import DataFrame
 
-from schemas import FEATURES
+from schemas import FEATURES, PHOTOS
 from spark_jobs.job import Job, submit
 from spark_jobs.per_photo import Row, map_photos, update_photos
 from storymine.store.tables import Part
@@ -29,8 +29,10 @@ def main(job: Job) -> None:
     first = job.tables.first(Part(FEATURES, key=job.stage.output.key), ["revision"]) or {}
     extractor = Extractor(**job.stage.settings, **first).pinned()
     Backbone(extractor)  # fetched and checked here once, where a failure makes a clear message
-    update_photos(job, lambda photos: features(photos, extractor, job.settings.features.batch_size))
+    update_photos(
+        job, job.read(PHOTOS), lambda chunk: features(chunk, extractor, job.settings.features.batch_size)
+    )
 
 
 if __name__ == "__main__":
-    submit("features", main)
+    submit("features")

@@ -30,4 +30,4 @@ def main(job: Job) -> None:
 
 
 if __name__ == "__main__":
-    submit("image_transactions", main)
+    submit("image_transactions")

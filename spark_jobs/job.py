@@ -1,8 +1,9 @@
 """What every job shares: its arguments, table reads and writes, lineage and progress."""
 
+import importlib
 import threading
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import reduce
 
@@ -24,6 +25,7 @@ class Job:
 
     def __init__(self, spark: SparkSession, plan: Plan, stage: Stage) -> None:
         self.spark = spark
+        self.plan = plan
         self.settings = plan.settings
         self.tables = plan.tables
         self.stage = stage
@@ -82,18 +84,18 @@ class Job:
             self.spark.conf.unset("spark.databricks.delta.commitInfo.userMetadata")
 
 
-def run_stages(plan: Plan, stages: Iterable[tuple[Stage, Callable[[Job], None]]]) -> None:
+def run_stages(plan: Plan, stages: Iterable[Stage]) -> None:
     """Run those of the stages that are stale when their turn comes, in one Spark application."""
     spark = start_spark(plan.settings)
     try:
-        for stage, main in stages:
+        for stage in stages:
             if not stage.is_stale(plan.tables):
                 emit(Event(kind="skipped", stage=stage.label))
                 continue
             started = time.monotonic()
             job = Job(spark, plan, stage)
             with _reporting_progress(job):
-                main(job)
+                importlib.import_module(f"spark_jobs.{stage.job}").main(job)
             spark.catalog.clearCache()
             text = f"{plan.tables.count(stage.output):,} rows in {time.monotonic() - started:.0f} s"
             emit(Event(kind="done", stage=stage.label, text=text))
@@ -101,13 +103,13 @@ def run_stages(plan: Plan, stages: Iterable[tuple[Stage, Callable[[Job], None]]]
         spark.stop()
 
 
-def submit(name: str, main: Callable[[Job], None]) -> None:
+def submit(*jobs: str) -> None:
     """The entry point of a job that runs alone under `spark-submit`."""
     with reporting_faults():
         plan = plan_from(script_parser().parse_args())
         with plan.workspace.locked():
-            stages = plan.stages_of(name)
-            run_stages(plan, [(stage, main) for stage in stages])
+            stages = [stage for job in jobs for stage in plan.stages_of(job)]
+            run_stages(plan, stages)
             plan.remember(*(stage.output for stage in stages))
 
 

@@ -18,4 +18,4 @@ def main(job: Job) -> None:
 
 
 if __name__ == "__main__":
-    submit("mine_rules", main)
+    submit("mine_rules")

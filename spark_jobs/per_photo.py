@@ -12,7 +12,7 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 from pyspark.sql.pandas.types import from_arrow_schema
 
-from schemas import PHOTOS, REJECTS, STORIES, Table
+from schemas import REJECTS, STORIES, Table
 from spark_jobs.job import Job
 from storymine.store.lineage import Record, fingerprint
 from storymine.store.tables import Part
@@ -55,10 +55,9 @@ def map_photos(
     return photos.mapInArrow(run, from_arrow_schema(schema))
 
 
-def update_photos(job: Job, transform: Callable[[DataFrame], DataFrame]) -> None:
-    """Bring the stage's output in line with its photos. `transform` is built on `map_photos`."""
+def update_photos(job: Job, photos: DataFrame, transform: Callable[[DataFrame], DataFrame]) -> None:
+    """Bring the stage's output in line with `photos`. `transform` is built on `map_photos`."""
     output = job.stage.output
-    photos = job.read(PHOTOS)
     pending = photos
     if job.tables.count(output):
         earlier = job.load(output).select(*_IDENTITY)

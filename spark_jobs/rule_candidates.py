@@ -23,4 +23,4 @@ def main(job: Job) -> None:
 
 
 if __name__ == "__main__":
-    submit("rule_candidates", main)
+    submit("rule_candidates")

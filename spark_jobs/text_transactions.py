@@ -51,4 +51,4 @@ def main(job: Job) -> None:
 
 
 if __name__ == "__main__":
-    submit("text_transactions", main)
+    submit("text_transactions")

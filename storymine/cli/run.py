@@ -92,9 +92,7 @@ def _report(plan: "Plan", outcome: "Outcome", as_json: bool) -> None:
     from storymine.store.registry import Registry
 
     level = plan.settings.evaluation.level
-    scores = {split: figures for split, figures in outcome.scores.items() if figures}
-    if not plan.settings.evaluation.score_test:
-        scores.pop("test", None)
+    scores = outcome.shown(plan.settings.evaluation.score_test)
     if as_json:
         print_json(
             {

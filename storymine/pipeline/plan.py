@@ -1,11 +1,15 @@
 """The stage graph: which stages and table variants a workspace's data and some settings call for."""
 
+from functools import cached_property
+
 import schemas
 from conf.settings import Data, Settings
 from storymine.errors import InputError
 from storymine.pipeline.imported import imported_features
+from storymine.pipeline.relaters import SPATIAL, relater_digest
 from storymine.pipeline.stages import Stage
 from storymine.store.lineage import fingerprint
+from storymine.store.registry import Registry
 from storymine.store.tables import Part
 from storymine.store.workspace import Workspace
 
@@ -24,14 +28,20 @@ class Plan:
         self.tables = workspace.tables
         self.datasets = state.datasets
         train = settings.data.train or tuple(state.last_datasets)
-        data = Data(train=train, mine=settings.data.mine or train, score=settings.data.score or train)
+        given = settings.data
+        data = Data(
+            train=train,
+            mine=given.mine or train,
+            score=given.score or train,
+            photos=given.photos or tuple(name for name, each in self.datasets.items() if each.photos),
+            relations=given.relations
+            or tuple(name for name, each in self.datasets.items() if each.relations),
+        )
         self.settings = settings.model_copy(update={"data": data})
+        chosen = settings.graphs.relations
+        self.relation_model = (state.relation_model or SPATIAL) if chosen == "auto" else chosen
         self._stages: dict[Part, Stage] = {}
-        if not data.mine:
-            raise InputError(
-                f"{workspace.folder} holds no data set. Add one with `storymine ingest KIND:PATH`."
-            )
-        for name in (*data.train, *data.mine, *data.score):
+        for name in (name for names in data.model_dump().values() for name in names):
             if name not in self.datasets:
                 known = ", ".join(sorted(self.datasets)) or "none"
                 raise InputError(f"The workspace has no data set {name!r}. It has: {known}.")
@@ -43,8 +53,13 @@ class Plan:
 
     @property
     def used(self) -> tuple[str, ...]:
-        """Every data set that some stage reads."""
+        """The data sets that are told or mined."""
         return tuple(dict.fromkeys(self.told + self.settings.data.mine))
+
+    @property
+    def pretrained(self) -> tuple[str, ...]:
+        """The data sets that get scene graphs."""
+        return tuple(dict.fromkeys(self.told + self.settings.data.photos))
 
     @property
     def is_synthetic(self) -> bool:
@@ -84,6 +99,7 @@ class Plan:
 
     def rules(self, table: schemas.Table = schemas.RULES) -> Part:
         mined = self.settings.data.mine
+        self._require_data(mined)
         self._require_one_extractor(mined)
         inputs = [
             part for name in mined for part in (self.image_transactions(name), self.text_transactions(name))
@@ -98,18 +114,68 @@ class Plan:
             inputs += [self.text_transactions(dataset), self.rules(schemas.RULE_CANDIDATES)]
         return self._derive(schemas.CONCEPTS, dataset, inputs, leak_free=leak_free)
 
+    def objects(self, dataset: str) -> Part:
+        inputs = [Part(schemas.PHOTOS, dataset)]
+        settings = self.settings.graphs.model_dump(exclude={"relations", "max_relations"})
+        if self.datasets[dataset].graphs:
+            inputs.append(Part(schemas.IMPORTED_GRAPHS, dataset))
+            # Rows are redone only when their photo changes, so other boxes need a variant of their own.
+            settings["boxes"] = (record := self.tables.record(inputs[1])) and record.digest
+            del settings["detector"], settings["size"], settings["threshold"]
+        return self._derive(schemas.OBJECTS, dataset, inputs, **settings)
+
+    def scene_graphs(self, dataset: str) -> Part:
+        inputs, limit = [self.objects(dataset)], self.settings.graphs.max_relations
+        if imported := self.datasets[dataset].graphs:
+            inputs.append(Part(schemas.IMPORTED_GRAPHS, dataset))
+        relations = "imported" if imported else self._relater_digest
+        return self._derive(schemas.SCENE_GRAPHS, dataset, inputs, relations=relations, max_relations=limit)
+
+    def graph_embeddings(self, dataset: str) -> Part:
+        settings = self.settings.model_dump(mode="json", include={"pretraining", "seed"})
+        # The rows name a model in one MLflow store.
+        settings |= {
+            "precision": self.settings.deepspeed.precision,
+            "store": Registry(self.workspace).identity,
+        }
+        settings["datasets"] = self.pretrained
+        return self._derive(schemas.GRAPH_EMBEDDINGS, dataset, list(self.pretraining_inputs()), **settings)
+
+    def pretraining_inputs(self) -> tuple[Part, ...]:
+        """The graphs to learn from and to embed, and what tells which photos are held out."""
+        self._require_data(self.pretrained)
+        parts = [self.scene_graphs(name) for name in self.pretrained]
+        for table in (schemas.STORIES, schemas.ALBUM_PHOTOS):
+            parts += [Part(table, name) for name in self.pretrained if self.datasets[name].stories]
+        return tuple(parts)
+
     def training_inputs(self) -> tuple[Part, ...]:
-        self._require_one_extractor(self.told)
-        parts = [part for name in self.told for part in (self.stories(name), self.features(name))]
-        if self.settings.uses_concepts:
-            parts += [self.concepts(name) for name in self.told]
-            parts += [self.text_transactions(name) for name in self.settings.data.score]
-            parts.append(self.rules())
+        settings, told = self.settings, self.told
+        self._require_data(settings.data.train)
+        parts = [self.stories(name) for name in told]
+        if settings.uses_features:
+            self._require_one_extractor(told)
+            parts += map(self.features, told)
+        if settings.uses_concepts:
+            parts += [
+                *map(self.concepts, told),
+                *map(self.text_transactions, settings.data.score),
+                self.rules(),
+            ]
+        if settings.uses_graphs:
+            parts += map(self.scene_graphs, told)
+        if settings.uses_embeddings:
+            parts += map(self.graph_embeddings, told)
         return tuple(parts)
 
     def target(self, name: str) -> tuple[Part, ...]:
-        """The parts that `mine` ("rules") or `run` ("training") wants up to date."""
-        return (self.rules(),) if name == "rules" else self.training_inputs()
+        """The parts that `mine` ("rules"), `pretrain` ("pretraining") or `run` ("training") needs."""
+        if name == "rules":
+            return (self.rules(),)
+        return self.pretraining_inputs() if name == "pretraining" else self.training_inputs()
+
+    def spark_stages(self, target: str) -> list[Stage]:
+        return [stage for stage in self.stages(*self.target(target)) if stage.job != "pretrain"]
 
     def stages(self, *targets: Part) -> list[Stage]:
         """The stages that the targets need, each after its inputs."""
@@ -126,7 +192,9 @@ class Plan:
         elif job == "rule_candidates":
             targets = [self.rules(schemas.RULE_CANDIDATES)]
         else:
-            targets = [getattr(self, job)(name) for name in self.used]
+            datasets = self.pretrained if job in ("objects", "scene_graphs") else self.used
+            self._require_data(datasets)
+            targets = [getattr(self, job)(name) for name in datasets]
         return [stage for stage in self.stages(*targets) if stage.job == job]
 
     def require_rules(self) -> None:
@@ -150,6 +218,16 @@ class Plan:
         stage = Stage.deriving(table, dataset, inputs, **settings)
         self._stages.setdefault(stage.output, stage)
         return stage.output
+
+    @cached_property
+    def _relater_digest(self) -> str:
+        return relater_digest(self.workspace, self.relation_model)
+
+    def _require_data(self, datasets: tuple[str, ...]) -> None:
+        if not datasets:
+            raise InputError(
+                f"{self.workspace.folder} holds no data set with stories. Add one: storymine ingest KIND:PATH"
+            )
 
     def _require_one_extractor(self, datasets: tuple[str, ...]) -> None:
         extractors = {name: self.extractor(name) for name in datasets}

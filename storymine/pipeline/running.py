@@ -13,7 +13,7 @@ from storymine.pipeline.ingest import Ingested, ingest, parse_source, refresh
 from storymine.pipeline.launch import Listener, launch_spark, launch_trainer
 from storymine.pipeline.plan import Plan
 from storymine.pipeline.stages import stale_stages
-from storymine.pipeline.training import Outcome, finished_story, story_training
+from storymine.pipeline.training import Outcome, finished_story, relation_training, story_training
 from storymine.store.tables import Part
 from storymine.store.workspace import Source, Workspace
 
@@ -57,7 +57,7 @@ def update_tables(plan: Plan, target: str, listener: Listener) -> None:
     needs_rules = target == "training" and plan.settings.uses_concepts
     if needs_rules:
         plan.require_rules()
-    stages = plan.stages(*parts)
+    stages = plan.spark_stages(target)
     stale = stale_stages(stages, plan.tables)
     for stage in stages:
         if stage not in stale:
@@ -70,13 +70,29 @@ def update_tables(plan: Plan, target: str, listener: Listener) -> None:
         plan.require_rules()
 
 
+def update_relation_classifier(plan: Plan, listener: Listener) -> Outcome:
+    """Train the classifier unless that is done, and make it the one that `graphs.relations=auto` means."""
+    training, tested = relation_training(plan), plan.settings.evaluation.score_test
+    if training.finished(tested):
+        listener(Event(kind="skipped", stage="relations"))
+    else:
+        launch_trainer(plan, "relations", listener)
+    outcome = _left_by_trainer(training.finished(tested))
+    with plan.workspace.locked(), plan.workspace.editing() as state:
+        state.relation_model = outcome.model
+    return outcome
+
+
 def update_storyteller(plan: Plan, listener: Listener) -> Outcome:
     if outcome := finished_story(plan):
         listener(Event(kind="skipped", stage="train"))
         return outcome
     story_training(plan)  # refuses stale inputs before the launcher takes its time
     launch_trainer(plan, "train", listener)
-    outcome = finished_story(plan)
+    return _left_by_trainer(finished_story(plan))
+
+
+def _left_by_trainer(outcome: Outcome | None) -> Outcome:
     if outcome is None:
         raise InputError("The tables changed while the model was being trained. Run again.")
     return outcome

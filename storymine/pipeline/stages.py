@@ -25,8 +25,9 @@ class Stage:
 
     @property
     def job(self) -> str:
-        """The module of `spark_jobs` that runs this stage."""
-        return "mine_rules" if self.output.table.name == "rules" else self.output.table.name
+        """The script that runs this stage: the trainer's `pretrain`, or else one of `spark_jobs`."""
+        name = self.output.table.name
+        return {"rules": "mine_rules", "graph_embeddings": "pretrain"}.get(name, name)
 
     @property
     def label(self) -> str:

@@ -8,6 +8,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from conf.loading import flatten
+from schemas import RELATIONS
 from storymine.errors import InputError
 from storymine.pipeline.plan import Plan
 from storymine.pipeline.stages import pin
@@ -35,6 +36,12 @@ class Outcome(BaseModel):
     scores: dict[str, dict[str, float]] = {}
     """By split. A split that has no stories has no scores."""
     examples: list[Example] = []
+    graphs: str | None = None
+    """Where the scene graphs came from, if any were used."""
+
+    def shown(self, tested: bool) -> dict[str, dict[str, float]]:
+        """The scores to report: the test split's only if asked for, though an earlier run may have them."""
+        return {split: each for split, each in self.scores.items() if each and (tested or split != "test")}
 
 
 @dataclass(frozen=True)
@@ -73,6 +80,11 @@ class Training:
             outcome.model = None
         return outcome
 
+    def finished(self, tested: bool) -> Outcome | None:
+        """The outcome if the model is registered and, where `tested`, scored on the test split."""
+        outcome = self.outcome()
+        return outcome if outcome and outcome.model and ("test" in outcome.scores or not tested) else None
+
     def save(self, outcome: Outcome) -> None:
         write_atomically(self._outcome_file, outcome.model_dump_json(indent=1).encode())
 
@@ -92,7 +104,7 @@ class Training:
 
     @property
     def _outcome_file(self) -> Path:
-        return self.folder / f"outcome-{fingerprint(self.registry.server)}.json"
+        return self.folder / f"outcome-{self.registry.identity}.json"
 
 
 def story_training(plan: Plan) -> Training:
@@ -102,9 +114,21 @@ def story_training(plan: Plan) -> Training:
     )
     # Scoring the test split later must not train the model again.
     del settings["evaluation"]["score_test"]
+    # These two reach the storyteller only through the contents of its inputs.
+    del settings["data"]["photos"], settings["data"]["relations"]
     if not plan.settings.uses_concepts:
         del settings["concepts"], settings["data"]["mine"]
     return Training.of(plan, plan.settings.model, plan.training_inputs(), settings)
+
+
+def relation_training(plan: Plan) -> Training:
+    datasets = plan.settings.data.relations
+    if not datasets:
+        raise InputError(
+            "The workspace has no relation annotations. Add some: storymine ingest relations:PATH"
+        )
+    settings = plan.settings.model_dump(mode="json", include={"relations"})
+    return Training.of(plan, "relations", tuple(Part(RELATIONS, name) for name in datasets), settings)
 
 
 def finished_story(plan: Plan) -> Outcome | None:
@@ -112,7 +136,4 @@ def finished_story(plan: Plan) -> Outcome | None:
     stages = plan.stages(*plan.training_inputs())
     if not all(stage.is_current(plan.tables) for stage in stages):
         return None
-    outcome = story_training(plan).outcome()
-    if outcome and outcome.model and ("test" in outcome.scores or not plan.settings.evaluation.score_test):
-        return outcome
-    return None
+    return story_training(plan).finished(plan.settings.evaluation.score_test)

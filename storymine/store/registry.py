@@ -9,14 +9,18 @@ from contextlib import contextmanager
 from functools import cached_property
 from importlib.resources import files
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from storymine import __version__
 from storymine.errors import InputError
+from storymine.store.lineage import fingerprint
 from storymine.store.workspace import Workspace
 
 EXPERIMENT = "storymine"
 STORYTELLER = "storymine"
+RELATION_CLASSIFIER = "storymine-relations"
+GRAPH_ENCODER = "storymine-graph-encoder"
 
 os.environ.setdefault("MLFLOW_DISABLE_TELEMETRY", "true")
 os.environ.setdefault("MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR", "false")
@@ -29,6 +33,11 @@ class Registry:
         self._folder = workspace.folder / "mlflow"
         self._database = self._folder / "mlflow.db"
         self.uri = self.server or f"sqlite:///{self._database}"
+
+    @property
+    def identity(self) -> str:
+        """Tells stores apart, without the password that a server's URI may hold."""
+        return fingerprint(self.server)
 
     @property
     def exists(self) -> bool:
@@ -101,6 +110,16 @@ class Registry:
             raise InputError(f"MLflow at {self.uri} cannot be used: {error}") from None
 
 
+@contextmanager
+def model_folder(workspace: Workspace, uri: str | os.PathLike[str]) -> Iterator[Path]:
+    """The files of a model: the folder that `uri` names, or a copy from MLflow that lasts for the block."""
+    if Path(uri).is_dir():
+        yield Path(uri)
+    else:
+        with TemporaryDirectory() as folder:
+            yield Registry(workspace).download(str(uri), Path(folder))
+
+
 class Run:
     """One MLflow run. Its id is always explicit, as `mlflow run` exports its own to child processes."""
 
@@ -144,6 +163,21 @@ class Run:
             self._client.set_terminated(self.id, "FAILED")
             raise
         self._client.set_terminated(self.id, "FINISHED")
+
+    def register_folder(self, folder: Path, name: str, tags: Mapping[str, str]) -> str:
+        """Register a saved part of a storyteller as the files that it is, and give its `models:/` URI."""
+        from mlflow.exceptions import MlflowException
+
+        self._client.log_artifacts(self.id, str(folder), "model")
+        try:
+            self._client.create_registered_model(name)
+        except MlflowException as error:
+            if error.error_code != "RESOURCE_ALREADY_EXISTS":
+                raise
+        source = f"{self._client.get_run(self.id).info.artifact_uri}/model"
+        return (
+            f"models:/{name}/{self._client.create_model_version(name, source, self.id, dict(tags)).version}"
+        )
 
     def register_storyteller(self, bundle: Path, tags: Mapping[str, str]) -> str:
         """Log a saved bundle as a pyfunc model, register it, and give its `models:/` URI."""

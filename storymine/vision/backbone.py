@@ -1,7 +1,7 @@
 """A timm network that turns a photo into pooled channel activations."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
 from pathlib import Path
 
@@ -35,7 +35,7 @@ class Extractor(BaseModel, frozen=True):
 
 class Backbone:
     def __init__(self, extractor: Extractor) -> None:
-        self.size = extractor.size
+        self.name, self.size = extractor.backbone, extractor.size
         self.device = worker_device()
         if Path(extractor.backbone).is_dir():
             source = f"local-dir:{extractor.backbone}"
@@ -58,16 +58,26 @@ class Backbone:
             size = (max(32, round(photo.width * scale)), max(32, round(photo.height * scale)))
         return np.asarray(photo.resize(size, Image.Resampling.BICUBIC))
 
-    def standardise(self, pixels: Sequence[np.ndarray]) -> torch.Tensor:
-        """[photos, 3, height, width] on the network's device, from resized photos of one shape."""
-        batch = torch.from_numpy(np.stack(pixels)).to(self.device).permute(0, 3, 1, 2)
-        return (batch / 255 - self._mean) / self._deviation
-
     @torch.inference_mode()
     def vectors(self, pixels: Sequence[np.ndarray]) -> np.ndarray:
-        """float32 [photos, width]. Photos at their own size go one at a time, which bounds the memory."""
-        batches = [pixels] if self.size else [[photo] for photo in pixels]
-        return torch.cat([self.network(self.standardise(batch)) for batch in batches]).cpu().numpy()
+        """float32 [photos, width]"""
+        return torch.cat([self.network(batch) for batch in self._batches(pixels)]).cpu().numpy()
+
+    @torch.inference_mode()
+    def feature_maps(self, pixels: Sequence[np.ndarray]) -> list[torch.Tensor]:
+        """Each photo's last feature map, [channels, height, width]."""
+        return [each for batch in self._batches(pixels) for each in self.network.forward_features(batch)]
+
+    def require_feature_maps(self) -> None:
+        (shape,) = (each.shape for each in self.feature_maps([self.resize(Image.new("RGB", (64, 64)))]))
+        if len(shape) != 3 or shape[0] != self.network.num_features:
+            raise InputError(f"{self.name} has no channels-first feature map. Region features need a CNN.")
+
+    def _batches(self, pixels: Sequence[np.ndarray]) -> Iterator[torch.Tensor]:
+        # Photos at their own size go one at a time, which bounds the memory.
+        for photos in [pixels] if self.size else [[photo] for photo in pixels]:
+            batch = torch.from_numpy(np.stack(photos)).to(self.device).permute(0, 3, 1, 2)
+            yield (batch / 255 - self._mean) / self._deviation
 
 
 @cache

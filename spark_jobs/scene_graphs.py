@@ -1,0 +1,55 @@
+"""Spark job: photos to scene graphs. Run alone, it does the `objects` job first."""
+
+from collections.abc import Iterable, Iterator
+
+import pyarrow as pa
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+
+from schemas import IMPORTED_GRAPHS, OBJECTS, SCENE_GRAPHS
+from spark_jobs.job import Job, submit
+from spark_jobs.session import spark_schema
+from storymine.pipeline.relaters import load_relater
+from storymine.store.tables import Part
+from storymine.vision.objects import Recipe, relate_objects
+from storymine.vision.scene_graph import Relater
+
+
+def scene_graphs(objects: DataFrame, relater: Relater, limit: int) -> DataFrame:
+    """Add at most `limit` labelled relations to each photo's objects."""
+    relations = SCENE_GRAPHS.schema.field("relations")
+
+    def relate(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+        for batch in batches:
+            rows = (batch.slice(number, 1).to_pylist()[0] for number in range(len(batch)))
+            found = [relate_objects(row, relater, limit) for row in rows]
+            yield batch.append_column(relations, pa.array(found, relations.type))
+
+    return objects.select(*OBJECTS.schema.names).mapInArrow(relate, spark_schema(SCENE_GRAPHS))
+
+
+def imported_scene_graphs(objects: DataFrame, imported: DataFrame, limit: int) -> DataFrame:
+    """Add the surest `limit` of another tool's relations between the objects that were kept."""
+    kept = F.filter("relations", lambda each: F.greatest(each["subject"], each["object"]) < F.size("objects"))
+    joined = objects.join(imported.drop("objects"), ["dataset", "photo_id"])
+    return joined.withColumn("relations", F.slice(kept, 1, limit))
+
+
+def main(job: Job) -> None:
+    objects, limit = job.read(OBJECTS), job.settings.graphs.max_relations
+    if job.stage.reads(IMPORTED_GRAPHS):
+        record = job.tables.record(Part(IMPORTED_GRAPHS, job.stage.output.dataset))
+        origin = record.settings["tool"] if record else "another tool"
+        graphs = imported_scene_graphs(objects, job.read(IMPORTED_GRAPHS), limit)
+    else:
+        origin = job.plan.relation_model
+        graphs = scene_graphs(objects, load_relater(job.plan.workspace, origin), limit)
+    if first := job.tables.first(job.stage.inputs[0], ["recipe"]):
+        recipe = Recipe.model_validate_json(first["recipe"])
+        recipe = recipe.model_copy(update={"relations": origin, "max_relations": limit})
+        graphs = graphs.withColumn("recipe", F.lit(recipe.model_dump_json()))
+    job.write(graphs)
+
+
+if __name__ == "__main__":
+    submit("objects", "scene_graphs")
