@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from storymine.pipeline.ingest import Ingested
     from storymine.pipeline.launch import Listener
 
-SOURCE_HELP = "vist:DIR, captions:PATH, stories:FILE, features:PATH, or sample."
+SOURCE_HELP = "vist:DIR, captions:PATH, stories:FILE, photos:DIR, features:PATH, graphs:PATH, relations:PATH, or sample."
 
 
 def ingest(
@@ -61,12 +61,14 @@ def report_ingested(results: "list[Ingested]", listener: "Listener") -> None:
     for result in results:
         stage = f"ingest ({result.dataset})"
         counts = {f"{split} stories": count for split, count in result.stories.items()}
-        counts |= {"photos": result.photos, "vectors": result.vectors}
+        counts |= {f"{split} relations": count for split, count in result.relations.items()}
+        photos = "annotated photos" if result.kind == "relations" else "photos"
+        counts |= {photos: result.photos, "vectors": result.vectors, "graphs": result.graphs}
         text = _listed(counts) or "nothing usable"
         listener(Event(kind="done" if result.changed else "skipped", stage=stage, text=text))
         if result.rejected:
             listener(Event(kind="note", text=f"rejected: {_listed(result.rejected)}"))
-        if not any(result.stories.values()) and not result.vectors:
+        if result.kind == "stories" and not any(result.stories.values()) and not result.vectors:
             listener(
                 Event(kind="note", text="If the photos are elsewhere, add --photos DIR or features:PATH.")
             )

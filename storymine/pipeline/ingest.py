@@ -1,4 +1,4 @@
-"""Ingest: users' files into the `photos`, `stories`, `captions` and `rejects` tables."""
+"""Ingest: users' files into the source tables."""
 
 from collections.abc import Sequence
 
@@ -24,10 +24,13 @@ def ingest(
     for name in names:
         results.append(ingest_dataset(workspace, name, planned.datasets[name], settings.split))
         with workspace.editing() as state:
-            # Waiting vectors that were adopted are no longer a data set of their own.
-            state.datasets = {key: each for key, each in state.datasets.items() if key in planned.datasets}
             state.datasets[name] = planned.datasets[name]
-            state.last_datasets = [result.dataset for result in results]
+            if results[-1].kind == "stories":
+                # Waiting vectors that were adopted are no longer a data set of their own.
+                state.datasets = {
+                    key: each for key, each in state.datasets.items() if key in planned.datasets
+                }
+                state.last_datasets = [result.dataset for result in results if result.kind == "stories"]
     return results
 
 

@@ -1,6 +1,7 @@
-"""Finding the photos that a corpus names, and checking that each one decodes."""
+"""Finding the photos that a corpus names or a folder holds, and checking that each one decodes."""
 
 import os
+import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -11,23 +12,13 @@ from storymine.readers.corpus import Reject
 from storymine.readers.names import files_under, match_names, without_photo_suffix
 from storymine.vision.photos import UnreadablePhoto, checked_size, content_hash, read_uri
 
-# Files that lie beside a photo under its name. Any other extension may hide a photo.
-_SIDECARS = {
-    "aae",
-    "csv",
-    "json",
-    "jsonl",
-    "md",
-    "mov",
-    "mp4",
-    "npy",
-    "npz",
-    "pkl",
-    "pt",
-    "txt",
-    "xml",
-    "xmp",
-}
+# Sidecars, videos and other files that lie among photos. Any other extension may hide a photo.
+_NOT_PHOTO = re.compile(
+    r"\.(aae|csv|db|dop|html?|ini|jsonl?|log|md|pdf|pp3|thm|tsv|txt|xml|xmp|ya?ml"
+    r"|3gp|avi|lrv|m2ts|m4v|mkv|mov|mp4|mpe?g|mts|webm|wmv"
+    r"|7z|gz|h5|np[yz]|parquet|pickle|pkl|pth?|rar|tar|zip)$",
+    re.IGNORECASE,
+)
 _MAX_THREADS = 16
 
 
@@ -51,15 +42,44 @@ def check_photos(
     A file with the size and time that it has in `known` is not read again.
     """
     located = _locate(names, folders)
-    photos, faults, unread = {}, {}, []
+    photos, faults = _check_all(located, known)
+    places = " or ".join(map(str, folders))
     for photo_id, name in names.items():
         if photo_id not in located:
-            places = " or ".join(map(str, folders))
             faults[photo_id] = Reject(photo_id, "missing_photo", f"no file for {name} under {places}")
-        elif photo_id in known and _untouched(known[photo_id], located[photo_id]):
-            photos[photo_id] = known[photo_id]
+    return photos, faults
+
+
+def check_folder(
+    folder: Path, known: Mapping[str, Photo], ignored: Path
+) -> tuple[dict[str, Photo], dict[str, Reject]]:
+    """The same for every photo under `folder`, except those in its subfolder `ignored`."""
+    located, misnamed = defaultdict(list), {}
+    for name in files_under(folder):
+        path = folder / name
+        if _NOT_PHOTO.search(name) or (path.is_relative_to(ignored) and not folder.is_relative_to(ignored)):
+            continue
+        if (storable := name.encode(errors="replace").decode()) == name:
+            located[name.removesuffix(path.suffix) if _is_extension(path.suffix) else name].append(path)
         else:
-            unread.append(photo_id)
+            misnamed[storable] = Reject(storable, "unreadable_photo", "its name is not UTF-8")
+    photos, faults = _check_all(located, known)
+    return photos, faults | misnamed
+
+
+def _is_extension(suffix: str) -> bool:
+    """A name such as `2019.07.14` has none."""
+    return not suffix[1:].isdigit()
+
+
+def _check_all(
+    located: Mapping[str, list[Path]], known: Mapping[str, Photo]
+) -> tuple[dict[str, Photo], dict[str, Reject]]:
+    photos = {
+        key: known[key] for key, paths in located.items() if key in known and _untouched(known[key], paths)
+    }
+    unread = [key for key in located if key not in photos]
+    faults = {}
     pool = ThreadPoolExecutor(min(os.cpu_count() or 1, _MAX_THREADS))
     try:
         for result in pool.map(lambda photo_id: _check(photo_id, located[photo_id]), unread):
@@ -87,8 +107,8 @@ def _locate(names: Mapping[str, str], folders: Sequence[Path]) -> dict[str, list
         for name in files_under(folder):
             if without_photo_suffix(name) != name:
                 files[name].append((folder, name))
-            elif (suffix := Path(name).suffix)[1:].lower() not in _SIDECARS:
-                files[name.removesuffix(suffix)].append((folder, name))
+            elif not _NOT_PHOTO.search(name):
+                files[name.removesuffix(Path(name).suffix)].append((folder, name))
     for photo_id, matches in match_names(names, files).items():
         located.setdefault(photo_id, [folder / name for match in matches for folder, name in files[match]])
     return located

@@ -12,7 +12,11 @@ from storymine.store.workspace import Dataset, Source, State, Workspace
 
 # Each kind of stories has `read_<kind>(path) -> Corpus` in `storymine/readers/<kind>.py`.
 STORY_KINDS = ("vist", "captions", "stories", "sample")
-KINDS = (*STORY_KINDS, "features")
+KINDS = (*STORY_KINDS, "photos", "relations", "features")
+# The field of `Dataset` that each kind fills. Kinds of stories fill `stories`.
+_SLOTS = {"photos": "photos", "relations": "relations", "features": "vectors", "graphs": "graphs"}
+# Vectors and graphs are no data set themselves. These are the ones that they can join.
+_JOINS = {"vectors": ("stories",), "graphs": ("stories", "photos")}
 _NAME = re.compile(r"[a-z0-9][a-z0-9._-]{0,63}")
 
 
@@ -34,10 +38,10 @@ def parse_source(
         raise InputError(f"{spec!r} has no path. Write {kind}:PATH.")
     if kind == "features":
         return Source(kind=kind, path=str(_existing(Path(path))), backbone=backbone, size=size)
-    folder = _existing(photos) if photos else None
-    if folder and not folder.is_dir():
-        raise InputError(f"{folder} is a file. Give the folder that holds the photos.")
-    return Source(kind=kind, path=str(_existing(Path(path))), photos=str(folder) if folder else None)
+    if kind == "photos":
+        return Source(kind=kind, path=_photo_folder(Path(path)))
+    folder = _photo_folder(photos) if photos and kind in STORY_KINDS else None
+    return Source(kind=kind, path=str(_existing(Path(path))), photos=folder)
 
 
 def read_corpus(workspace: Workspace, source: Source) -> Corpus:
@@ -50,7 +54,7 @@ def read_corpus(workspace: Workspace, source: Source) -> Corpus:
 
 def check_present(name: str, dataset: Dataset) -> None:
     """A folder that has moved must not pass for one whose photos are all missing."""
-    for source in filter(None, (dataset.stories, dataset.vectors)):
+    for source in filter(None, (_basis(dataset), dataset.vectors, dataset.graphs)):
         for path in filter(None, (source.path, source.photos)):
             if not Path(path).exists():
                 raise InputError(
@@ -66,20 +70,32 @@ def assign(state: State, sources: Sequence[Source], dataset: str | None) -> list
             f"{dataset!r} cannot name a data set. Use up to 64 lower-case letters, digits, '.', '_' and '-', "
             f"such as {_slug(dataset)!r}."
         )
-    pairs = _pair(sources)
-    if dataset and len(pairs) > 1:
-        raise InputError(f"The data set {dataset} can have one source of stories. Ingest them one at a time.")
+    groups = _group(sources)
+    # Among several, the name is meant for the stories.
+    named = groups if len(groups) == 1 else [each for each in groups if not (each.photos or each.relations)]
+    if dataset and groups and len(named) != 1:
+        raise InputError(
+            f"The data set {dataset} can have one source of stories, photos or relations. "
+            "Ingest them one at a time."
+        )
     names = []
-    for pair in pairs:
-        name = dataset or _name_for(state, pair)
+    for group in groups:
+        name = dataset if dataset and group is named[0] else _name_for(state, group)
         recorded = state.datasets.get(name, Dataset())
-        waiting = _take_waiting(state) if pair.stories and not (pair.vectors or recorded.vectors) else None
+        _check_fits(name, recorded, group)
+        if group.stories and not (group.vectors or recorded.vectors):
+            recorded = recorded.model_copy(update={"vectors": _take_waiting(state)})
         state.datasets[name] = Dataset(
-            stories=_updated(recorded.stories, pair.stories),
-            vectors=_updated(recorded.vectors or waiting, pair.vectors),
+            **{slot: _updated(getattr(recorded, slot), given) for slot, given in group}
         )
         names.append(name)
     return list(dict.fromkeys(names))
+
+
+def _photo_folder(path: Path) -> str:
+    if not (folder := _existing(path)).is_dir():
+        raise InputError(f"{folder} is a file. Give the folder that holds the photos.")
+    return str(folder)
 
 
 def _existing(path: Path) -> Path:
@@ -94,42 +110,72 @@ def _existing(path: Path) -> Path:
     return path.resolve() if path.is_dir() else path.parent.resolve() / path.name
 
 
-def _pair(sources: Sequence[Source]) -> list[Dataset]:
-    """Join each features source to the stories before it, or after it if none precede."""
-    pairs: list[Dataset] = []
-    for source in sources:
-        if not pairs or (source.kind in STORY_KINDS and pairs[-1].stories):
-            pairs.append(Dataset())
-        if source.kind in STORY_KINDS:
-            pairs[-1].stories = source
-        elif pairs[-1].vectors:
+def _slot(source: Source) -> str:
+    return _SLOTS.get(source.kind, "stories")
+
+
+def _basis(dataset: Dataset) -> Source | None:
+    """The source that makes the data set what it is."""
+    return dataset.stories or dataset.photos or dataset.relations
+
+
+def _group(sources: Sequence[Source]) -> list[Dataset]:
+    """Join features and graphs to the nearest source before them that takes them, or else the next."""
+    groups = {
+        at: Dataset(**{_slot(source): source})
+        for at, source in enumerate(sources)
+        if _slot(source) not in _JOINS
+    }
+    loose = Dataset()
+    for at, source in enumerate(sources):
+        if (slot := _slot(source)) not in _JOINS:
+            continue
+        hosts = [other for other in groups if _slot(sources[other]) in _JOINS[slot]]
+        group = groups[max((other for other in hosts if other < at), default=hosts[0])] if hosts else loose
+        if rival := getattr(group, slot):
             raise InputError(
-                f"{pairs[-1].vectors.path} and {source.path} would both be the features of one data set. "
-                "Put each right after its own stories."
+                f"{rival.path} and {source.path} would both be the {source.kind} of one data set. "
+                f"Put each right after its own {' or '.join(_JOINS[slot])}."
             )
-        else:
-            pairs[-1].vectors = source
-    return pairs
+        setattr(group, slot, source)
+    return [*groups.values(), *([loose] if loose.vectors or loose.graphs else [])]
 
 
-def _name_for(state: State, pair: Dataset) -> str:
-    if pair.stories is None:
+def _name_for(state: State, group: Dataset) -> str:
+    basis = _basis(group)
+    if basis is None:
         last = [name for name in state.last_datasets if name in state.datasets]
         if last:
             return last[-1]
     else:
         for name, recorded in state.datasets.items():
-            if recorded.stories and _same_files(recorded.stories, pair.stories):
+            if (other := _basis(recorded)) and _same_files(other, basis):
                 return name
-    source = pair.stories or pair.vectors
+    source = basis or group.vectors or group.graphs
     assert source
     path = Path(source.path or source.kind)
     name = base = _slug(path.name if path.is_dir() else path.stem.removesuffix(".token"))
     copies = 1
-    while name in state.datasets and state.datasets[name].stories:
+    # Vectors that wait for stories give up their name to stories or vectors only.
+    while name in state.datasets and (_basis(state.datasets[name]) or group.photos or group.relations):
         copies += 1
         name = f"{base}-{copies}"
     return name
+
+
+def _check_fits(name: str, recorded: Dataset, group: Dataset) -> None:
+    """A data set never changes its kind, since its old tables would stay."""
+    was, given = _basis(recorded) or recorded.vectors, _basis(group) or group.vectors
+    if was and given and was.kind != given.kind and {was.kind, given.kind} & {"photos", "relations"}:
+        raise InputError(
+            f"The data set {name} is of {_slot(was)}, so it cannot take {given.kind}:{given.path}. "
+            "Give another --dataset name."
+        )
+    if group.graphs and not (group.stories or group.photos or recorded.stories or recorded.photos):
+        raise InputError(
+            f"There are no photos for the graphs in {group.graphs.path}. Put graphs:PATH after their "
+            "stories or photos, or name a data set of those with --dataset."
+        )
 
 
 def _take_waiting(state: State) -> Source | None:

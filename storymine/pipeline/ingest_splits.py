@@ -1,9 +1,10 @@
-"""Albums and splits, for stories whose source gives none."""
+"""Albums and splits, for stories and annotated photos whose source gives none."""
 
 import hashlib
 
 from conf.settings import Split
 from storymine.readers.corpus import Story
+from storymine.readers.relations import AnnotatedPhoto
 
 
 def with_albums(stories: list[Story]) -> list[Story]:
@@ -40,6 +41,16 @@ def with_splits(stories: list[Story], shares: Split) -> list[Story]:
     drawn = _draw({story.album_id for story in stories} - splits.keys(), shares, set(splits.values()))
     splits |= drawn
     return [story if story.split else story._replace(split=splits[story.album_id]) for story in stories]
+
+
+def with_photo_splits(photos: list[AnnotatedPhoto], shares: Split) -> list[AnnotatedPhoto]:
+    """Draw a split for photos that have none. Without validation photos, draw those from the training ones."""
+    given = {photo.split for photo in photos}
+    splits = _draw({photo.photo_id for photo in photos if not photo.split}, shares, given)
+    if "val" not in given:
+        training = {photo.photo_id for photo in photos if photo.split == "train"}
+        splits |= _draw(training, shares.model_copy(update={"test": 0.0}), set())
+    return [photo._replace(split=splits.get(photo.photo_id, photo.split)) for photo in photos]
 
 
 def _draw(albums: set[str], shares: Split, filled: set[str]) -> dict[str, str]:

@@ -1,5 +1,6 @@
 """What every reader of stories returns, whatever the layout of its files."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -31,6 +32,11 @@ class Caption(NamedTuple):
     text: str
 
 
+class AlbumPhoto(NamedTuple):
+    photo_id: str
+    album_id: str
+
+
 class Reject(NamedTuple):
     key: str
     reason: str
@@ -46,9 +52,15 @@ class Corpus:
     rejects: list[Reject] = field(default_factory=list)
     file_names: dict[str, str] = field(default_factory=dict)
     """Photo id to the path or file name that the source gives, where it gives one."""
+    album_photos: set[AlbumPhoto] = field(default_factory=set)
+    """Where the source puts photos, whether or not a story of theirs is kept."""
+
+    def add_to_album(self, album_id: str, photo_ids: Iterable[str]) -> None:
+        self.album_photos.update(AlbumPhoto(key, album_id) for key in photo_ids if key and album_id)
 
     def add_story(self, story: Story) -> bool:
         """Keep a story with its sentences normalised, or reject it. Returns whether it was kept."""
+        self.add_to_album(story.album_id, story.photo_ids)
         if fault := _fault(story):
             self.rejects.append(Reject(story.story_id, *fault))
             return False

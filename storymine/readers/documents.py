@@ -4,10 +4,15 @@ import json
 import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 from typing import Any, TextIO
 
+from pydantic import TypeAdapter, ValidationError
+
 from storymine.errors import InputError
+
+_adapter = cache(TypeAdapter)
 
 
 @contextmanager
@@ -41,6 +46,23 @@ def parse_json(text: str, path: Path, first_line: int = 1, keys: frozenset[str] 
 def read_json(path: Path, keys: frozenset[str] | None = None) -> Any:
     with open_text(path) as file:
         return parse_json(file.read(), path, keys=keys)
+
+
+def as_shape(value: Any, shape: Any, where: str) -> Any:
+    """Parsed JSON as the type `shape`."""
+    try:
+        return _adapter(shape).validate_python(value)
+    except ValidationError as error:
+        first = error.errors()[0]
+        at = f", at {'.'.join(map(str, first['loc']))}" if first["loc"] else ""
+        problem = "expected a JSON object" if first["type"] == "model_type" else first["msg"]
+        raise InputError(f"{where}{at}: {problem[0].lower()}{problem[1:]}.") from None
+
+
+def as_labels(value: Any, where: str) -> dict[int, str]:
+    """Label names by number, from a list of them or an object whose keys are numbers."""
+    numbered = value if isinstance(value, dict) else dict(enumerate(as_shape(value, list[str], where)))
+    return {key: as_text(name, where) for key, name in as_shape(numbered, dict[int, str], where).items()}
 
 
 def as_text(value: Any, where: str) -> str:

@@ -28,6 +28,12 @@ def files_under(folder: Path) -> Iterator[str]:
         yield from (prefix + name for name in sorted(files) if not name.startswith("."))
 
 
+def file_beside(path: Path, pattern: str) -> Path | None:
+    """The first file in the folder of `path` whose name, in any letter case, matches `pattern`."""
+    files = sorted(path.parent.glob("[!.]*"))
+    return next((file for file in files if re.fullmatch(pattern, file.name, re.IGNORECASE)), None)
+
+
 class _Name(NamedTuple):
     folders: tuple[str, ...]
     stem: str

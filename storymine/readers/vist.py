@@ -14,7 +14,19 @@ from storymine.text.tokens import normalise
 
 _FILE = re.compile(rf"({'|'.join(SPLIT_NAMES)})\.(story-in-sequence|description-in-isolation)\.json")
 _ORDER = "worker_arranged_photo_order"
-_KEYS = frozenset({"annotations", "story_id", "album_id", "photo_flickr_id", "text", "original_text", _ORDER})
+_KEYS = frozenset(
+    {
+        "annotations",
+        "images",
+        "id",
+        "story_id",
+        "album_id",
+        "photo_flickr_id",
+        "text",
+        "original_text",
+        _ORDER,
+    }
+)
 
 
 def read_vist(folder: Path) -> Corpus:
@@ -40,7 +52,7 @@ def read_vist(folder: Path) -> Corpus:
 
 def add_stories(corpus: Corpus, path: Path, split: str) -> None:
     stories = defaultdict(list)
-    for where, annotation in _annotations(path, required=("story_id", "photo_flickr_id", _ORDER)):
+    for where, annotation in _annotations(corpus, path, required=("story_id", "photo_flickr_id", _ORDER)):
         stories[as_text(annotation["story_id"], where)].append(
             (
                 as_position(annotation[_ORDER], where),
@@ -60,7 +72,7 @@ def add_stories(corpus: Corpus, path: Path, split: str) -> None:
 
 
 def _add_captions(corpus: Corpus, path: Path) -> None:
-    for where, annotation in _annotations(path, required=("photo_flickr_id",)):
+    for where, annotation in _annotations(corpus, path, required=("photo_flickr_id",)):
         photo_id = as_text(annotation["photo_flickr_id"], where)
         if text := normalise(_sentence(annotation, where)):
             corpus.captions.append(Caption(photo_id, text))
@@ -72,14 +84,25 @@ def _sentence(annotation: dict[str, Any], where: str) -> str:
     return as_text(annotation.get("text") or annotation.get("original_text"), where)
 
 
-def _annotations(path: Path, required: tuple[str, ...]) -> Iterator[tuple[str, dict[str, Any]]]:
+def _annotations(
+    corpus: Corpus, path: Path, required: tuple[str, ...]
+) -> Iterator[tuple[str, dict[str, Any]]]:
+    """Each annotation and its place. On the way, `corpus` learns the album of every photo in the file."""
     document = read_json(path, _KEYS)
     if not isinstance(document, dict) or not isinstance(document.get("annotations"), list):
         raise InputError(f'{path} has no "annotations" list, so it is not a VIST annotation file.')
+    images = document.get("images")
+    for number, image in enumerate(images if isinstance(images, list) else (), 1):
+        where = f"{path}, image {number}"
+        if not isinstance(image, dict):
+            raise InputError(f'{where} is not an object with "id" and "album_id". Mend it, or remove it.')
+        corpus.add_to_album(as_text(image.get("album_id"), where), [as_text(image.get("id"), where)])
     for number, entry in enumerate(document["annotations"], 1):
         where = f"{path}, annotation {number}"
         for annotation in entry if isinstance(entry, list) else [entry]:
             for key in required:
                 if not isinstance(annotation, dict) or annotation.get(key) in (None, ""):
                     raise InputError(f'{where} has no "{key}". Add it, or remove the annotation.')
+            photo_id = as_text(annotation["photo_flickr_id"], where)
+            corpus.add_to_album(as_text(annotation.get("album_id"), where), [photo_id])
             yield where, annotation
