@@ -1,21 +1,56 @@
 """From what is known of a photo to one vector."""
 
+from collections.abc import Sequence
+
+import torch
 from torch import Tensor, nn
 
 from storymine.models.batch import Batch
 
 
-class FeatureEncoder(nn.Module):
-    """v = dropout(relu(norm(W x))): pooled activations [P, width] to [P, hidden].
+class FeatureView(nn.Module):
+    """The CNN's pooled activations."""
 
-    LayerNorm stands where VSCMR's code has BatchNorm, whose statistics would depend on the number of ranks.
-    """
-
-    def __init__(self, width: int, hidden: int, dropout: float) -> None:
+    def __init__(self, width: int) -> None:
         super().__init__()
-        self.layers = nn.Sequential(
-            nn.Linear(width, hidden), nn.LayerNorm(hidden), nn.ReLU(), nn.Dropout(dropout)
-        )
+        self.width = width
 
     def forward(self, batch: Batch) -> Tensor:
-        return self.layers(batch.vectors)
+        return batch.vectors
+
+
+class GlobalNodeView(FeatureView):
+    """The scene graph's global node."""
+
+    def forward(self, batch: Batch) -> Tensor:
+        return batch.global_nodes
+
+
+class ObjectView(FeatureView):
+    """h = Vᵀ softmax(score(q, K)): SGEmb's equations 2 and 3, once a photo, with the global node as q."""
+
+    def __init__(self, width: int, attention: nn.Module) -> None:
+        super().__init__(width)
+        self.attention = attention
+
+    def forward(self, batch: Batch) -> Tensor:
+        scores = torch.where(batch.object_mask, self.attention(batch.global_nodes, batch.objects), -torch.inf)
+        return (scores.softmax(-1)[:, None] @ batch.objects)[:, 0]
+
+
+class PhotoEncoder(nn.Module):
+    """v = dropout(relu(Σ norm(W x))) over the views x [P, width] of each photo. Gives [P, hidden].
+
+    LayerNorm stands where VSCMR's code has BatchNorm, whose statistics would depend on the number of ranks.
+    Each view has its own, so that neither wins by its scale.
+    """
+
+    def __init__(self, views: Sequence[FeatureView], hidden: int, dropout: float) -> None:
+        super().__init__()
+        self.views = nn.ModuleList(
+            nn.Sequential(view, nn.Linear(view.width, hidden), nn.LayerNorm(hidden)) for view in views
+        )
+        self.dropout = nn.Dropout(dropout)
+
+    def forward(self, batch: Batch) -> Tensor:
+        return self.dropout(torch.stack([view(batch) for view in self.views]).sum(0).relu())

@@ -14,18 +14,29 @@ from storymine.models.batch import Batch, Photo, collate
 from storymine.models.beam_search import beam_search
 from storymine.models.concept_attention import ConceptAttention
 from storymine.models.decoder import Decoder, Prompt
-from storymine.models.photo_encoder import FeatureEncoder
+from storymine.models.photo_encoder import FeatureView, GlobalNodeView, ObjectView, PhotoEncoder
+from storymine.models.object_attention import object_attention
 from storymine.text.vocabulary import Vocabulary
 
 # Beam search holds a log probability for each hypothesis and word.
 _HYPOTHESES_PER_BATCH = 1536
 
 
+class GraphInput(BaseModel, frozen=True):
+    """What a model reads of each photo's graph nodes."""
+
+    view: Literal["global_node", "objects"]
+    width: int
+    max_objects: int
+
+
 class Design(BaseModel, frozen=True):
     """All that is needed, with a vocabulary, to build a story network again."""
 
     network: Network
-    feature_width: int
+    feature_width: int | None
+    """None for a model without CNN features."""
+    graph: GraphInput | None = None
     concept_scope: Literal["photo", "story"] | None
     """None for a model without concepts."""
 
@@ -35,7 +46,7 @@ class StoryNetwork(nn.Module):
         super().__init__()
         self.design, self.vocabulary = design, vocabulary
         sizes = design.network
-        self.photo_encoder = FeatureEncoder(design.feature_width, sizes.hidden, sizes.photo_dropout)
+        self.photo_encoder = PhotoEncoder(_views(design), sizes.hidden, sizes.photo_dropout)
         self.album_encoder = AlbumEncoder(sizes.hidden)
         attention = ConceptAttention(sizes.embedding, sizes.hidden) if design.concept_scope else None
         self.decoder = Decoder(sizes, vocabulary, attention)
@@ -63,3 +74,13 @@ class StoryNetwork(nn.Module):
             )
             stories += [list(islice(sentences, length)) for length in batch.lengths]
         return stories
+
+
+def _views(design: Design) -> list[FeatureView]:
+    views = [FeatureView(design.feature_width)] if design.feature_width else []
+    if (graph := design.graph) is None:
+        return views
+    if graph.view == "global_node":
+        return [*views, GlobalNodeView(graph.width)]
+    attention = object_attention(design.network.attention, graph.width, graph.max_objects)
+    return [*views, ObjectView(graph.width, attention)]
