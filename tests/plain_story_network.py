@@ -19,6 +19,7 @@ def random_network(seed, scope):
     )
     network = StoryNetwork(design, VOCABULARY).eval()
     with torch.no_grad():
+        network.decoder.embed.weight *= 10
         network.decoder.output[-1].weight *= 6  # so that words differ in probability, and sentences in length
     return network
 
@@ -53,7 +54,9 @@ def plain_writers(network, sequence):
             inputs = [decoder.embed.weight[word], context]
             if scope:
                 embedded = [decoder.embed.weight[concept] for concept in concepts or [NO_CONCEPT]]
-                attention = torch.stack([state @ decoder.attention.bilinear(e) for e in embedded]).softmax(0)
+                attention = torch.stack(
+                    [state @ decoder.attention.bilinear(e) / len(state) ** 0.5 for e in embedded]
+                ).softmax(0)
                 attended = sum(share * e for share, e in zip(attention, embedded, strict=True))
                 inputs.append(torch.tanh(decoder.attention.value(attended)))
             state = torch.gru_cell(torch.cat(inputs)[None], state[None], *weights, *biases)[0]

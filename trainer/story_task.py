@@ -17,6 +17,8 @@ from storymine.text.tokens import drop_punctuation
 from storymine.text.vocabulary import END, Vocabulary
 from trainer.corpus import Corpus, HumanStory
 
+_PHOTOS_FOR_MEAN = 2000
+
 
 def sampling_share(settings: Training, epoch: int) -> float:
     """The share of input words that the model samples itself in an epoch, counted from 0."""
@@ -46,6 +48,9 @@ class StoryTask:
             name: Photo(vector, vocabulary.encode_concepts(corpus.concepts.get(name, ())))
             for name, vector in corpus.vectors.items()
         }
+        trained_on = sorted(_photos_of(self._stories))
+        sample = [self._photos[name] for name in trained_on[:: math.ceil(len(trained_on) / _PHOTOS_FOR_MEAN)]]
+        self.network.photo_encoder.centre(self.network.collate([[photo] for photo in sample]))
         self.weights = np.array([sum(map(len, self._encode(story))) for story in self._stories])
         only_captions = all(
             len(story.photo_ids) == 1 for story in corpus.splits["val"] + corpus.splits["test"]

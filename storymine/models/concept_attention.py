@@ -14,7 +14,7 @@ class ConceptMemory(NamedTuple):
 
 
 class ConceptAttention(nn.Module):
-    """VSCMR's equations 10 to 12: a = softmax(hᵀ U E s), c = tanh(W Σ aᵢ E sᵢ + b).
+    """VSCMR's equations 10 to 12: a = softmax(hᵀ U E s / √hidden), c = tanh(W Σ aᵢ E sᵢ + b).
 
     The weights sum to one, so W and b can be applied to each concept before the time loop. All sentences
     attend over the batch's distinct concepts under a mask, which makes a step two plain matrix products.
@@ -27,7 +27,9 @@ class ConceptAttention(nn.Module):
 
     def remember(self, embedded: Tensor) -> ConceptMemory:
         """From the embeddings [U, embedding] of the batch's concepts."""
-        return ConceptMemory(self.bilinear(embedded).T, self.value(embedded))
+        return ConceptMemory(
+            self.bilinear(embedded).T / self.bilinear.out_features**0.5, self.value(embedded)
+        )
 
     def forward(self, state: Tensor, memory: ConceptMemory, mask: Tensor) -> Tensor:
         """c [..., embedding], from decoder states [..., hidden] and a mask that broadcasts to [..., U]."""

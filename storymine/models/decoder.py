@@ -43,7 +43,9 @@ class Decoder(nn.Module):
         super().__init__()
         hidden, embedding = settings.hidden, settings.embedding
         self.embed = nn.Embedding(vocabulary.inputs, embedding)
-        self.first_state = nn.Linear(hidden, hidden)
+        # torch's unit variance, or an unbounded first state, would saturate the gates and the attention.
+        nn.init.normal_(self.embed.weight, std=0.1)
+        self.first_state = nn.Sequential(nn.Linear(hidden, hidden), nn.Tanh())
         self.word_gates = nn.Linear(embedding, 3 * hidden, bias=False)
         self.context_gates = nn.Linear(hidden, 3 * hidden)
         self.state_gates = nn.Linear(hidden, 3 * hidden)
