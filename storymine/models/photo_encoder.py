@@ -14,6 +14,7 @@ class FeatureView(nn.Module):
     def __init__(self, width: int) -> None:
         super().__init__()
         self.width = width
+        self.mean = nn.Buffer(torch.zeros(width))
 
     def forward(self, batch: Batch) -> Tensor:
         return batch.vectors
@@ -39,18 +40,26 @@ class ObjectView(FeatureView):
 
 
 class PhotoEncoder(nn.Module):
-    """v = dropout(relu(Σ norm(W x))) over the views x [P, width] of each photo. Gives [P, hidden].
+    """v = dropout(relu(Σ norm(W (x − mean)))) over the views x [P, width] of each photo. Gives [P, hidden].
 
-    LayerNorm stands where VSCMR's code has BatchNorm, whose statistics would depend on the number of ranks.
-    Each view has its own, so that neither wins by its scale.
+    A fixed mean and LayerNorm stand where VSCMR's code has BatchNorm, which depends on the rank count.
+    Each view has its own, so that none wins by its scale.
     """
 
     def __init__(self, views: Sequence[FeatureView], hidden: int, dropout: float) -> None:
         super().__init__()
-        self.views = nn.ModuleList(
-            nn.Sequential(view, nn.Linear(view.width, hidden), nn.LayerNorm(hidden)) for view in views
+        self.views = nn.ModuleList(views)
+        self.projections = nn.ModuleList(
+            nn.Sequential(nn.Linear(view.width, hidden), nn.LayerNorm(hidden)) for view in views
         )
         self.dropout = nn.Dropout(dropout)
 
+    @torch.no_grad()
+    def centre(self, batch: Batch) -> None:
+        """Take each view's mean from a sample of training photos."""
+        for view in self.views:
+            view.get_buffer("mean").copy_(view(batch).mean(0))
+
     def forward(self, batch: Batch) -> Tensor:
-        return self.dropout(torch.stack([view(batch) for view in self.views]).sum(0).relu())
+        pairs = zip(self.views, self.projections, strict=True)
+        return self.dropout(torch.stack([project(view(batch) - view.mean) for view, project in pairs]).sum(0).relu())
