@@ -166,8 +166,9 @@ class Pretraining(Optimiser):
 class RelationTraining(Optimiser):
     epochs: PositiveInt = 10
     batch_size: PositiveInt = 256
-    learning_rate: PositiveFloat = 2e-3
+    learning_rate: PositiveFloat = 3e-3
     betas: tuple[Share, Share] = (0.9, 0.999)
+    decay: Annotated[float, Field(gt=0, le=1)] = 0.85
     text_encoder: str = "sentence-transformers/all-MiniLM-L6-v2"
     """The model that embeds object labels, so that a detector's labels need not be the annotations'."""
     hidden: PositiveInt = 128

@@ -13,6 +13,8 @@ from storymine.pipeline.plan import Plan
 from storymine.store.lineage import Snapshot
 from storymine.store.matrices import to_matrix
 from storymine.store.tables import Part
+from storymine.vision.scene_graph import unpack
+from trainer.graphs import read_graphs
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,16 +29,15 @@ class HumanStory:
 
 class Corpus:
     def __init__(self, plan: Plan, pinned: dict[Part, Snapshot]) -> None:
-        self.plan, self._pinned = plan, pinned
+        self.plan, self.pinned = plan, pinned
         self.vectors: dict[str, np.ndarray] = {}
         self.concepts: dict[str, list[str]] = {}
+        self.nodes: dict[str, np.ndarray] = {}
+        """Region features or graph embeddings, the global node first."""
+        self.incomplete = 0
+        """Stories left out because a photo lacks something that the model reads."""
         for dataset in plan.told:
-            for ids, batch in self._photos(plan.features(dataset), "vector"):
-                self.vectors.update(zip(ids, to_matrix(batch), strict=True))
-            if plan.settings.uses_concepts:
-                for ids, batch in self._photos(plan.concepts(dataset), "concepts"):
-                    words = pa.ListArray.from_arrays(batch.offsets, batch.values.field("word"))
-                    self.concepts.update(zip(ids, words.to_pylist(), strict=True))
+            self._read_photos(dataset)
         data = plan.settings.data
         self.splits = {"train": self._stories(data.train, "train")}
         self.splits |= {split: self._stories(data.score, split) for split in ("val", "test")}
@@ -50,27 +51,49 @@ class Corpus:
             raise InputError(
                 f"The data sets' vectors differ in width ({sorted(widths)}): use one backbone for all."
             )
-        self.feature_width = widths.pop()
+        self.feature_width = widths.pop() if widths else None
 
     def read(self, part: Part, columns: Sequence[str] | None = None) -> pa.Table:
-        return self.plan.tables.read(part, columns, self._pinned[part].version)
+        return self.plan.tables.read(part, columns, self.pinned[part].version)
 
     def first(self, part: Part, columns: Sequence[str]) -> dict[str, Any] | None:
-        return self.plan.tables.first(part, columns, self._pinned[part].version)
+        return self.plan.tables.first(part, columns, self.pinned[part].version)
 
     def qualified(self, dataset: str, name: str) -> str:
         return name if len(self.plan.told) == 1 else f"{dataset}/{name}"
 
-    def _photos(self, part: Part, column: str) -> Iterator[tuple[list[str], pa.Array]]:
-        for batch in self.plan.tables.batches(part, ["photo_id", column], self._pinned[part].version):
-            if len(batch):
-                yield (
-                    [self.qualified(part.dataset, name) for name in batch["photo_id"].to_pylist()],
-                    batch[column],
+    def _read_photos(self, dataset: str) -> None:
+        plan, settings = self.plan, self.plan.settings
+        if settings.uses_features:
+            for ids, batch in self._batches(plan.features(dataset), "vector"):
+                self.vectors.update(zip(ids, to_matrix(batch["vector"]), strict=True))
+        if settings.uses_concepts:
+            for ids, batch in self._batches(plan.concepts(dataset), "concepts"):
+                words = pa.ListArray.from_arrays(
+                    batch["concepts"].offsets, batch["concepts"].values.field("word")
                 )
+                self.concepts.update(zip(ids, words.to_pylist(), strict=True))
+        if settings.uses_embeddings:
+            for ids, batch in self._batches(plan.graph_embeddings(dataset), "global_node", "objects"):
+                nodes = (unpack([row["global_node"], *row["objects"]]) for row in batch.to_pylist())
+                self.nodes.update(zip(ids, nodes, strict=True))
+        elif settings.uses_graphs:
+            for name, graph in read_graphs(plan, dataset, self.pinned):
+                self.nodes[self.qualified(dataset, name)] = graph.nodes
+
+    def _batches(self, part: Part, *columns: str) -> Iterator[tuple[list[str], pa.RecordBatch]]:
+        for batch in self.plan.tables.batches(part, ["photo_id", *columns], self.pinned[part].version):
+            if len(batch):
+                yield [self.qualified(part.dataset, name) for name in batch["photo_id"].to_pylist()], batch
+
+    def _is_whole(self, photo: str) -> bool:
+        settings = self.plan.settings
+        return (photo in self.vectors or not settings.uses_features) and (
+            photo in self.nodes or not settings.uses_graphs
+        )
 
     def _stories(self, datasets: Sequence[str], split: str) -> list[HumanStory]:
-        """In order of id, as Delta has none. Those that lost a photo in a Spark job are in `rejects`."""
+        """In order of id, as Delta has none."""
         stories = []
         for dataset in datasets:
             rows = self.read(self.plan.stories(dataset)).filter(pc.field("split") == split)
@@ -79,6 +102,8 @@ class Corpus:
                     self.qualified(dataset, name)
                     for name in (row["story_id"], row["album_id"], *row["photo_ids"])
                 )
-                if all(photo in self.vectors for photo in photos):
+                if all(map(self._is_whole, photos)):
                     stories.append(HumanStory(story, album, tuple(photos), row["sentences"]))
+                else:
+                    self.incomplete += 1
         return stories

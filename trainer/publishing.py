@@ -9,8 +9,8 @@ from storymine.evaluation.levels import Item, Level
 from storymine.pipeline.training import Example, Outcome
 from storymine.rules.quality import concept_quality, rule_counts
 from storymine.store.registry import Run
-from storymine.telling.bundle import Bundle, Manifest
-from storymine.vision.backbone import Extractor
+from trainer.bundling import story_bundle
+from trainer.graphs import describe_graphs
 from trainer.story_task import StoryTask
 
 _LEVELS: tuple[Level, ...] = ("album", "sequence")
@@ -61,25 +61,25 @@ def log_rule_statistics(task: StoryTask, run: Run) -> None:
     run.log_figures(concept_quality(inferred, references), "val/concepts/")
 
 
-def register(task: StoryTask, run: Run) -> str:
-    corpus, plan, settings = task.corpus, task.corpus.plan, task.settings
-    made_by = corpus.first(plan.features(settings.data.train[0]), ["backbone", "revision", "size"])
-    manifest = Manifest(
-        model=settings.model,
-        design=task.network.design,
-        extractor=Extractor(**made_by) if made_by and made_by["backbone"] else None,
-        top_k=settings.rules.top_k,
-        beam=settings.decoding.beam,
-        max_tokens=settings.text.max_tokens,
-        synthetic=plan.is_synthetic,
-    )
-    rules = corpus.read(plan.rules()) if settings.uses_concepts else None
+def log_inputs(task: StoryTask, run: Run, outcome: Outcome) -> None:
+    """What the model learned from, and the size of its photo encoder as SGEmb's Table 1 counts it."""
+    corpus, plan = task.corpus, task.corpus.plan
+    encoder = sum(parameter.numel() for parameter in task.network.photo_encoder.parameters())
+    run.log_figures({split: len(stories) for split, stories in corpus.splits.items()}, "stories/")
+    run.log_figures({"stories/left_out": corpus.incomplete, "photo_encoder_parameters": encoder})
+    if task.settings.uses_graphs:
+        outcome.graphs = describe_graphs(plan, plan.told, corpus.pinned)
+
+
+def register(task: StoryTask, run: Run, outcome: Outcome) -> str:
+    bundle = story_bundle(task.corpus, task.network)
     tags = {
-        "model": settings.model,
-        "trained_on": ",".join(settings.data.train),
-        "synthetic": str(manifest.synthetic),
+        "model": task.settings.model,
+        "trained_on": ",".join(task.settings.data.train),
+        "synthetic": str(bundle.manifest.synthetic),
+        **({"graphs": outcome.graphs} if outcome.graphs else {}),
     }
     run.tag(**tags)
     with TemporaryDirectory() as folder:
-        Bundle(manifest, task.network, rules).save(Path(folder, "storyteller"))
+        bundle.save(Path(folder, "storyteller"))
         return run.register_storyteller(Path(folder, "storyteller"), tags)

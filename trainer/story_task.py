@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Collection, Iterable, Sequence
+from itertools import chain
 
 import numpy as np
 import torch
@@ -11,8 +12,8 @@ from conf.settings import Training
 from storymine.errors import InputError
 from storymine.evaluation import METRICS, Scorer
 from storymine.evaluation.levels import Item, Level, Reference, items
-from storymine.models.batch import Batch, Photo
-from storymine.models.story_network import Design, StoryNetwork
+from storymine.models.batch import NO_NODES, NO_VECTOR, Batch, Photo
+from storymine.models.story_network import Design, GraphInput, StoryNetwork
 from storymine.text.tokens import drop_punctuation
 from storymine.text.vocabulary import END, Vocabulary
 from trainer.corpus import Corpus, HumanStory
@@ -40,13 +41,15 @@ class StoryTask:
             raise InputError(
                 f"No word occurs {settings.text.min_count} times in training. Lower text.min_count."
             )
-        scope = settings.concepts.scope if settings.uses_concepts else None
-        design = Design(network=settings.network, feature_width=corpus.feature_width, concept_scope=scope)
         torch.manual_seed(settings.seed)
-        self.network = StoryNetwork(design, vocabulary)
+        self.network = StoryNetwork(_design(corpus), vocabulary)
         self._photos = {
-            name: Photo(vector, vocabulary.encode_concepts(corpus.concepts.get(name, ())))
-            for name, vector in corpus.vectors.items()
+            name: Photo(
+                corpus.vectors.get(name, NO_VECTOR),
+                vocabulary.encode_concepts(corpus.concepts.get(name, ())),
+                corpus.nodes.get(name, NO_NODES),
+            )
+            for name in _photos_of(chain(*corpus.splits.values()))
         }
         trained_on = sorted(_photos_of(self._stories))
         sample = [self._photos[name] for name in trained_on[:: math.ceil(len(trained_on) / _PHOTOS_FOR_MEAN)]]
@@ -113,3 +116,18 @@ class StoryTask:
 
 def _photos_of(stories: Iterable[HumanStory]) -> set[str]:
     return {photo for story in stories for photo in story.photo_ids}
+
+
+def _design(corpus: Corpus) -> Design:
+    settings, graph = corpus.plan.settings, None
+    if settings.uses_graphs:
+        graph = GraphInput(
+            view="global_node" if settings.model == "graph_global" else "objects",
+            width=next(iter(corpus.nodes.values())).shape[1],
+            max_objects=settings.graphs.max_objects,
+            embedded=settings.uses_embeddings,
+        )
+    scope = settings.concepts.scope if settings.uses_concepts else None
+    return Design(
+        network=settings.network, feature_width=corpus.feature_width, graph=graph, concept_scope=scope
+    )

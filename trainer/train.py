@@ -5,7 +5,7 @@ from storymine.pipeline.events import Event, emit
 from storymine.pipeline.plan import Plan
 from storymine.pipeline.training import story_training
 from trainer.corpus import Corpus
-from trainer.publishing import log_rule_statistics, register, score_split
+from trainer.publishing import log_inputs, log_rule_statistics, register, score_split
 from trainer.ranks import Ranks
 from trainer.script import fitted, launched
 from trainer.story_task import StoryTask
@@ -16,17 +16,21 @@ def train(plan: Plan, ranks: Ranks) -> None:
     training = story_training(plan)
     with Scorer() as scorer:
         task = StoryTask(Corpus(plan, training.pinned), scorer)
+        if task.corpus.incomplete and ranks.leads:
+            text = f"left out {task.corpus.incomplete:,} stories whose photos lack a vector or a scene graph"
+            emit(Event(kind="note", text=text))
         with fitted("train", task, settings.training, training, plan, ranks) as tracked:
             if tracked is None:
                 return
             run, outcome = tracked
             emit(Event(kind="progress", stage="train", text="scoring and registering"))
+            log_inputs(task, run, outcome)
             if settings.uses_concepts and not outcome.scores:
                 log_rule_statistics(task, run)
             for split in ("val", "test") if settings.evaluation.score_test else ("val",):
                 if split not in outcome.scores:
                     score_split(task, split, run, outcome)
-            outcome.model = outcome.model or register(task, run)
+            outcome.model = outcome.model or register(task, run, outcome)
     emit(Event(kind="done", stage="train", text=outcome.model))
 
 

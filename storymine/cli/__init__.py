@@ -9,6 +9,7 @@ from storymine.cli.doctor import doctor
 from storymine.cli.evaluate import evaluate
 from storymine.cli.ingest import ingest
 from storymine.cli.mine import mine
+from storymine.cli.pretrain import pretrain
 from storymine.cli.relations import train_relations
 from storymine.cli.run import run, train
 from storymine.cli.status import status
@@ -20,7 +21,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in (run, ingest, mine, train_relations, train, evaluate, status, doctor):
+for command in (run, ingest, mine, train_relations, pretrain, train, evaluate, status, doctor):
     app.command()(command)
 
 

@@ -58,9 +58,7 @@ def run(
         listener(Event(kind="progress", stage="ingest"))
         report_ingested(running.update_sources(place, sources, settings, dataset), listener)
         plan = Plan(place, settings)
-        running.check_trainable(plan)
-        running.update_tables(plan, "training", listener)
-        outcome = running.update_storyteller(plan, listener)
+        outcome = running.update_everything(plan, listener)
     _report(plan, outcome, as_json)
 
 
@@ -102,6 +100,7 @@ def _report(plan: "Plan", outcome: "Outcome", as_json: bool) -> None:
                 "validation": scores["val"],
                 "level": level,
                 "run_id": outcome.run_id,
+                "graphs": outcome.graphs,
             }
         )
         return
@@ -109,6 +108,8 @@ def _report(plan: "Plan", outcome: "Outcome", as_json: bool) -> None:
     print_table([f"{level} level", *METRIC_NAMES.values()], rows)
     for example in outcome.examples:
         print(f"{example.album}\n  model:     {example.story}\n  reference: {example.reference}")
+    if outcome.graphs:
+        print(f"\nScene graphs: {outcome.graphs}.")
     if plan.is_synthetic:
         print("\nThe built-in sample is synthetic: these scores say nothing about real photos.")
     print(f"\nModel:  {outcome.model}\nMLflow: {Registry(plan.workspace).how_to_open()}")

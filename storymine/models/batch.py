@@ -11,14 +11,16 @@ from torch.nn.utils.rnn import pad_sequence
 
 from storymine.text.vocabulary import NO_CONCEPT
 
+NO_VECTOR, NO_NODES = np.empty(0, np.float32), np.empty((1, 0), np.float16)
+
 
 @dataclass(frozen=True, slots=True)
 class Photo:
     """What a model does not use may be left empty."""
 
-    vector: np.ndarray = field(default_factory=lambda: np.empty(0, np.float32))
+    vector: np.ndarray = field(default_factory=lambda: NO_VECTOR)
     concepts: tuple[int, ...] = ()
-    nodes: np.ndarray = field(default_factory=lambda: np.empty((1, 0), np.float16))
+    nodes: np.ndarray = field(default_factory=lambda: NO_NODES)
     """[1 + objects, width]: region features or graph embeddings, the global node first."""
 
 

@@ -14,8 +14,8 @@ from storymine.models.batch import Batch, Photo, collate
 from storymine.models.beam_search import beam_search
 from storymine.models.concept_attention import ConceptAttention
 from storymine.models.decoder import Decoder, Prompt
-from storymine.models.photo_encoder import FeatureView, GlobalNodeView, ObjectView, PhotoEncoder
 from storymine.models.object_attention import object_attention
+from storymine.models.photo_encoder import FeatureView, GlobalNodeView, ObjectView, PhotoEncoder
 from storymine.text.vocabulary import Vocabulary
 
 # Beam search holds a log probability for each hypothesis and word.
@@ -28,6 +28,8 @@ class GraphInput(BaseModel, frozen=True):
     view: Literal["global_node", "objects"]
     width: int
     max_objects: int
+    embedded: bool
+    """Whether nodes are a graph encoder's embeddings, or else region features."""
 
 
 class Design(BaseModel, frozen=True):

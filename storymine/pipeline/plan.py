@@ -6,12 +6,13 @@ import schemas
 from conf.settings import Data, Settings
 from storymine.errors import InputError
 from storymine.pipeline.imported import imported_features
-from storymine.pipeline.relaters import SPATIAL, relater_digest
+from storymine.pipeline.relaters import relater_digest
 from storymine.pipeline.stages import Stage
 from storymine.store.lineage import fingerprint
 from storymine.store.registry import Registry
 from storymine.store.tables import Part
 from storymine.store.workspace import Workspace
+from storymine.vision.scene_graph import SPATIAL
 
 
 def imported_transactions(dataset: str) -> tuple[Part, Part]:
@@ -66,6 +67,18 @@ class Plan:
         """Whether the model learns only from the built-in sample."""
         sources = [self.datasets[name].stories for name in self.settings.data.train]
         return all(source and source.kind == "sample" for source in sources)
+
+    @property
+    def needs_relation_classifier(self) -> bool:
+        """Whether `run` should train one on the workspace's annotations before it makes scene graphs."""
+        settings = self.settings
+        detected = any(not self.datasets[name].graphs for name in self.pretrained)
+        return (
+            settings.uses_embeddings
+            and detected
+            and settings.graphs.relations == "auto"
+            and bool(settings.data.relations)
+        )
 
     def stories(self, dataset: str) -> Part:
         return Part(schemas.STORIES, dataset)
@@ -189,6 +202,8 @@ class Plan:
         """One job's stages, whether or not the chosen model needs them."""
         if job == "mine_rules":
             targets = [self.rules()]
+        elif job == "pretrain":
+            targets = [self.graph_embeddings(name) for name in self.told]
         elif job == "rule_candidates":
             targets = [self.rules(schemas.RULE_CANDIDATES)]
         else:

@@ -1,18 +1,13 @@
 """What gives scene graphs their relations: geometry alone, or a trained classifier."""
 
 import hashlib
-from typing import TYPE_CHECKING
 
 from storymine.store.registry import model_folder
 from storymine.store.workspace import Workspace
-
-if TYPE_CHECKING:
-    from storymine.vision.scene_graph import Relater
-
-SPATIAL = "spatial"
+from storymine.vision.scene_graph import SPATIAL, Relater
 
 
-def load_relater(workspace: Workspace, uri: str) -> "Relater":
+def load_relater(workspace: Workspace, uri: str) -> Relater:
     if uri == SPATIAL:
         from storymine.vision.spatial_relations import SpatialRelations
 

@@ -6,12 +6,13 @@ from pathlib import Path
 
 from conf.deepspeed_config import deepspeed_config
 from conf.settings import Settings
-from schemas import REJECTS
+from schemas import PHOTOS, REJECTS
 from storymine.errors import InputError
 from storymine.pipeline.events import Event
 from storymine.pipeline.ingest import Ingested, ingest, parse_source, refresh
 from storymine.pipeline.launch import Listener, launch_spark, launch_trainer
 from storymine.pipeline.plan import Plan
+from storymine.pipeline.pretraining import pretraining, pretraining_split
 from storymine.pipeline.stages import stale_stages
 from storymine.pipeline.training import Outcome, finished_story, relation_training, story_training
 from storymine.store.tables import Part
@@ -48,6 +49,12 @@ def update_sources(
             return ingest(workspace, sources or [parse_source("sample")], settings, dataset)
         plan = Plan(workspace, settings)
         names = [name for name in plan.used if not plan.datasets[name].transactions]
+        if settings.uses_graphs:
+            names += [
+                name
+                for name in (*plan.settings.data.photos, *plan.settings.data.relations)
+                if name not in names
+            ]
         return refresh(workspace, names, settings)
 
 
@@ -83,6 +90,32 @@ def update_relation_classifier(plan: Plan, listener: Listener) -> Outcome:
     return outcome
 
 
+def update_graph_encoder(plan: Plan, listener: Listener) -> Outcome:
+    """Pretrain the encoder and embed the graphs, unless both are done."""
+    training = pretraining(plan, pretraining_split(plan))
+    if training.finished(tested=False) and all(
+        stage.is_current(plan.tables) for stage in plan.stages_of("pretrain")
+    ):
+        listener(Event(kind="skipped", stage="pretrain"))
+    else:
+        launch_trainer(plan, "pretrain", listener)
+    with plan.workspace.locked():
+        plan.remember(*(stage.output for stage in plan.stages_of("pretrain")))
+    return _left_by_trainer(training.finished(tested=False))
+
+
+def update_everything(plan: Plan, listener: Listener) -> Outcome:
+    """Every stale stage behind the storyteller, and then the storyteller."""
+    check_trainable(plan)
+    if plan.needs_relation_classifier:
+        update_relation_classifier(plan, listener)
+        plan = Plan(plan.workspace, plan.settings)  # the scene graphs' variant follows the classifier
+    update_tables(plan, "training", listener)
+    if plan.settings.uses_embeddings:
+        update_graph_encoder(plan, listener)
+    return update_storyteller(plan, listener)
+
+
 def update_storyteller(plan: Plan, listener: Listener) -> Outcome:
     if outcome := finished_story(plan):
         listener(Event(kind="skipped", stage="train"))
@@ -101,6 +134,12 @@ def _left_by_trainer(outcome: Outcome | None) -> Outcome:
 def check_trainable(plan: Plan) -> None:
     """Refuse now what the trainer would refuse after hours of Spark jobs."""
     deepspeed_config(plan.settings.deepspeed)
+    plan.training_inputs()
+    for name in plan.told if plan.settings.uses_graphs else ():
+        if plan.datasets[name].vectors and not plan.tables.count(Part(PHOTOS, name)):
+            raise InputError(
+                f"Scene graphs need photos, and {name} has only vectors. Ingest it with --photos DIR."
+            )
     for split, datasets in (("train", plan.settings.data.train), ("val", plan.settings.data.score)):
         if not any(
             split in plan.tables.read(plan.stories(name), ["split"])["split"].to_pylist() for name in datasets
@@ -118,5 +157,6 @@ def check_trainable(plan: Plan) -> None:
 
 def rejected(plan: Plan) -> dict[str, int]:
     """Records left out of the plan's data sets, by reason."""
-    reasons = (plan.tables.read(Part(REJECTS, name), ["reason"])["reason"].to_pylist() for name in plan.used)
+    datasets = dict.fromkeys(plan.used + (plan.pretrained if plan.settings.uses_embeddings else ()))
+    reasons = (plan.tables.read(Part(REJECTS, name), ["reason"])["reason"].to_pylist() for name in datasets)
     return dict(sum(map(Counter, reasons), Counter()).most_common())

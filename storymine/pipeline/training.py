@@ -1,7 +1,8 @@
 """A training stage: its checkpoint folder, and what it leaves there when it has finished."""
 
 import json
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,7 @@ from storymine.store.files import check_format, write_atomically
 from storymine.store.lineage import Snapshot, fingerprint
 from storymine.store.registry import Registry, Run
 from storymine.store.tables import Part
+from storymine.store.workspace import Workspace
 
 FORMAT_VERSION = 1
 
@@ -51,11 +53,21 @@ class Training:
     name: str
     settings: dict[str, Any]
     pinned: dict[Part, Snapshot]
-    folder: Path
+    contents: list[tuple[str, str, str]]
+    """The path, data set and digest of the inputs that name it."""
+    workspace: Workspace
     registry: Registry
 
     @classmethod
-    def of(cls, plan: Plan, name: str, inputs: tuple[Part, ...], settings: dict[str, Any]) -> "Training":
+    def of(
+        cls,
+        plan: Plan,
+        name: str,
+        inputs: tuple[Part, ...],
+        settings: dict[str, Any],
+        named_by: Sequence[Part] = (),
+    ) -> "Training":
+        """`named_by` lists the inputs that name the training, if its settings stand for the others."""
         if stale := [stage for stage in plan.stages(*inputs) if not stage.is_current(plan.tables)]:
             raise InputError(
                 f"Training needs {', '.join(stage.label for stage in stale)} up to date for these settings. "
@@ -63,9 +75,16 @@ class Training:
             )
         settings = {**settings, "seed": plan.settings.seed, "precision": plan.settings.deepspeed.precision}
         pinned = pin(inputs, plan.tables)
-        contents = sorted((seen.path, seen.dataset, seen.digest) for seen in pinned.values())
-        folder = plan.workspace.checkpoints / f"{name}-{fingerprint([settings, contents])}"
-        return cls(name, settings, pinned, folder, Registry(plan.workspace))
+        contents = sorted((part.path, part.dataset, pinned[part].digest) for part in named_by or pinned)
+        return cls(name, settings, pinned, contents, plan.workspace, Registry(plan.workspace))
+
+    def variant(self, name: str, **settings: Any) -> "Training":
+        """Another training on the same inputs."""
+        return replace(self, name=name, settings=self.settings | settings)
+
+    @property
+    def folder(self) -> Path:
+        return self.workspace.checkpoints / f"{self.name}-{fingerprint([self.settings, self.contents])}"
 
     def outcome(self) -> Outcome | None:
         """What is still in MLflow of this training: the user may have deleted the run or the model."""
@@ -116,6 +135,8 @@ def story_training(plan: Plan) -> Training:
     del settings["evaluation"]["score_test"]
     # These two reach the storyteller only through the contents of its inputs.
     del settings["data"]["photos"], settings["data"]["relations"]
+    if plan.settings.model in ("baseline", "vscmr", "graph_global"):
+        del settings["network"]["attention"]
     if not plan.settings.uses_concepts:
         del settings["concepts"], settings["data"]["mine"]
     return Training.of(plan, plan.settings.model, plan.training_inputs(), settings)

@@ -3,6 +3,7 @@
 import json
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -14,6 +15,10 @@ from storymine.models.weights import stored_weights
 from storymine.store.files import check_format
 from storymine.text.vocabulary import Vocabulary
 from storymine.vision.backbone import Extractor
+from storymine.vision.objects import Recipe
+
+if TYPE_CHECKING:
+    from storymine.telling.graph_parts import GraphParts
 
 FORMAT_VERSION = 1
 MANIFEST = "storyteller.json"
@@ -24,7 +29,8 @@ class Manifest(BaseModel, frozen=True):
     model: str
     design: Design
     extractor: Extractor | None
-    """None if the model learned from imported vectors whose backbone was not declared."""
+    """None without CNN features, or if they were imported and their backbone was not declared."""
+    graphs: Recipe | None = None
     top_k: int
     beam: int
     max_tokens: int
@@ -37,6 +43,7 @@ class Bundle:
     manifest: Manifest
     network: StoryNetwork
     rules: pa.Table | None
+    graph_parts: "GraphParts | None" = None
 
     def save(self, folder: Path) -> None:
         folder.mkdir(parents=True)
@@ -47,6 +54,8 @@ class Bundle:
         save_file(stored_weights(self.network), folder / "weights.safetensors")
         if self.rules is not None:
             pq.write_table(self.rules, folder / "rules.parquet", compression="zstd")
+        if self.graph_parts:
+            self.graph_parts.save(folder)
 
     @classmethod
     def load(cls, folder: Path) -> "Bundle":
@@ -58,4 +67,13 @@ class Bundle:
         )
         network.load_state_dict(load_file(folder / "weights.safetensors"))
         rules = pq.read_table(folder / "rules.parquet") if manifest.design.concept_scope else None
-        return cls(manifest, network.eval(), rules)
+        if manifest.graphs is None or manifest.design.graph is None:
+            return cls(manifest, network.eval(), rules)
+        from storymine.telling.graph_parts import GraphParts  # PyTorch Geometric takes seconds to import
+
+        return cls(
+            manifest,
+            network.eval(),
+            rules,
+            GraphParts.load(folder, manifest.graphs, manifest.design.graph.embedded),
+        )

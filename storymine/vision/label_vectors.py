@@ -13,8 +13,6 @@ from storymine.errors import InputError
 from storymine.vision.hub import present_revision
 
 _BATCH_SIZE = 256
-# Of the softmax over cosines: a synonym takes nearly all the weight, and mere relatives share it.
-_TEMPERATURE = 0.05
 
 
 class TextEncoder(BaseModel, frozen=True):
@@ -54,16 +52,13 @@ class LabelVectors:
         return cls(encoder, distinct, encoder.embed(distinct))
 
     def of(self, labels: Sequence[str]) -> Tensor:
-        """[labels, width]. A new label gets a blend of the known labels that are nearest in meaning.
-
-        A few hundred labels span little of the space, and the network's answer to the rest is untrained.
-        """
-        return torch.stack([self._vector(label) for label in labels])
-
-    def _vector(self, label: str) -> Tensor:
-        if label in self._rows:
-            return self.known[self._rows[label]]
-        return (self.known @ _embedding(self.encoder, label) / _TEMPERATURE).softmax(0) @ self.known
+        """[labels, width]"""
+        return torch.stack(
+            [
+                self.known[self._rows[label]] if label in self._rows else _embedding(self.encoder, label)
+                for label in labels
+            ]
+        )
 
 
 @cache
@@ -75,8 +70,9 @@ def _embedding(encoder: TextEncoder, label: str) -> Tensor:
 @cache
 def _load(encoder: TextEncoder) -> tuple[Any, Any]:
     """One copy a process, outside the objects that Spark pickles."""
-    from transformers import AutoModel, AutoTokenizer
+    from transformers import AutoModel, AutoTokenizer, logging
 
+    logging.disable_progress_bar()
     try:
         tokenizer = AutoTokenizer.from_pretrained(encoder.name, revision=encoder.revision)
         network = AutoModel.from_pretrained(encoder.name, revision=encoder.revision)

@@ -11,7 +11,7 @@ from torchvision.ops import roi_align
 
 from storymine.vision.backbone import Extractor, load_backbone
 from storymine.vision.detector import Detection, load_detector
-from storymine.vision.scene_graph import Relater, pack
+from storymine.vision.scene_graph import SPATIAL, Relater, pack
 
 Row = dict[str, Any]
 
@@ -29,6 +29,10 @@ class Recipe(BaseModel, frozen=True):
     def pinned(self) -> "Recipe":
         detection = self.detection and self.detection.pinned()
         return self.model_copy(update={"detection": detection, "regions": self.regions.pinned()})
+
+    @property
+    def has_classifier(self) -> bool:
+        return self.detection is not None and self.relations != SPATIAL
 
     def describe(self) -> str:
         """Where the graphs came from, for reports."""

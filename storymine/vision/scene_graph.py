@@ -6,6 +6,8 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
+SPATIAL = "spatial"
+"""Names the relations that come from geometry alone, where a classifier's URI would stand."""
 _HALF = np.dtype("<f2")
 
 
@@ -55,4 +57,4 @@ def pack(vector: np.ndarray) -> bytes:
 
 def unpack(vectors: Sequence[bytes]) -> np.ndarray:
     """float16 [vectors, width]"""
-    return np.frombuffer(b"".join(vectors), _HALF).reshape(len(vectors), -1)
+    return np.frombuffer(bytearray().join(vectors), _HALF).reshape(len(vectors), -1)

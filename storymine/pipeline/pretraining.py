@@ -1,0 +1,83 @@
+"""Which photos the graph encoder may learn from, and the training stage that this names."""
+
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+
+from schemas import ALBUM_PHOTOS, SPLITS
+from storymine.errors import InputError
+from storymine.pipeline.plan import Plan
+from storymine.pipeline.training import Training
+from storymine.store.lineage import fingerprint
+from storymine.store.tables import Part
+
+
+class GraphPhoto(NamedTuple):
+    dataset: str
+    photo_id: str
+    content_hash: str
+
+
+def pretraining_split(plan: Plan) -> dict[str, list[GraphPhoto]]:
+    """The `train` and `val` photos, sorted."""
+    photos: list[GraphPhoto] = []
+    splits: dict[str, dict[str, str]] = {}
+    for name in plan.pretrained:
+        columns = plan.tables.read(plan.scene_graphs(name), GraphPhoto._fields).to_pydict().values()
+        photos += map(GraphPhoto, *columns)
+        if plan.datasets[name].stories:
+            stories = plan.tables.read(plan.stories(name), ["album_id", "split", "photo_ids"]).to_pylist()
+            splits[name] = photo_splits(stories, plan.tables.read(Part(ALBUM_PHOTOS, name)).to_pylist())
+    divided = divide(photos, splits, plan.settings.split.val)
+    for split, members in divided.items():
+        if not members:
+            raise InputError(f"Pretraining has no {split} photo with a scene graph. See `storymine status`.")
+    return divided
+
+
+def photo_splits(stories: list[dict], album_photos: list[dict]) -> dict[str, str]:
+    """The most guarded split of each photo's albums. An album whose stories were all rejected counts as test."""
+    albums = _most_guarded((story["album_id"], story["split"]) for story in stories)
+    told = [(photo, albums[story["album_id"]]) for story in stories for photo in story["photo_ids"]]
+    known = {photo for photo, _ in told}
+    listed = [
+        (row["photo_id"], albums.get(row["album_id"], "test"))
+        for row in album_photos
+        if row["album_id"] in albums or row["photo_id"] not in known
+    ]
+    return _most_guarded([*told, *listed])
+
+
+def divide(
+    photos: list[GraphPhoto], splits: Mapping[str, Mapping[str, str]], val_share: float
+) -> dict[str, list[GraphPhoto]]:
+    """Test photos stay out and validation photos only validate, also where a copy lies among other photos.
+
+    `splits` has each photo's split for the data sets with stories. A copy has the same contents or, in a
+    folder of photos, a path that ends in the same id.
+    """
+    by_id = _most_guarded(pair for dataset in splits.values() for pair in dataset.items())
+
+    def own_split(photo: GraphPhoto) -> str:
+        if photo.dataset in splits:
+            return splits[photo.dataset].get(photo.photo_id, "test")
+        steps = photo.photo_id.split("/")
+        endings = ("/".join(steps[start:]) for start in range(len(steps)))
+        return max((by_id.get(ending, "train") for ending in endings), key=SPLITS.index)
+
+    by_content = _most_guarded((photo.content_hash, own_split(photo)) for photo in photos)
+    if "val" not in by_content.values():
+        learnable = sorted(content for content, split in by_content.items() if split == "train")
+        by_content |= dict.fromkeys(learnable[: max(1, round(val_share * len(learnable)))], "val")
+    distinct = sorted({photo.content_hash: photo for photo in sorted(photos, reverse=True)}.values())
+    return {split: [p for p in distinct if by_content[p.content_hash] == split] for split in ("train", "val")}
+
+
+def pretraining(plan: Plan, split: dict[str, list[GraphPhoto]]) -> Training:
+    """The grid search. Stories reach it only through the split, so a changed sentence does not redo it."""
+    settings = plan.settings.model_dump(mode="json", include={"pretraining"}) | {"photos": fingerprint(split)}
+    graphs = [plan.scene_graphs(name) for name in plan.pretrained]
+    return Training.of(plan, "pretrain", plan.pretraining_inputs(), settings, named_by=graphs)
+
+
+def _most_guarded(pairs: Iterable[tuple[str, str]]) -> dict[str, str]:
+    return dict(sorted(pairs, key=lambda pair: SPLITS.index(pair[1])))

@@ -1,0 +1,52 @@
+"""Writing the `graph_embeddings` table from a registered encoder."""
+
+from collections.abc import Iterator
+from itertools import islice
+
+import pyarrow as pa
+import torch
+
+from schemas import GRAPH_EMBEDDINGS
+from storymine.models.graph_encoder import GraphEncoder
+from storymine.models.stored_encoder import load_encoder
+from storymine.pipeline.plan import Plan
+from storymine.store.lineage import Record, Snapshot, fingerprint
+from storymine.store.registry import model_folder
+from storymine.store.tables import Part
+from storymine.vision.scene_graph import SceneGraph, pack
+from trainer.graphs import read_graphs
+
+_GRAPHS_PER_BATCH = 128
+
+
+def write_embeddings(
+    plan: Plan, pinned: dict[Part, Snapshot], uri: str, run_id: str, device: torch.device
+) -> None:
+    """Embed the graphs of every data set that is told, test photos included: the encoder is frozen now."""
+    with model_folder(plan.workspace, uri) as folder:
+        encoder = load_encoder(folder).to(device)
+    for stage in plan.stages_of("pretrain"):
+        dataset = stage.output.dataset
+        digest = fingerprint([run_id, uri, pinned[plan.scene_graphs(dataset)].digest])
+        batches = _embedded(read_graphs(plan, dataset, pinned), encoder, dataset=dataset, encoder_uri=uri)
+        record = Record(digest=digest, settings=stage.settings, inputs=list(pinned.values()))
+        plan.tables.write(
+            stage.output, pa.RecordBatchReader.from_batches(GRAPH_EMBEDDINGS.schema, batches), record
+        )
+
+
+def _embedded(
+    graphs: Iterator[tuple[str, SceneGraph]], encoder: GraphEncoder, dataset: str, encoder_uri: str
+) -> Iterator[pa.RecordBatch]:
+    while chunk := dict(islice(graphs, _GRAPHS_PER_BATCH)):
+        rows = [
+            {
+                "dataset": dataset,
+                "photo_id": photo_id,
+                "global_node": pack(nodes[0]),
+                "objects": [pack(node) for node in nodes[1:]],
+                "encoder": encoder_uri,
+            }
+            for photo_id, nodes in zip(chunk, encoder.embed(list(chunk.values())), strict=True)
+        ]
+        yield pa.RecordBatch.from_pylist(rows, GRAPH_EMBEDDINGS.schema)

@@ -1,0 +1,85 @@
+"""The search over graph encoders' sizes, each candidate a nested MLflow run."""
+
+from dataclasses import asdict
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import torch
+
+from storymine.models.stored_encoder import save_encoder
+from storymine.pipeline.plan import Plan
+from storymine.pipeline.pretraining import GraphPhoto
+from storymine.pipeline.training import Training
+from storymine.store.registry import GRAPH_ENCODER, Run
+from trainer.checkpoints import Checkpoints
+from trainer.graphs import describe_graphs, read_graphs
+from trainer.label_task import Candidate, LabelTask, grid
+from trainer.ranks import Ranks
+from trainer.script import fitted
+
+_SEARCH_SETTINGS = {"widths", "lstm_widths", "layers", "ablations"}
+
+
+class GridSearch:
+    def __init__(
+        self, plan: Plan, training: Training, split: dict[str, list[GraphPhoto]], ranks: Ranks
+    ) -> None:
+        self._plan, self._training, self._ranks = plan, training, ranks
+        wanted = {photo[:2] for photos in split.values() for photo in photos}
+        graphs = {
+            (dataset, photo_id): graph
+            for dataset in plan.pretrained
+            for photo_id, graph in read_graphs(plan, dataset, training.pinned)
+            if (dataset, photo_id) in wanted
+        }
+        self._train, self._val = ([graphs[photo[:2]] for photo in split[name]] for name in ("train", "val"))
+        self.origin = describe_graphs(plan, plan.pretrained, training.pinned)
+        self.losses: dict[Candidate, float] = {}
+        """Each candidate's best validation loss per label."""
+
+    def search(self, parent: str | None) -> Candidate:
+        """Fit every candidate that is not fitted yet, and give the one with the lowest loss."""
+        settings = self._plan.settings.pretraining
+        for candidate in grid(settings):
+            self._fit(candidate, parent)
+        winner = min(self.losses, key=self.losses.__getitem__)
+        for candidate in winner.ablations() if settings.ablations else ():
+            self._fit(candidate, parent)
+        return winner
+
+    def register(self, winner: Candidate, run: Run) -> str:
+        task, checkpoints = self._task(winner), Checkpoints(self._training_of(winner).folder)
+        progress = checkpoints.progress()
+        assert progress and task.network.encoder
+        task.network.load_state_dict(checkpoints.best_weights(progress))
+        run.tag(graphs=self.origin, winner=winner.name)
+        run.log_figures(
+            {"val/loss": self.losses[winner], "train/photos": len(self._train), "val/photos": len(self._val)}
+        )
+        with TemporaryDirectory() as folder:
+            save_encoder(task.network.encoder, Path(folder))
+            return run.register_folder(
+                Path(folder), GRAPH_ENCODER, {"graphs": self.origin, "design": winner.name}
+            )
+
+    def _fit(self, candidate: Candidate, parent: str | None) -> None:
+        plan, task, loss = self._plan, self._task(candidate), 0.0
+        training = self._training_of(candidate)
+        with fitted(
+            "pretrain", task, plan.settings.pretraining, training, plan, self._ranks, parent
+        ) as tracked:
+            if tracked:
+                with torch.no_grad():
+                    loss = task.validate()["loss"]
+                # A run kept from a smaller grid joins this one's.
+                tracked[0].tag(graphs=self.origin, **{"mlflow.parentRunId": parent})
+                tracked[0].log_figures({"val/best_loss": loss})
+        self.losses[candidate] = self._ranks.from_leader(loss)
+
+    def _task(self, candidate: Candidate) -> LabelTask:
+        return LabelTask(self._train, self._val, candidate, self._plan.settings)
+
+    def _training_of(self, candidate: Candidate) -> Training:
+        """Named without the rest of the grid, so that a larger grid reuses it."""
+        shared = self._plan.settings.pretraining.model_dump(mode="json", exclude=_SEARCH_SETTINGS)
+        return self._training.variant(candidate.name, pretraining=shared | asdict(candidate))

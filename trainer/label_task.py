@@ -1,0 +1,85 @@
+"""Pretraining a graph encoder: its candidates, batches and loss."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from itertools import product
+from typing import Literal
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn.utils.rnn import pad_sequence
+
+from conf.settings import Pretraining, Settings
+from storymine.models.graph_batch import GraphBatch
+from storymine.models.graph_encoder import EncoderDesign, GraphEncoder
+from storymine.models.label_generator import END, PADDING, LabelGenerator
+from storymine.vision.scene_graph import SceneGraph
+
+_UNKNOWN = END + 1  # a label that only validation photos have
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """One point of the grid, or an ablation of one."""
+
+    width: int
+    lstm_width: int
+    layers: int
+    without: Literal["relations", "graph"] | None = None
+
+    @property
+    def name(self) -> str:
+        name = f"width{self.width}-lstm{self.lstm_width}-layers{self.layers}"
+        return f"{name}-without-{self.without}" if self.without else name
+
+    def ablations(self) -> list["Candidate"]:
+        return [replace(self, without="relations"), replace(self, without="graph")]
+
+
+def grid(settings: Pretraining) -> list[Candidate]:
+    points = product(settings.widths, settings.lstm_widths, settings.layers)
+    return [Candidate(*point) for point in dict.fromkeys(points)]
+
+
+class LabelTask:
+    criterion = "loss"
+
+    def __init__(
+        self, train: Sequence[SceneGraph], val: Sequence[SceneGraph], candidate: Candidate, settings: Settings
+    ) -> None:
+        self._train, self._val, self._settings = train, val, settings.pretraining
+        labels = sorted({label for graph in train for label in graph.labels})
+        self._label_ids = {label: number for number, label in enumerate(labels, _UNKNOWN + 1)}
+        self.weights = np.array([len(graph.labels) + 1 for graph in train])
+        relations = sorted({relation.label for graph in train for relation in graph.relations})
+        design = EncoderDesign(
+            kind=self._settings.encoder,
+            feature_width=train[0].nodes.shape[1],
+            width=candidate.width,
+            layers=candidate.layers,
+            dropout=self._settings.dropout,
+            relations=() if candidate.without else tuple(relations),
+        )
+        torch.manual_seed(settings.seed)
+        encoder = None if candidate.without == "graph" else GraphEncoder(design)
+        self.network = LabelGenerator(
+            encoder, _UNKNOWN + 1 + len(labels), candidate.lstm_width, design.dropout
+        )
+
+    def loss(self, forward: Callable[..., Tensor], examples: np.ndarray, epoch: int) -> Tensor:
+        return forward(*self._batch([self._train[example] for example in examples]))
+
+    def validate(self) -> dict[str, float]:
+        size = self._settings.batch_size
+        starts = range(0, len(self._val), size)
+        loss = sum(self.network(*self._batch(self._val[start : start + size])).item() for start in starts)
+        return {"loss": loss / sum(len(graph.labels) + 1 for graph in self._val)}
+
+    def _batch(self, graphs: Sequence[SceneGraph]) -> tuple[GraphBatch | None, Tensor]:
+        sequences = [
+            [*(self._label_ids.get(label, _UNKNOWN) for label in graph.labels), END] for graph in graphs
+        ]
+        targets = pad_sequence(list(map(torch.tensor, sequences)), batch_first=True, padding_value=PADDING)
+        encoder = self.network.encoder
+        return encoder.collate(graphs) if encoder else None, targets.to(self.network.embed.weight.device)
