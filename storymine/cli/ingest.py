@@ -22,7 +22,10 @@ if TYPE_CHECKING:
     from storymine.pipeline.ingest import Ingested
     from storymine.pipeline.launch import Listener
 
-SOURCE_HELP = "vist:DIR, captions:PATH, stories:FILE, photos:DIR, features:PATH, graphs:PATH, relations:PATH, or sample."
+SOURCE_HELP = (
+    "Stories: vist:DIR, captions:PATH, stories:FILE or sample. Photos without stories: photos:DIR. "
+    "Precomputed: features:PATH, graphs:PATH. Annotated relations: relations:PATH."
+)
 
 
 def ingest(

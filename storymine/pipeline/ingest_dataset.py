@@ -8,6 +8,7 @@ from pathlib import Path
 from conf.settings import Split
 from schemas import ALBUM_PHOTOS, CAPTIONS, RELATIONS, SPLITS, STORIES
 from storymine.errors import InputError
+from storymine.pipeline.ingest_graphs import import_graphs
 from storymine.pipeline.ingest_parts import SourceParts
 from storymine.pipeline.ingest_photos import check_folder, check_photos
 from storymine.pipeline.ingest_sources import check_present, read_corpus
@@ -69,9 +70,12 @@ def _ingest_photos(workspace: Workspace, name: str, dataset: Dataset) -> Ingeste
     if not readable and not faults:
         raise InputError(f"{dataset.photos.path} has no photos. Give the folder that holds them.")
     photos = [readable[key] for key in sorted(readable)]
+    graphs = import_graphs(parts, dataset.graphs, photos, {})
     parts.write_photos(photos, known)
-    rejected = parts.write_rejects(list(faults.values()))
-    return Ingested(name, "photos", parts.changed, photos=len(photos), rejected=rejected)
+    rejected = parts.write_rejects([*faults.values(), *graphs.rejects])
+    return Ingested(
+        name, "photos", parts.changed, photos=len(photos), graphs=graphs.stored, rejected=rejected
+    )
 
 
 def _ingest_stories(workspace: Workspace, name: str, dataset: Dataset, shares: Split) -> Ingested:
@@ -94,12 +98,13 @@ def _ingest_stories(workspace: Workspace, name: str, dataset: Dataset, shares: S
     rejects += [*faults.values(), *lost]
     captions = [caption for caption in corpus.captions if caption.photo_id not in faults]
     photos = [readable[key] for key in sorted(_used(stories, captions) & readable.keys())]
+    graphs = import_graphs(parts, dataset.graphs, photos, corpus.file_names)
 
     parts.write_photos(photos, known)
     parts.write(CAPTIONS, captions)
     parts.write(STORIES, stories)
     parts.write(ALBUM_PHOTOS, sorted(members | corpus.album_photos))
-    rejected = parts.write_rejects(rejects)
+    rejected = parts.write_rejects(rejects + graphs.rejects)
     counts = Counter(story.split for story in stories)
     return Ingested(
         dataset=name,
@@ -108,6 +113,7 @@ def _ingest_stories(workspace: Workspace, name: str, dataset: Dataset, shares: S
         stories={split: counts[split] for split in SPLITS},
         photos=len(photos),
         vectors=len(imported.photo_ids) if imported else 0,
+        graphs=graphs.stored,
         rejected=rejected,
     )
 

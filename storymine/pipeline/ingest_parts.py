@@ -5,6 +5,7 @@ import json
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
@@ -29,6 +30,11 @@ class SourceParts:
         columns = self.tables.read(Part(PHOTOS, self.dataset), Photo._fields).to_pydict().values()
         return {row[0]: Photo(*row) for row in zip(*columns, strict=True)}
 
+    def known_rejects(self) -> list[Reject]:
+        rows = self.tables.read(Part(REJECTS, self.dataset), ["stage", *Reject._fields])
+        columns = rows.to_pydict().values()
+        return [Reject(*row) for stage, *row in zip(*columns, strict=True) if stage == "ingest"]
+
     def write(self, table: Table, rows: Sequence[Any]) -> None:
         """`rows` are named tuples with the table's columns."""
         self._replace(table, rows, _digest(rows))
@@ -42,9 +48,7 @@ class SourceParts:
         """Returns how many there are for each reason."""
         # Later stages write this part too, so its record may be theirs: compare the rows themselves.
         part, digest = Part(REJECTS, self.dataset), _digest(rejects)
-        columns = self.tables.read(part, ["stage", *Reject._fields]).to_pydict().values()
-        stored = [row for stage, *row in zip(*columns, strict=True) if stage == "ingest"]
-        if not self.tables.record(part) or _digest(stored) != digest:
+        if not self.tables.record(part) or _digest(self.known_rejects()) != digest:
             rows = _arrow(part, rejects, stage="ingest")
             self.tables.write(part, rows, Record(digest=digest, settings=self.settings), stage="ingest")
             self.changed = True
@@ -56,6 +60,15 @@ class SourceParts:
         if stale or before != record:
             self.tables.write(part, _arrow(part, rows), record)
         self.changed |= before is None or before.digest != digest
+
+
+def stamp(path: Path) -> tuple[str, int, int] | None:
+    """What tells an untouched file without reading it."""
+    try:
+        stat = path.stat()
+    except OSError:
+        return None
+    return str(path), stat.st_size, stat.st_mtime_ns
 
 
 def _digest(rows: Iterable[Sequence[Any]]) -> str:

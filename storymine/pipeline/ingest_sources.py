@@ -12,7 +12,7 @@ from storymine.store.workspace import Dataset, Source, State, Workspace
 
 # Each kind of stories has `read_<kind>(path) -> Corpus` in `storymine/readers/<kind>.py`.
 STORY_KINDS = ("vist", "captions", "stories", "sample")
-KINDS = (*STORY_KINDS, "photos", "relations", "features")
+KINDS = (*STORY_KINDS, "photos", "relations", "features", "graphs")
 # The field of `Dataset` that each kind fills. Kinds of stories fill `stories`.
 _SLOTS = {"photos": "photos", "relations": "relations", "features": "vectors", "graphs": "graphs"}
 # Vectors and graphs are no data set themselves. These are the ones that they can join.

@@ -44,7 +44,7 @@ def with_splits(stories: list[Story], shares: Split) -> list[Story]:
 
 
 def with_photo_splits(photos: list[AnnotatedPhoto], shares: Split) -> list[AnnotatedPhoto]:
-    """Draw a split for photos that have none. Without validation photos, draw those from the training ones."""
+    """Draw a split for photos that have none, and validation photos from training ones if there are none."""
     given = {photo.split for photo in photos}
     splits = _draw({photo.photo_id for photo in photos if not photo.split}, shares, given)
     if "val" not in given:

@@ -13,9 +13,10 @@ import pyarrow as pa
 from schemas import FEATURES
 from storymine.errors import InputError
 from storymine.pipeline.imported import imported_features
+from storymine.pipeline.ingest_parts import stamp
 from storymine.readers.corpus import Reject
 from storymine.readers.features import Vectors, open_vectors
-from storymine.readers.names import match_names
+from storymine.readers.names import match_photos
 from storymine.store.lineage import Record, fingerprint
 from storymine.store.tables import Tables
 from storymine.store.workspace import Source
@@ -39,7 +40,7 @@ def import_vectors(tables: Tables, dataset: str, source: Source, names: Mapping[
     vectors = open_vectors(Path(source.path))
     matched, faults = _match(names, vectors, source)
     part = imported_features(dataset, source)
-    files = fingerprint([sorted(matched.items()), [_stamp(path) for path in vectors.files(matched)]])
+    files = fingerprint([sorted(matched.items()), [stamp(path) for path in vectors.files(matched)]])
     record = tables.record(part)
 
     if record and record.digest and record.settings.get("files") == files:
@@ -64,14 +65,11 @@ def _match(
     names: Mapping[str, str], vectors: Vectors, source: Source
 ) -> tuple[dict[str, list[str]], dict[str, Reject]]:
     """The photos of each vector that is used, and a reject for each photo without one."""
-    by_name = match_names(names, vectors.names)
-    # COCO's vectors may be keyed by image id, which is not the file's name.
-    by_id = match_names({key: key for key in names}, vectors.names) if len(by_name) < len(names) else {}
-    taken = {name for found in by_name.values() for name in found}
+    matches = match_photos(names, vectors.names)
     matched: dict[str, list[str]] = {}
     faults = {}
     for photo_id in sorted(names):
-        found = by_name.get(photo_id) or [name for name in by_id.get(photo_id, ()) if name not in taken]
+        found = matches.get(photo_id, [])
         if len(found) == 1:
             matched.setdefault(found[0], []).append(photo_id)
         elif found:
@@ -81,14 +79,6 @@ def _match(
                 photo_id, "missing_vector", f"{source.path} has no vector of its own for it"
             )
     return matched, faults
-
-
-def _stamp(path: Path) -> tuple[str, int, int] | None:
-    try:
-        stat = path.stat()
-    except OSError:
-        return None
-    return str(path), stat.st_size, stat.st_mtime_ns
 
 
 def _check(

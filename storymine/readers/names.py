@@ -4,7 +4,7 @@ import os
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -86,3 +86,14 @@ def match_names(wanted: Mapping[str, str], offered: Iterable[str]) -> dict[str, 
                 if fit == best:
                     matches[photo_id].append(offer)
     return dict(matches)
+
+
+def match_photos(names: Mapping[str, str], offered: Collection[str]) -> dict[str, list[str]]:
+    """As `match_names`, and then by id for the photos left over: COCO's ids are not its files' names."""
+    matches = match_names(names, offered)
+    if len(matches) < len(names):
+        taken = {name for found in matches.values() for name in found}
+        for photo_id, found in match_names({key: key for key in names}, offered).items():
+            if photo_id not in matches and (free := [name for name in found if name not in taken]):
+                matches[photo_id] = free
+    return matches

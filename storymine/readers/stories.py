@@ -32,6 +32,8 @@ def read_stories(path: Path) -> Corpus:
     row_per_story = any(len(row.fields["photo"]) > 1 for row in rows) or all(
         isinstance(_listed(row.fields.get("photo")), list) for row in cells
     )
+    for row in rows:
+        corpus.add_to_album(_text(row, "album"), (photo_ids[name] for name in row.fields["photo"] if name))
     for story_id, members in _group(rows, row_per_story).items():
         positions = [_position(row) for row in members] if len(members) > 1 else []
         if any(position is not None for position in positions):

@@ -7,13 +7,14 @@ import pytest
 from PIL import Image
 
 from conf.settings import Settings
-from schemas import PHOTOS, REJECTS, STORIES
+from schemas import ALBUM_PHOTOS, PHOTOS, REJECTS, RELATIONS, STORIES
 from storymine.errors import InputError
 from storymine.pipeline.imported import imported_features
 from storymine.pipeline.ingest import ingest, parse_source, refresh
 from storymine.store.lineage import Record
 from storymine.store.tables import Part
 from storymine.store.workspace import Workspace
+from tests.storymine.readers.test_relations import HORSE, MAN, relation, write
 
 
 @pytest.fixture
@@ -40,6 +41,15 @@ def vectors(folder, **by_id):
     for photo_id, vector in by_id.items():
         np.save(folder / photo_id, np.array(vector, dtype=np.float32))
     return parse_source(f"features:{folder}", backbone="resnet18", size=128)
+
+
+def relations(folder):
+    folder.mkdir(parents=True)
+    marked = [relation(MAN, 0, HORSE)]
+    write(
+        folder, annotations_train={f"{n}.jpg": marked for n in range(200)}, annotations_test={"t.jpg": marked}
+    )
+    return parse_source(f"relations:{folder}")
 
 
 def commits(workspace):
@@ -154,6 +164,76 @@ def test_a_refused_source_is_not_recorded(workspace, tmp_path):
 def test_a_mistyped_source_is_explained(spec, message):
     with pytest.raises(InputError, match=message):
         parse_source(spec)
+
+
+def test_validation_relations_are_drawn_from_the_training_photos(workspace, tmp_path):
+    source = relations(tmp_path / "my trip")
+    (result,) = ingest(workspace, [source], Settings())
+    assert (result.kind, result.photos, result.relations["test"]) == ("relations", 201, 1)
+    assert 10 < result.relations["val"] == column(workspace, RELATIONS, "split").count("val") < 30
+    before = commits(workspace)
+    assert not refresh(workspace, ["my-trip"], Settings())[0].changed
+    assert commits(workspace) == before
+    one_file = parse_source(f"relations:{source.path}/annotations_train.json")
+    assert all(ingest(workspace, [one_file], Settings())[0].relations.values())
+
+
+def test_a_folder_gives_all_of_its_photos_and_follows_their_changes(tmp_path):
+    folder = tmp_path / "My Trip"
+    workspace = Workspace(folder / "workspace")
+    for name in ("a/1.JPG", "2019.07.14", "2019.07.15.png", ".hidden/2.jpg", "workspace/reports/3.png"):
+        draw(folder / name)
+    for name in ("a/1.xmp", "a/1.MOV", "clip.mkv", "Thumbs.db", "broken.jpg", os.fsdecode(b"caf\xe9.jpg")):
+        (folder / name).write_text("no photo")
+    (result,) = ingest(workspace, [parse_source(f"photos:{folder}")], Settings())
+    assert column(workspace, PHOTOS, "photo_id") == ["2019.07.14", "2019.07.15", "a/1"]
+    assert result.rejected == {"unreadable_photo": 2}
+    before = commits(workspace)
+    assert {path.parts[-3] for path in before} == {"photos", "rejects"}
+    assert not refresh(workspace, ["my-trip"], Settings())[0].changed
+    assert commits(workspace) == before
+    (folder / "a/1.JPG").unlink()
+    assert refresh(workspace, ["my-trip"], Settings())[0].changed
+    assert column(workspace, PHOTOS, "photo_id") == ["2019.07.14", "2019.07.15"]
+
+
+def test_photos_and_relations_leave_stories_and_waiting_vectors_alone(workspace, tmp_path):
+    draw(tmp_path / "a/my trip/p.jpg")
+    photos, marked = parse_source(f"photos:{tmp_path / 'a/my trip'}"), relations(tmp_path / "b/my trip")
+    waiting, told = vectors(tmp_path / "my trip", p=[1, 2]), stories(tmp_path / "c", ["p.jpg"])
+    ingest(workspace, [waiting], Settings())
+    names = [result.dataset for result in ingest(workspace, [photos, marked], Settings())]
+    assert (names, workspace.state().last_datasets) == (["my-trip-2", "my-trip-3"], ["my-trip"])
+    results = ingest(workspace, [told, photos, marked], Settings(), dataset="told")
+    assert [(each.dataset, each.vectors) for each in results] == [
+        ("told", 1),
+        ("my-trip-2", 0),
+        ("my-trip-3", 0),
+    ]
+    assert workspace.state().last_datasets == ["told"]
+    for source, name in (
+        (photos, "told"),
+        (told, "my-trip-2"),
+        (waiting, "my-trip-2"),
+        (photos, "my-trip-3"),
+    ):
+        with pytest.raises(InputError, match="cannot take"):
+            ingest(workspace, [source], Settings(), dataset=name)
+
+
+def test_albums_keep_the_photos_of_rejected_stories_and_of_none(workspace, tmp_path):
+    keys = ("story_id", "worker_arranged_photo_order", "photo_flickr_id", "album_id", "text")
+    entries = [(1, 0, "lost", "a", "Hi."), (2, 3, "gap", "b", "Hi.")]
+    document = {
+        "images": [{"id": 7, "album_id": "a"}],
+        "annotations": [[dict(zip(keys, entry, strict=True))] for entry in entries],
+    }
+    (tmp_path / "test.story-in-sequence.json").write_text(json.dumps(document))
+    ingest(workspace, [parse_source(f"vist:{tmp_path}")], Settings(), dataset="my-trip")
+    rows = workspace.tables.read(Part(ALBUM_PHOTOS, "my-trip")).to_pylist()
+    assert {row["photo_id"]: row["album_id"] for row in rows} == {"7": "a", "lost": "a", "gap": "b"}
+    ingest(workspace, [stories(tmp_path, ["p.jpg", "q.jpg"])], Settings(), dataset="my-trip")
+    assert column(workspace, ALBUM_PHOTOS, "album_id") == ["p", "p"]
 
 
 def test_real_vist_photos_are_all_found(workspace, data):
