@@ -96,7 +96,8 @@ def as_graph(
         return None, [Reject(photo_id, "graph_outside_photo", detail)]
     boxes = _upright(boxes.clip(0, 1), orientation).tolist()
 
-    rejects, objects = [], []
+    rejects = []
+    objects: list[dict[str, Any]] = []
     positions = np.full(len(boxes), -1)
     for at in np.argsort(-prediction.scores, kind="stable"):
         left, top, right, bottom = boxes[at]
