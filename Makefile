@@ -31,7 +31,7 @@ $(STAMP): pyproject.toml constraints.txt
 	@touch $@
 
 demo: install
-	$(BIN)/storymine run --data sample --config demo
+	$(BIN)/storymine run --data sample --config demo --set model=fused
 
 test: install
 	$(BIN)/pytest

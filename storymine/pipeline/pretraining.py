@@ -35,7 +35,7 @@ def pretraining_split(plan: Plan) -> dict[str, list[GraphPhoto]]:
 
 
 def photo_splits(stories: list[dict], album_photos: list[dict]) -> dict[str, str]:
-    """The most guarded split of each photo's albums. An album whose stories were all rejected counts as test."""
+    """The most guarded split of each photo's albums. An album without a usable story counts as test."""
     albums = _most_guarded((story["album_id"], story["split"]) for story in stories)
     told = [(photo, albums[story["album_id"]]) for story in stories for photo in story["photo_ids"]]
     known = {photo for photo, _ in told}

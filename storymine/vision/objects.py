@@ -41,7 +41,7 @@ class Recipe(BaseModel, frozen=True):
         else:
             relations = (
                 "plain spatial relations"
-                if self.relations == "spatial"
+                if self.relations == SPATIAL
                 else f"relations from {self.relations}"
             )
             found = f"objects from {self.detection.model} at {self.detection.size} px, {relations}"
