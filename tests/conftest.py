@@ -26,7 +26,7 @@ def spark():
     from spark_jobs.session import start_spark
 
     environment = dict(os.environ)
-    session = start_spark(load_settings(overrides=["spark.master=local[2]"]))
+    session = start_spark(load_settings("demo", ["spark.master=local[2]"]))
     # Commands that other tests launch must not inherit the arguments that started this JVM.
     os.environ.clear()
     os.environ.update(environment)

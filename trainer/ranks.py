@@ -56,6 +56,8 @@ def join_ranks(workspace: Workspace) -> Iterator[Ranks]:
     )
     if "OMP_NUM_THREADS" not in os.environ:
         torch.set_num_threads(max(1, torch.get_num_threads() // local_count))
+    # Adam's moments for rare words decay into denormal numbers, which a CPU handles very slowly.
+    torch.set_flush_denormal(True)
     accelerator = get_accelerator()
     accelerator.set_device(local_rank)
     backend = "nccl" if torch.cuda.is_available() else "gloo"

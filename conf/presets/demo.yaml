@@ -3,3 +3,5 @@ features: {backbone: resnet18.a1_in1k, size: 128}
 text: {min_count: 2}
 network: {hidden: 128, embedding: 64, output: 128, output_dropout: 0.2}
 training: {epochs: 12, batch_size: 16, learning_rate: 0.004, decay: 0.9, select_by: cider}
+# Jobs this short end before Java's optimising compiler has paid for itself.
+spark: {properties: {spark.driver.extraJavaOptions: "-XX:TieredStopAtLevel=1"}}

@@ -24,4 +24,4 @@ class FeatureEncoder(nn.Module):
         self.mean.copy_(batch.vectors.mean(0))
 
     def forward(self, batch: Batch) -> Tensor:
-        return self.layers(batch.vectors - self.mean)
+        return self.layers(batch.vectors - self.mean.to(batch.vectors))

@@ -84,11 +84,30 @@ class Registry:
                 "Name the workspace that trained the model, or set MLFLOW_TRACKING_URI."
             )
         try:
-            return Path(
-                download_artifacts(uri, dst_path=str(folder), tracking_uri=self.uri, registry_uri=self.uri)
-            )
+            with self.as_default():
+                return Path(download_artifacts(uri, dst_path=str(folder)))
         except (MlflowException, OSError) as error:
             raise InputError(f"{uri} cannot be loaded from {self.uri}: {error}") from None
+
+    @contextmanager
+    def as_default(self) -> Iterator[None]:
+        """For MLflow's calls that heed only its global store. A program's own choice is put back after."""
+        import mlflow
+
+        had_choice, tracking, registry = (
+            mlflow.is_tracking_uri_set(),
+            mlflow.get_tracking_uri(),
+            mlflow.get_registry_uri(),
+        )
+        mlflow.set_tracking_uri(self.uri)
+        mlflow.set_registry_uri(self.uri)
+        try:
+            yield
+        finally:
+            mlflow.set_tracking_uri(tracking if had_choice else None)
+            mlflow.set_registry_uri(registry if registry != tracking else None)
+            if self.server:  # set_tracking_uri also writes this variable
+                os.environ["MLFLOW_TRACKING_URI"] = self.server
 
     def _lookup(self, method: str, *arguments: str) -> Any:
         from mlflow.exceptions import MlflowException
@@ -152,10 +171,7 @@ class Run:
         from mlflow.types import ColSpec, DataType, Schema
         from mlflow.types.schema import Array
 
-        mlflow.set_tracking_uri(self.registry.uri)
-        mlflow.set_registry_uri(self.registry.uri)
-        mlflow.set_experiment(EXPERIMENT)
-        with mlflow.start_run(run_id=self.id):
+        with self.registry.as_default(), mlflow.start_run(run_id=self.id):
             logged = mlflow.pyfunc.log_model(
                 name="storyteller",
                 python_model=str(files("storymine.telling") / "mlflow_model.py"),

@@ -145,7 +145,9 @@ def test_a_fault_in_the_input_exits_2_with_one_message(tmp_path, arguments, mess
 
 def test_mining_the_flickr8k_transactions_gives_the_published_rules(data, tmp_path):
     transactions = data / "flickr8k" / "transactions.jsonl"
-    mined = storymine_json("mine", "--transactions", transactions, "--min-count", 5, "--workspace", tmp_path)
+    mined = storymine_json(
+        "mine", "--transactions", transactions, "--min-count", 5, "--config", "demo", "--workspace", tmp_path
+    )
     assert (mined["rules"], mined["antecedents"], mined["words"]) == (37_428, 18_659, 250)
     status = storymine_json("status", "--workspace", tmp_path)
     assert status["tables"]["rules"] == {"path": mined["path"], "rows": 37_428}
