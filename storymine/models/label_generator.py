@@ -30,7 +30,10 @@ class LabelGenerator(nn.Module):
             self.query = nn.Linear(hidden, width, bias=False)
             self.feed_forward = nn.Sequential(nn.Linear(width, hidden), nn.ReLU(), nn.Linear(hidden, hidden))
         self.output = nn.Sequential(
-            nn.Linear(2 * hidden if encoder else hidden, hidden), nn.Tanh(), nn.Dropout(dropout), nn.Linear(hidden, labels)
+            nn.Linear(2 * hidden if encoder else hidden, hidden),
+            nn.Tanh(),
+            nn.Dropout(dropout),
+            nn.Linear(hidden, labels),
         )
 
     def forward(self, batch: GraphBatch | None, targets: Tensor) -> Tensor:

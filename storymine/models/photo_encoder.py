@@ -61,5 +61,9 @@ class PhotoEncoder(nn.Module):
             view.get_buffer("mean").copy_(view(batch).mean(0))
 
     def forward(self, batch: Batch) -> Tensor:
-        pairs = zip(self.views, self.projections, strict=True)
-        return self.dropout(torch.stack([project(view(batch) - view.mean) for view, project in pairs]).sum(0).relu())
+        projected = []
+        for view, project in zip(self.views, self.projections, strict=True):
+            seen = view(batch)
+            # DeepSpeed lowers the precision of parameters, but not of buffers.
+            projected.append(project(seen - view.get_buffer("mean").to(seen)))
+        return self.dropout(torch.stack(projected).sum(0).relu())

@@ -10,6 +10,7 @@ from schemas import PHOTOS, REJECTS
 from storymine.errors import InputError
 from storymine.pipeline.events import Event
 from storymine.pipeline.ingest import Ingested, ingest, parse_source, refresh
+from storymine.pipeline.ingest_sources import STORY_KINDS
 from storymine.pipeline.launch import Listener, launch_spark, launch_trainer
 from storymine.pipeline.plan import Plan
 from storymine.pipeline.pretraining import pretraining, pretraining_split
@@ -35,8 +36,9 @@ def settle_table_root(workspace: Workspace, settings: Settings) -> None:
 def default_preset(workspace: Workspace, sources: Sequence[Source]) -> str | None:
     """`demo` for the sample, on which the paper's 100 epochs of 512 units would only waste time."""
     state = workspace.state()
-    used = sources or [state.datasets[name].stories for name in state.last_datasets]
-    return "demo" if all(source and source.kind == "sample" for source in used) else None
+    used = [source for source in sources if source.kind in STORY_KINDS]
+    used = used or [source for name in state.last_datasets if (source := state.datasets[name].stories)]
+    return "demo" if all(source.kind == "sample" for source in used) else None
 
 
 def update_sources(

@@ -40,9 +40,7 @@ class Recipe(BaseModel, frozen=True):
             found = f"imported from {self.relations}"
         else:
             relations = (
-                "plain spatial relations"
-                if self.relations == SPATIAL
-                else f"relations from {self.relations}"
+                "plain spatial relations" if self.relations == SPATIAL else f"relations from {self.relations}"
             )
             found = f"objects from {self.detection.model} at {self.detection.size} px, {relations}"
         return f"{found}, region features from {self.regions.backbone}"

@@ -35,8 +35,14 @@ def test_imported_graphs_are_capped_and_get_region_features_from_their_boxes(spa
     (tmp_path / "custom_prediction.json").write_text(json.dumps({"0": graph, "1": graph}))
     (tmp_path / "custom_data_info.json").write_text(json.dumps(info))
     workspace = Workspace(tmp_path / "workspace")
-    settings = load_settings("demo", ["graphs.max_objects=2", "graphs.max_relations=1", "graphs.region_size=448"])
-    ingest(workspace, [parse_source(f"photos:{tmp_path / 'photos'}"), parse_source(f"graphs:{tmp_path}")], settings)
+    settings = load_settings(
+        "demo", ["graphs.max_objects=2", "graphs.max_relations=1", "graphs.region_size=448"]
+    )
+    ingest(
+        workspace,
+        [parse_source(f"photos:{tmp_path / 'photos'}"), parse_source(f"graphs:{tmp_path}")],
+        settings,
+    )
 
     plan = Plan(workspace, settings)
     for name, job in {"objects": objects, "scene_graphs": scene_graphs}.items():
@@ -45,6 +51,10 @@ def test_imported_graphs_are_capped_and_get_region_features_from_their_boxes(spa
     a, b = plan.tables.read(plan.scene_graphs("photos")).sort_by("photo_id").to_pylist()
     assert [each["label"] for each in a["objects"]] == ["door", "wall"]
     assert a["relations"] == [{"subject": 1, "object": 0, "label": "near", "score": 0.75}]
-    assert Recipe.model_validate_json(a["recipe"]).describe().startswith("imported from Scene-Graph-Benchmark")
-    (red, _), (blue, other_red) = (unpack([each["feature"] for each in row["objects"]]).astype(float) for row in (a, b))
+    assert (
+        Recipe.model_validate_json(a["recipe"]).describe().startswith("imported from Scene-Graph-Benchmark")
+    )
+    (red, _), (blue, other_red) = (
+        unpack([each["feature"] for each in row["objects"]]).astype(float) for row in (a, b)
+    )
     assert np.linalg.norm(red - other_red) < np.linalg.norm(red - blue)

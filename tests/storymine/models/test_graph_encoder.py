@@ -28,7 +28,9 @@ def edge_lists(draw):
 def batch_of(count, edges):
     torch.manual_seed(count + len(edges))
     columns = torch.tensor(edges, dtype=torch.long).reshape(-1, 3).T
-    return GraphBatch(torch.randn(count, WIDTH), columns[:2], columns[2], torch.zeros(count, dtype=torch.long))
+    return GraphBatch(
+        torch.randn(count, WIDTH), columns[:2], columns[2], torch.zeros(count, dtype=torch.long)
+    )
 
 
 @settings(max_examples=40)
@@ -71,7 +73,9 @@ def test_the_transformer_layer_is_attention_over_all_nodes_written_as_loops(grap
 
 def encoder_of(kind, relations=LABELS):
     torch.manual_seed(0)
-    design = EncoderDesign(kind=kind, feature_width=WIDTH, width=16, layers=2, dropout=0.5, relations=relations)
+    design = EncoderDesign(
+        kind=kind, feature_width=WIDTH, width=16, layers=2, dropout=0.5, relations=relations
+    )
     return GraphEncoder(design).eval()
 
 
@@ -79,7 +83,9 @@ def random_graph(seed, objects):
     random = np.random.default_rng(seed)
     pairs = [random.choice(objects, 2, replace=False).tolist() for _ in range(2 * objects - 2)]
     relations = [Relation(*pair, str(random.choice(LABELS)), 1.0) for pair in pairs]
-    return SceneGraph(["thing"] * objects, random.normal(size=(objects + 1, WIDTH)).astype(np.float16), relations)
+    return SceneGraph(
+        ["thing"] * objects, random.normal(size=(objects + 1, WIDTH)).astype(np.float16), relations
+    )
 
 
 def encoded(encoder, *graphs):
@@ -92,7 +98,9 @@ def test_reordering_the_objects_changes_no_embedding_and_no_pretraining_loss(kin
     encoder, graph = encoder_of(kind), random_graph(seed, 5)
     order = np.random.default_rng(seed).permutation(5)
     place, rows = order.argsort().tolist(), [0, *(order + 1)]
-    moved = [each._replace(subject=place[each.subject], object=place[each.object]) for each in graph.relations]
+    moved = [
+        each._replace(subject=place[each.subject], object=place[each.object]) for each in graph.relations
+    ]
     shuffled = SceneGraph(["other"] * 5, graph.nodes[rows], moved[::-1])
     torch.testing.assert_close(encoded(encoder, shuffled), encoded(encoder, graph)[rows])
 
@@ -112,11 +120,15 @@ def test_an_edges_label_and_direction_change_the_embeddings_unless_relations_are
 @KINDS
 def test_a_graph_is_encoded_and_scored_the_same_in_any_batch(kind):
     encoder, graphs = encoder_of(kind), [random_graph(1, 3), random_graph(2, 0), random_graph(3, 1)]
-    torch.testing.assert_close(encoded(encoder, *graphs), torch.cat([encoded(encoder, each) for each in graphs]))
+    torch.testing.assert_close(
+        encoded(encoder, *graphs), torch.cat([encoded(encoder, each) for each in graphs])
+    )
 
     generator = LabelGenerator(encoder, 4, 8, 0.0).eval()
     targets = torch.tensor([[3, 1, 2, END], [END, PADDING, PADDING, PADDING], [2, END, PADDING, PADDING]])
-    alone = [generator(encoder.collate([g]), t[t != PADDING][None]) for g, t in zip(graphs, targets, strict=True)]
+    alone = [
+        generator(encoder.collate([g]), t[t != PADDING][None]) for g, t in zip(graphs, targets, strict=True)
+    ]
     torch.testing.assert_close(generator(encoder.collate(graphs), targets), sum(alone))
 
 

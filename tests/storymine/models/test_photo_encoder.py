@@ -9,7 +9,10 @@ from storymine.text.vocabulary import END, Vocabulary
 
 RANDOM = np.random.default_rng(0)
 PHOTOS = [
-    Photo(RANDOM.normal(size=3).astype(np.float32), nodes=RANDOM.normal(size=(1 + objects, 4)).astype(np.float16))
+    Photo(
+        RANDOM.normal(size=3).astype(np.float32),
+        nodes=RANDOM.normal(size=(1 + objects, 4)).astype(np.float16),
+    )
     for objects in (3, 0, 1, 5)
 ]
 PLAIN_SCORES = {
@@ -34,8 +37,12 @@ def test_attention_weighs_only_a_photos_own_objects_or_else_its_global_node(atte
     (view,) = network.photo_encoder.views
     for photo, result in zip(PHOTOS, view(network.collate([PHOTOS])), strict=True):
         query, *keys = torch.from_numpy(photo.nodes).float()
-        scores = [PLAIN_SCORES[attention](view.attention, query, key, place) for place, key in enumerate(keys)]
-        torch.testing.assert_close(result, torch.stack(scores).softmax(0) @ torch.stack(keys) if keys else query)
+        scores = [
+            PLAIN_SCORES[attention](view.attention, query, key, place) for place, key in enumerate(keys)
+        ]
+        torch.testing.assert_close(
+            result, torch.stack(scores).softmax(0) @ torch.stack(keys) if keys else query
+        )
 
 
 @pytest.mark.parametrize("attention", PLAIN_SCORES)
@@ -47,7 +54,11 @@ def test_every_parameter_has_a_gradient_on_a_photo_without_objects(attention):
 
 @pytest.mark.parametrize(
     ("view", "feature_width", "read"),
-    [("global_node", None, {"global"}), ("objects", None, {"global", "object"}), ("objects", 3, {"global", "object", "cnn"})],
+    [
+        ("global_node", None, {"global"}),
+        ("objects", None, {"global", "object"}),
+        ("objects", 3, {"global", "object", "cnn"}),
+    ],
 )
 def test_a_model_reads_its_own_sources_and_no_others(view, feature_width, read):
     network, photo = network_of(view, feature_width=feature_width), PHOTOS[0]
@@ -57,4 +68,6 @@ def test_a_model_reads_its_own_sources_and_no_others(view, feature_width, read):
         "object": Photo(photo.vector, nodes=photo.nodes * np.float16([[1], [-1], [1], [1]])),
     }
     before, *after = (network.photo_encoder(network.collate([[each]])) for each in (photo, *changed.values()))
-    assert {name for name, result in zip(changed, after, strict=True) if not torch.equal(result, before)} == read
+    assert {
+        name for name, result in zip(changed, after, strict=True) if not torch.equal(result, before)
+    } == read

@@ -20,7 +20,9 @@ RECIPE = Recipe(detection=DETECTION, regions=Extractor(backbone="resnet18.a1_in1
 def test_a_region_feature_is_the_mean_of_the_map_under_its_box():
     rows, columns = torch.meshgrid(torch.arange(4.0), torch.arange(10.0), indexing="ij")
     # The channels hold each cell's own centre, so a box's feature is the centre of the box, in cells.
-    features = region_features(torch.stack([columns, rows]) + 0.5, [[0.2, 0.25, 0.6, 0.5], [0.5, 0.5, 0.5, 0.5]])
+    features = region_features(
+        torch.stack([columns, rows]) + 0.5, [[0.2, 0.25, 0.6, 0.5], [0.5, 0.5, 0.5, 0.5]]
+    )
     np.testing.assert_allclose(features, [[4, 1.5], [5, 2]], atol=1e-5)
 
 
@@ -47,7 +49,9 @@ def test_a_box_follows_its_object_through_the_photos_shape_and_exif_rotation(dat
     exif[ExifTags.Base.Orientation] = 6
     larger.transpose(Image.Transpose.ROTATE_90).save(sideways := io.BytesIO(), "JPEG", exif=exif, quality=95)
 
-    plain, placed = find_objects([prepare(photo, RECIPE) for photo in (dogs, open_photo(sideways.getvalue()))], RECIPE)
+    plain, placed = find_objects(
+        [prepare(photo, RECIPE) for photo in (dogs, open_photo(sideways.getvalue()))], RECIPE
+    )
     assert [each["label"] for each in placed["objects"]] == ["dog", "dog"]
     expected = torch.tensor([each["box"] for each in plain["objects"]]) * 224 + torch.tensor(corner * 2)
     found = torch.tensor([each["box"] for each in placed["objects"]]) * torch.tensor(canvas * 2)
