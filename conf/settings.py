@@ -1,4 +1,4 @@
-"""Every setting, with its type and bounds. The defaults are VSCMR's, but for the backbone and concepts."""
+"""Every setting, with its bounds. The defaults are VSCMR's, but for the backbone, concepts and shortcut."""
 
 from typing import Annotated, Literal, Self, TypeVar
 
@@ -112,6 +112,8 @@ class Network(Section):
     """Dropout on photo vectors."""
     output_dropout: Share = 0.5
     """Dropout before the vocabulary."""
+    shortcut: bool = True
+    """The layer before the vocabulary also sees the photo, which grounds words in far fewer epochs."""
     attention: Literal["dot", "additive", "location", "key_only"] = "dot"
     """How a photo's objects are weighed: `dot`, `additive`, `location` or `key_only`."""
 

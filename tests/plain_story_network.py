@@ -15,11 +15,13 @@ WIDTH = 5
 def random_network(seed, scope):
     torch.manual_seed(seed)
     design = Design(
-        network=Network(hidden=8, embedding=6, output=7), feature_width=WIDTH, concept_scope=scope
+        network=Network(hidden=8, embedding=6, output=7, shortcut=seed % 2 == 0),
+        feature_width=WIDTH,
+        concept_scope=scope,
     )
     network = StoryNetwork(design, VOCABULARY).eval()
     with torch.no_grad():
-        network.decoder.embed.weight *= 10
+        network.decoder.embed.weight *= 2
         network.decoder.output[-1].weight *= 6  # so that words differ in probability, and sentences in length
     return network
 
@@ -49,7 +51,7 @@ def plain_writers(network, sequence):
     weights = torch.cat([block.weight for block in blocks], 1), decoder.state_gates.weight
     biases = decoder.context_gates.bias, decoder.state_gates.bias
 
-    def writer(context, concepts):
+    def writer(first, context, concepts):
         def write(word, state):
             inputs = [decoder.embed.weight[word], context]
             if scope:
@@ -60,13 +62,14 @@ def plain_writers(network, sequence):
                 attended = sum(share * e for share, e in zip(attention, embedded, strict=True))
                 inputs.append(torch.tanh(decoder.attention.value(attended)))
             state = torch.gru_cell(torch.cat(inputs)[None], state[None], *weights, *biases)[0]
-            return decoder.output(state).log_softmax(0), state
+            hidden = decoder.state_output(state) + (decoder.shortcut(first) if decoder.shortcut else 0)
+            return decoder.output(hidden).log_softmax(0), state
 
-        return write
+        return first, write
 
     pooled = {concept for photo in sequence for concept in photo.concepts}
     return [
-        (decoder.first_state(vector), writer(context, pooled if scope == "story" else photo.concepts))
+        writer(decoder.first_state(vector), context, pooled if scope == "story" else photo.concepts)
         for photo, vector, context in zip(sequence, photos, contexts, strict=True)
     ]
 

@@ -54,7 +54,10 @@ class StoryTask:
         trained_on = sorted(_photos_of(self._stories))
         sample = [self._photos[name] for name in trained_on[:: math.ceil(len(trained_on) / _PHOTOS_FOR_MEAN)]]
         self.network.photo_encoder.centre(self.network.collate([[photo] for photo in sample]))
-        self.weights = np.array([sum(map(len, self._encode(story))) for story in self._stories])
+        tokens = [list(chain(*self._encode(story))) for story in self._stories]
+        self.weights = np.array(list(map(len, tokens)))
+        counts = np.bincount(np.concatenate(tokens), minlength=vocabulary.outputs)
+        self.network.decoder.start_from_frequencies(torch.from_numpy(counts))
         only_captions = all(
             len(story.photo_ids) == 1 for story in corpus.splits["val"] + corpus.splits["test"]
         )

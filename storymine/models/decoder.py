@@ -1,6 +1,6 @@
 """The GRU that writes one sentence for each photo."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import torch
 from torch import Tensor, nn
@@ -21,13 +21,15 @@ class Prompt:
     """[S, hidden]: the first state (equation 13)."""
     gates: Tensor
     """[S, 3 × hidden]: the album context's share of the GRU's gates."""
+    shortcut: Tensor
+    """[S, output]: the photo's share of the layer before the vocabulary, or [S, 1] of zeros."""
     concept_mask: Tensor
     """[S, U]"""
     concepts: ConceptMemory | None
 
     def select(self, rows: Tensor) -> "Prompt":
-        return replace(
-            self, state=self.state[rows], gates=self.gates[rows], concept_mask=self.concept_mask[rows]
+        return Prompt(
+            self.state[rows], self.gates[rows], self.shortcut[rows], self.concept_mask[rows], self.concepts
         )
 
 
@@ -44,7 +46,7 @@ class Decoder(nn.Module):
         hidden, embedding = settings.hidden, settings.embedding
         self.embed = nn.Embedding(vocabulary.inputs, embedding)
         # torch's unit variance, or an unbounded first state, would saturate the gates and the attention.
-        nn.init.normal_(self.embed.weight, std=0.1)
+        nn.init.normal_(self.embed.weight, std=0.5)
         self.first_state = nn.Sequential(nn.Linear(hidden, hidden), nn.Tanh())
         self.word_gates = nn.Linear(embedding, 3 * hidden, bias=False)
         self.context_gates = nn.Linear(hidden, 3 * hidden)
@@ -52,22 +54,28 @@ class Decoder(nn.Module):
         self.attention = attention
         if attention:
             self.concept_gates = nn.Linear(embedding, 3 * hidden, bias=False)
+        self.state_output = nn.Linear(hidden, settings.output)
+        self.shortcut = nn.Linear(hidden, settings.output, bias=False) if settings.shortcut else None
         self.output = nn.Sequential(
-            nn.Linear(hidden, settings.output),
-            nn.Tanh(),
-            nn.Dropout(settings.output_dropout),
-            nn.Linear(settings.output, vocabulary.outputs),
+            nn.Tanh(), nn.Dropout(settings.output_dropout), nn.Linear(settings.output, vocabulary.outputs)
         )
+
+    @torch.no_grad()
+    def start_from_frequencies(self, counts: Tensor) -> None:
+        """Begin as a unigram model of the words counted [outputs], which Adam's small steps take long to reach."""
+        self.output.get_parameter("2.bias").copy_(((counts + 1) / (counts + 1).sum()).log())
 
     def prompt(self, photos: Tensor, context: Tensor, batch: Batch) -> Prompt:
         concepts = self.attention.remember(self.embed(batch.concepts)) if self.attention else None
-        return Prompt(self.first_state(photos), self.context_gates(context), batch.concept_mask, concepts)
+        state = self.first_state(photos)
+        shortcut = self.shortcut(state) if self.shortcut else state.new_zeros(len(state), 1)
+        return Prompt(state, self.context_gates(context), shortcut, batch.concept_mask, concepts)
 
     def step(self, words: Tensor, state: Tensor, prompt: Prompt) -> tuple[Tensor, Tensor]:
         """Log probabilities [S, K, outputs] and states [S, K, hidden] after the words [S, K] of K beams."""
         gates = self.word_gates(self.embed(words)) + prompt.gates[:, None]
         state = self._advance(gates, state, prompt.concepts, prompt.concept_mask[:, None])
-        return self.output(state).float().log_softmax(-1), state
+        return self._logits(state, prompt.shortcut[:, None]).log_softmax(-1), state
 
     def forward(self, prompt: Prompt, targets: Tensor, lengths: Tensor, sampling: float = 0.0) -> Tensor:
         """The summed negative log likelihood of `targets` [S, T], whose `lengths` [S] (on the CPU) count END.
@@ -90,7 +98,8 @@ class Decoder(nn.Module):
                 gates + prompt.gates[:live], state[:live], prompt.concepts, prompt.concept_mask[:live]
             )
             states.append(state)
-        return F.cross_entropy(self.output(torch.cat(states)).float(), packed.data, reduction="sum")
+        shortcut = torch.cat([prompt.shortcut[:live] for live in sizes])
+        return F.cross_entropy(self._logits(torch.cat(states), shortcut), packed.data, reduction="sum")
 
     @torch.no_grad()
     def _mix_in_samples(self, inputs: Tensor, sizes: list[int], prompt: Prompt, share: float) -> Tensor:
@@ -105,10 +114,14 @@ class Decoder(nn.Module):
             state = state[:live]
             if position:
                 sampled = torch.rand(live, device=words.device) < share
-                words[sampled] = self.output(state[sampled]).float().softmax(-1).multinomial(1)[:, 0]
+                logits = self._logits(state[sampled], prompt.shortcut[:live][sampled])
+                words[sampled] = logits.softmax(-1).multinomial(1)[:, 0]
             gates = self.word_gates(self.embed(words)) + prompt.gates[:live]
             state = self._advance(gates, state, prompt.concepts, prompt.concept_mask[:live])
         return inputs
+
+    def _logits(self, states: Tensor, shortcut: Tensor) -> Tensor:
+        return self.output(self.state_output(states) + shortcut).float()
 
     def _advance(self, gates: Tensor, state: Tensor, concepts: ConceptMemory | None, mask: Tensor) -> Tensor:
         if self.attention:
