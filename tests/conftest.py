@@ -5,6 +5,7 @@ import pytest
 from hypothesis import settings
 
 from tests.commands import storymine_json
+from tests.demo import DEMO, write_annotations
 
 # No test may log to a server that the developer has set up.
 os.environ.pop("MLFLOW_TRACKING_URI", None)
@@ -36,6 +37,7 @@ def spark():
 
 @pytest.fixture(scope="session")
 def demo(tmp_path_factory):
-    """A workspace after the demo, and what `run --json` printed."""
-    folder = tmp_path_factory.mktemp("demo") / "work space"
-    return folder, storymine_json("run", "--config", "demo", "--workspace", folder)
+    """A workspace after a run of every stage, and what `run --json` printed."""
+    folder = tmp_path_factory.mktemp("demo")
+    sources = ["--data", "sample", "--data", f"relations:{write_annotations(folder / 'marked')}"]
+    return folder / "work space", storymine_json("run", *sources, *DEMO, "--workspace", folder / "work space")

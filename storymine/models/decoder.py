@@ -62,7 +62,7 @@ class Decoder(nn.Module):
 
     @torch.no_grad()
     def start_from_frequencies(self, counts: Tensor) -> None:
-        """Begin as a unigram model of the words counted [outputs], which Adam's small steps take long to reach."""
+        """Begin as the unigram model of `counts` [outputs], which Adam takes many steps to reach."""
         self.output.get_parameter("2.bias").copy_(((counts + 1) / (counts + 1).sum()).log())
 
     def prompt(self, photos: Tensor, context: Tensor, batch: Batch) -> Prompt:

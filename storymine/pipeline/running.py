@@ -52,12 +52,8 @@ def update_sources(
         plan = Plan(workspace, settings)
         names = [name for name in plan.used if not plan.datasets[name].transactions]
         if settings.uses_graphs:
-            names += [
-                name
-                for name in (*plan.settings.data.photos, *plan.settings.data.relations)
-                if name not in names
-            ]
-        return refresh(workspace, names, settings)
+            names += [*plan.settings.data.photos, *plan.settings.data.relations]
+        return refresh(workspace, list(dict.fromkeys(names)), settings)
 
 
 def update_tables(plan: Plan, target: str, listener: Listener) -> None:
@@ -129,7 +125,9 @@ def update_storyteller(plan: Plan, listener: Listener) -> Outcome:
 
 def _left_by_trainer(outcome: Outcome | None) -> Outcome:
     if outcome is None:
-        raise InputError("The tables changed while the model was being trained. Run again.")
+        raise InputError(
+            "The trainer left no model: it was killed, or the tables changed meanwhile. Run again."
+        )
     return outcome
 
 

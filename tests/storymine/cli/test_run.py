@@ -16,6 +16,7 @@ from storymine.store.registry import Registry
 from storymine.store.tables import Part
 from storymine.store.workspace import Workspace
 from tests.commands import run, storymine_json
+from tests.demo import DEMO
 
 
 def albums(folder, split):
@@ -44,12 +45,12 @@ def test_the_model_names_what_is_drawn_in_unseen_albums_as_it_did_in_the_batch(d
 def test_a_second_run_skips_every_stage_and_commits_nothing(demo):
     folder, result = demo
     commits = sorted(folder.glob("tables/**/_delta_log/*.json"))
-    again = run("storymine", "run", "--config", "demo", "--workspace", folder)
+    again = run("storymine", "run", *DEMO, "--workspace", folder)
     lines = again.stderr.splitlines()
-    assert len(lines) >= 8
+    assert len(lines) >= 12
     assert all("skipped" in line for line in lines)
     assert sorted(folder.glob("tables/**/_delta_log/*.json")) == commits
-    for expected in (result["model"], f"{result['metrics']['cider']:.4f}", "synthetic", "mlflow ui"):
+    for expected in (result["model"], f"{result['metrics']['cider']:.4f}", "synthetic", "detr", "mlflow ui"):
         assert expected in again.stdout
 
 

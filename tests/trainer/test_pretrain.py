@@ -1,0 +1,75 @@
+import numpy as np
+import pytest
+
+from conf.loading import load_settings
+from storymine import Storyteller
+from storymine.evaluation import Scorer
+from storymine.pipeline.plan import Plan
+from storymine.pipeline.pretraining import pretraining_split
+from storymine.pipeline.training import story_training
+from storymine.store.registry import Registry
+from storymine.store.workspace import Workspace
+from storymine.vision.objects import prepare
+from storymine.vision.photos import open_photo
+from tests.commands import storymine_json
+from tests.demo import DEMO, OVERRIDES
+from trainer.bundling import story_bundle
+from trainer.corpus import Corpus
+from trainer.story_task import StoryTask
+
+
+def plan_of(demo, *overrides):
+    return Plan(Workspace(demo[0]), load_settings("demo", [*OVERRIDES, *overrides]))
+
+
+def test_the_grid_is_nested_runs_and_its_best_encoder_beats_seeing_no_graph(demo):
+    result = storymine_json("pretrain", *DEMO, "--workspace", demo[0])
+    losses = result["validation_losses"]
+    client = Registry(Workspace(demo[0])).client
+    parent = client.get_run(client.get_model_version("storymine-graph-encoder", "1").run_id)
+    nested = client.search_runs(
+        [parent.info.experiment_id], f"tags.mlflow.parentRunId = '{parent.info.run_id}'"
+    )
+    assert {run.info.run_name: run.data.metrics["val/best_loss"] for run in nested} == losses
+
+    winner = min(("width128-lstm64-layers1", "width128-lstm64-layers2"), key=losses.get)
+    assert parent.data.tags["winner"] == winner
+    assert losses[winner] < losses[f"{winner}-without-graph"]
+    assert f"{winner}-without-relations" in losses
+    assert result["graphs"] == demo[1]["graphs"]
+
+
+def test_pretraining_learns_from_training_albums_and_embeds_all(demo):
+    plan = plan_of(demo)
+    stories = plan.tables.read(plan.stories("sample")).to_pylist()
+    for split, photos in pretraining_split(plan).items():
+        expected = {photo for story in stories if story["split"] == split for photo in story["photo_ids"]}
+        assert {photo.photo_id for photo in photos} == expected
+    encoders = plan.tables.read(plan.graph_embeddings("sample"))["encoder"].to_pylist()
+    assert encoders == ["models:/storymine-graph-encoder/1"] * 384
+
+
+def test_the_classifier_trained_in_the_workspace_gives_the_graphs_their_relations(demo):
+    result = storymine_json("train-relations", *DEMO, "--workspace", demo[0])
+    assert result["metrics"]["accuracy"] > 0.95 > result["metrics"]["prior_accuracy"]
+    assert f"relations from {result['model']}" in demo[1]["graphs"]
+    plan = plan_of(demo)
+    relations = plan.tables.read(plan.scene_graphs("sample"))["relations"].combine_chunks().flatten()
+    assert set() < set(relations.field("label").to_pylist()) <= {"over", "beside"}
+
+
+@pytest.mark.parametrize("model", ["graph_global", "regions", "sgemb"])
+def test_a_saved_graph_model_sees_in_raw_photos_what_it_was_trained_on(demo, model, tmp_path):
+    plan = plan_of(demo, f"model={model}")
+    corpus = Corpus(plan, story_training(plan).pinned)
+    story_bundle(corpus, StoryTask(corpus, Scorer()).network).save(tmp_path / "model")
+    storyteller = Storyteller.load(tmp_path / "model")
+
+    names = sorted(corpus.nodes, key=lambda name: len(corpus.nodes[name]))
+    names = [names[0], *names[-2:]]
+    paths = [demo[0] / "sample" / f"{name}.jpg" for name in names]
+    recipe = storyteller._bundle.manifest.graphs
+    photos = [prepare(open_photo(path.read_bytes()), recipe) for path in paths]
+    for name, nodes in zip(names, storyteller._bundle.graph_parts.nodes(photos, recipe), strict=True):
+        np.testing.assert_allclose(nodes, corpus.nodes[name], atol=0.01, rtol=0.01)
+    assert len(storyteller.tell(paths).sentences) == 3
