@@ -24,6 +24,9 @@ from storymine.store.lineage import fingerprint
 
 Listener = Callable[[Event], None]
 
+# glibc would hand each step's tensors back to the system, and page faults then take a tenth of the time.
+_KEEP_FREED_MEMORY = {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": str(2**30)}
+
 
 def launch_spark(plan: Plan, target: str, listener: Listener) -> None:
     """Run the stale Spark stages behind a target of the plan, in one application."""
@@ -48,7 +51,7 @@ def launch_trainer(plan: Plan, script: str, listener: Listener) -> None:
     command += _script(plan, "trainer", script)
     listener(Event(kind="command", stage=script, text=shlex.join(command)))
     listener(Event(kind="progress", stage=script, text="starting"))
-    _follow(script, command, {}, plan, listener)
+    _follow(script, command, _KEEP_FREED_MEMORY, plan, listener)
 
 
 def _launcher(name: str) -> str:
