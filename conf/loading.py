@@ -84,8 +84,9 @@ def _nest(values: dict[str, Any]) -> dict[str, Any]:
             continue  # a heading whose lines are all commented out
         else:
             raise SettingsError(f"Unknown setting {key!r}. Did you mean {_nearest(key, list(defaults))!r}?")
-        if isinstance(defaults.get(key), tuple) and not isinstance(value, list):
-            value = [] if value is None else [name.strip() for name in str(value).split(",")]
+        is_list = key.startswith("data.") or isinstance(defaults.get(key), tuple)
+        if is_list and not isinstance(value, list):
+            value = defaults[key] if value is None else [name.strip() for name in str(value).split(",")]
         section = tree
         for name in path[:-1]:
             section = section.setdefault(name, {})

@@ -1,13 +1,27 @@
 """Every setting, with its bounds. The defaults are VSCMR's, but for the backbone, concepts and shortcut."""
 
+from pathlib import Path
 from typing import Annotated, Literal, Self, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    model_validator,
+)
 
 Share = Annotated[float, Field(ge=0, lt=1)]
 _Value = TypeVar("_Value")
 Grid = Annotated[tuple[_Value, ...], Field(min_length=1)]
 PhotoSize = Annotated[int, Field(ge=32, le=2048)]
+# A folder is stored in models, which are used from other working directories.
+ModelName = Annotated[
+    str, AfterValidator(lambda name: str(Path(name).resolve()) if Path(name).is_dir() else name)
+]
 
 
 class Section(BaseModel):
@@ -27,10 +41,10 @@ class Data(Section):
     """Data sets to mine rules from. Empty: those trained on."""
     score: tuple[str, ...] = ()
     """Data sets to validate and test on. Empty: those trained on."""
-    photos: tuple[str, ...] = ()
-    """Data sets whose photos also pretrain the graph encoder. Empty: all that came from `photos:DIR`."""
-    relations: tuple[str, ...] = ()
-    """Data sets to train the relation classifier on. Empty: all that came from `relations:PATH`."""
+    photos: tuple[str, ...] | None = None
+    """Data sets whose photos also pretrain the graph encoder. `null`: all from `photos:DIR`; `[]`: none."""
+    relations: tuple[str, ...] | None = None
+    """Data sets to train the relation classifier on. `null`: all from `relations:PATH`."""
 
 
 class Split(Section):
@@ -49,7 +63,7 @@ class Split(Section):
 
 
 class Features(Section):
-    backbone: str = "resnet50.a1_in1k"
+    backbone: ModelName = "resnet50.a1_in1k"
     """A timm model: its name and weights' tag, a repository on huggingface.co, or a folder."""
     size: PhotoSize | None = 224
     """The whole photo is resized to a square of this side. `null` keeps its size, up to 2,048 px."""
@@ -76,13 +90,13 @@ class Concepts(Section):
 
 
 class Graphs(Section):
-    detector: str = "facebook/detr-resnet-50"
+    detector: ModelName = "facebook/detr-resnet-50"
     """A transformers object detector: a repository on huggingface.co, or a folder."""
     size: PhotoSize = 480
     """The shorter side of the photo that the detector sees."""
     threshold: Annotated[float, Field(gt=0, lt=1)] = 0.7
     """Least confidence of a detected object."""
-    region_backbone: str = "resnet50.a1_in1k"
+    region_backbone: ModelName = "resnet50.a1_in1k"
     """The timm CNN whose last feature map gives region features."""
     region_size: PhotoSize | None = 224
     """As `features.size`, for that CNN."""
@@ -206,7 +220,7 @@ class DeepSpeed(Section):
     precision: Literal["fp32", "bf16"] = "fp32"
     """Precision of weights and activations in training."""
     ranks: PositiveInt | None = None
-    """Processes on each machine. `null`: one a GPU, or one without a GPU."""
+    """Processes on each machine. `null`: one a GPU or, without any, one a NUMA node."""
     hostfile: str | None = None
     """DeepSpeed's hostfile, to train on several machines."""
 

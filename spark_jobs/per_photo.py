@@ -119,4 +119,6 @@ def _finish(job: Job, failures: list[DataFrame]) -> Record:
     elif name in job.tables.read(rejects, ["stage"])["stage"].to_pylist():
         job.tables.write(rejects, REJECTS.schema.empty_table(), job.record(fingerprint(None)), stage=name)
     # The rows follow from the inputs, so their digest needs no pass over gigabytes of vectors.
-    return job.record(fingerprint([[seen.digest for seen in job.record(None).inputs], checksum]), count)
+    return job.record(
+        fingerprint([job.stage.settings, [seen.digest for seen in job.record(None).inputs], checksum]), count
+    )

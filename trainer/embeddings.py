@@ -1,14 +1,17 @@
 """Writing the `graph_embeddings` table from a registered encoder."""
 
+import hashlib
 from collections.abc import Iterator
 from itertools import islice
 
 import pyarrow as pa
 import torch
+from safetensors.torch import save
 
 from schemas import GRAPH_EMBEDDINGS
 from storymine.models.graph_encoder import GraphEncoder
 from storymine.models.stored_encoder import load_encoder
+from storymine.models.weights import stored_weights
 from storymine.pipeline.plan import Plan
 from storymine.store.lineage import Record, Snapshot, fingerprint
 from storymine.store.registry import model_folder
@@ -19,20 +22,18 @@ from trainer.graphs import read_graphs
 _GRAPHS_PER_BATCH = 128
 
 
-def write_embeddings(
-    plan: Plan, pinned: dict[Part, Snapshot], uri: str, run_id: str, device: torch.device
-) -> None:
+def write_embeddings(plan: Plan, pinned: dict[Part, Snapshot], uri: str, device: torch.device) -> None:
     """Embed the graphs of every data set that is told, test photos included: the encoder is frozen now."""
     with model_folder(plan.workspace, uri) as folder:
         encoder = load_encoder(folder).to(device)
+    # Not the URI: a larger grid that the same encoder wins must not make storytellers stale.
+    weights = hashlib.sha256(save(stored_weights(encoder))).hexdigest()
     for stage in plan.stages_of("pretrain"):
         dataset = stage.output.dataset
-        digest = fingerprint([run_id, uri, pinned[plan.scene_graphs(dataset)].digest])
+        digest = fingerprint([weights, pinned[plan.scene_graphs(dataset)].digest])
         batches = _embedded(read_graphs(plan, dataset, pinned), encoder, dataset=dataset, encoder_uri=uri)
         record = Record(digest=digest, settings=stage.settings, inputs=list(pinned.values()))
-        plan.tables.write(
-            stage.output, pa.RecordBatchReader.from_batches(GRAPH_EMBEDDINGS.schema, batches), record
-        )
+        plan.tables.write(stage.output, pa.Table.from_batches(batches, GRAPH_EMBEDDINGS.schema), record)
 
 
 def _embedded(

@@ -27,7 +27,7 @@ def pretrain(plan: Plan, ranks: Ranks) -> None:
             run.log_json(outcome.scores["val"], "validation_losses.json")
             training.save(outcome)
         emit(Event(kind="progress", stage="pretrain", text="embedding the graphs"))
-        write_embeddings(plan, training.pinned, outcome.model, run.id, ranks.device)
+        write_embeddings(plan, training.pinned, outcome.model, ranks.device)
     emit(Event(kind="done", stage="pretrain", text=outcome.model))
 
 

@@ -72,11 +72,12 @@ def train(
     from conf.loading import load_settings
     from storymine.cli.progress import showing_progress
     from storymine.pipeline import running
+    from storymine.pipeline.checks import check_storyteller
     from storymine.pipeline.plan import Plan
     from storymine.store.workspace import Workspace
 
     plan = Plan(Workspace(workspace), load_settings(config, overrides or ()))
-    running.check_trainable(plan)
+    check_storyteller(plan)
     with showing_progress(commands=True) as listener:
         outcome = running.update_storyteller(plan, listener)
     with plan.workspace.locked():
@@ -86,7 +87,7 @@ def train(
 
 def _report(plan: "Plan", outcome: "Outcome", as_json: bool) -> None:
     from storymine.evaluation import METRIC_NAMES
-    from storymine.pipeline.running import rejected
+    from storymine.pipeline.status import rejected
     from storymine.store.registry import Registry
 
     level = plan.settings.evaluation.level

@@ -3,7 +3,7 @@
 from functools import cached_property
 
 import schemas
-from conf.settings import Data, Settings
+from conf.settings import Settings
 from storymine.errors import InputError
 from storymine.pipeline.imported import imported_features
 from storymine.pipeline.relaters import relater_digest
@@ -30,19 +30,15 @@ class Plan:
         self.datasets = state.datasets
         train = settings.data.train or tuple(state.last_datasets)
         given = settings.data
-        data = Data(
-            train=train,
-            mine=given.mine or train,
-            score=given.score or train,
-            photos=given.photos or tuple(name for name, each in self.datasets.items() if each.photos),
-            relations=given.relations
-            or tuple(name for name, each in self.datasets.items() if each.relations),
+        data = given.model_copy(
+            update={"train": train, "mine": given.mine or train, "score": given.score or train}
         )
         self.settings = settings.model_copy(update={"data": data})
-        chosen = settings.graphs.relations
-        self.relation_model = (state.relation_model or SPATIAL) if chosen == "auto" else chosen
+        self.unlabelled = self._all_with("photos") if data.photos is None else data.photos
+        self.annotated = self._all_with("relations") if data.relations is None else data.relations
+        self._trained_relaters = state.relation_models
         self._stages: dict[Part, Stage] = {}
-        for name in (name for names in data.model_dump().values() for name in names):
+        for name in (*self.used, *self.unlabelled, *self.annotated):
             if name not in self.datasets:
                 known = ", ".join(sorted(self.datasets)) or "none"
                 raise InputError(f"The workspace has no data set {name!r}. It has: {known}.")
@@ -60,7 +56,7 @@ class Plan:
     @property
     def pretrained(self) -> tuple[str, ...]:
         """The data sets that get scene graphs."""
-        return tuple(dict.fromkeys(self.told + self.settings.data.photos))
+        return tuple(dict.fromkeys(self.told + self.unlabelled))
 
     @property
     def is_synthetic(self) -> bool:
@@ -69,16 +65,19 @@ class Plan:
         return all(source and source.kind == "sample" for source in sources)
 
     @property
-    def needs_relation_classifier(self) -> bool:
-        """Whether `run` should train one on the workspace's annotations before it makes scene graphs."""
-        settings = self.settings
+    def trains_relations(self) -> bool:
+        """Whether the graphs wait for a classifier trained on the workspace's annotations."""
         detected = any(not self.datasets[name].graphs for name in self.pretrained)
-        return (
-            settings.uses_embeddings
-            and detected
-            and settings.graphs.relations == "auto"
-            and bool(settings.data.relations)
-        )
+        return detected and self.settings.graphs.relations == "auto" and bool(self.annotated)
+
+    @cached_property
+    def relation_model(self) -> str:
+        """What `graphs.relations` stands for: "spatial", or a classifier's URI or folder."""
+        if self.settings.graphs.relations != "auto":
+            return self.settings.graphs.relations
+        registry = Registry(self.workspace)
+        trained = self._trained_relaters.get(registry.identity)
+        return trained if trained and registry.has_model(trained) else SPATIAL
 
     def stories(self, dataset: str) -> Part:
         return Part(schemas.STORIES, dataset)
@@ -176,7 +175,7 @@ class Plan:
                 self.rules(),
             ]
         if settings.uses_graphs:
-            parts += map(self.scene_graphs, told)
+            parts += [*map(self.objects, told), *map(self.scene_graphs, told)]
         if settings.uses_embeddings:
             parts += map(self.graph_embeddings, told)
         return tuple(parts)
@@ -237,6 +236,9 @@ class Plan:
     @cached_property
     def _relater_digest(self) -> str:
         return relater_digest(self.workspace, self.relation_model)
+
+    def _all_with(self, source: str) -> tuple[str, ...]:
+        return tuple(name for name, dataset in self.datasets.items() if getattr(dataset, source))
 
     def _require_data(self, datasets: tuple[str, ...]) -> None:
         if not datasets:

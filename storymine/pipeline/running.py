@@ -1,13 +1,11 @@
 """Doing each stale stage in order."""
 
-from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
-from conf.deepspeed_config import deepspeed_config
 from conf.settings import Settings
-from schemas import PHOTOS, REJECTS
 from storymine.errors import InputError
+from storymine.pipeline.checks import check_storyteller
 from storymine.pipeline.events import Event
 from storymine.pipeline.ingest import Ingested, ingest, parse_source, refresh
 from storymine.pipeline.ingest_sources import STORY_KINDS
@@ -16,7 +14,6 @@ from storymine.pipeline.plan import Plan
 from storymine.pipeline.pretraining import pretraining, pretraining_split
 from storymine.pipeline.stages import stale_stages
 from storymine.pipeline.training import Outcome, finished_story, relation_training, story_training
-from storymine.store.tables import Part
 from storymine.store.workspace import Source, Workspace
 
 
@@ -52,7 +49,7 @@ def update_sources(
         plan = Plan(workspace, settings)
         names = [name for name in plan.used if not plan.datasets[name].transactions]
         if settings.uses_graphs:
-            names += [*plan.settings.data.photos, *plan.settings.data.relations]
+            names += [*plan.unlabelled, *plan.annotated]
         return refresh(workspace, list(dict.fromkeys(names)), settings)
 
 
@@ -84,7 +81,7 @@ def update_relation_classifier(plan: Plan, listener: Listener) -> Outcome:
         launch_trainer(plan, "relations", listener)
     outcome = _left_by_trainer(training.finished(tested))
     with plan.workspace.locked(), plan.workspace.editing() as state:
-        state.relation_model = outcome.model
+        state.relation_models[training.registry.identity] = str(outcome.model)
     return outcome
 
 
@@ -102,12 +99,19 @@ def update_graph_encoder(plan: Plan, listener: Listener) -> Outcome:
     return _left_by_trainer(training.finished(tested=False))
 
 
+def with_relations(plan: Plan, listener: Listener) -> Plan:
+    """The plan, after training the relation classifier if its graphs wait for one."""
+    if not plan.trains_relations:
+        return plan
+    update_relation_classifier(plan, listener)
+    return Plan(plan.workspace, plan.settings)  # the scene graphs' variant follows the classifier
+
+
 def update_everything(plan: Plan, listener: Listener) -> Outcome:
     """Every stale stage behind the storyteller, and then the storyteller."""
-    check_trainable(plan)
-    if plan.needs_relation_classifier:
-        update_relation_classifier(plan, listener)
-        plan = Plan(plan.workspace, plan.settings)  # the scene graphs' variant follows the classifier
+    check_storyteller(plan)
+    if plan.settings.uses_embeddings:
+        plan = with_relations(plan, listener)
     update_tables(plan, "training", listener)
     if plan.settings.uses_embeddings:
         update_graph_encoder(plan, listener)
@@ -129,34 +133,3 @@ def _left_by_trainer(outcome: Outcome | None) -> Outcome:
             "The trainer left no model: it was killed, or the tables changed meanwhile. Run again."
         )
     return outcome
-
-
-def check_trainable(plan: Plan) -> None:
-    """Refuse now what the trainer would refuse after hours of Spark jobs."""
-    deepspeed_config(plan.settings.deepspeed)
-    plan.training_inputs()
-    for name in plan.told if plan.settings.uses_graphs else ():
-        if plan.datasets[name].vectors and not plan.tables.count(Part(PHOTOS, name)):
-            raise InputError(
-                f"Scene graphs need photos, and {name} has only vectors. Ingest it with --photos DIR."
-            )
-    for split, datasets in (("train", plan.settings.data.train), ("val", plan.settings.data.score)):
-        if not any(
-            split in plan.tables.read(plan.stories(name), ["split"])["split"].to_pylist() for name in datasets
-        ):
-            counts = ", ".join(f"{count:,} {reason}" for reason, count in rejected(plan).items())
-            raise InputError(
-                f"The {split} split of {', '.join(datasets)} has no usable story. "
-                + (
-                    f"Rejected: {counts}. See `storymine status`."
-                    if counts
-                    else "Training needs train and val: give both, or no splits at all."
-                )
-            )
-
-
-def rejected(plan: Plan) -> dict[str, int]:
-    """Records left out of the plan's data sets, by reason."""
-    datasets = dict.fromkeys(plan.used + (plan.pretrained if plan.settings.uses_embeddings else ()))
-    reasons = (plan.tables.read(Part(REJECTS, name), ["reason"])["reason"].to_pylist() for name in datasets)
-    return dict(sum(map(Counter, reasons), Counter()).most_common())

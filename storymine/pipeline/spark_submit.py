@@ -2,7 +2,6 @@
 
 import os
 import sys
-from pathlib import Path
 
 from conf.settings import Spark
 from conf.spark_properties import spark_properties
@@ -28,7 +27,3 @@ def submit_environment(settings: Spark) -> dict[str, str]:
     if settings.master.startswith("local"):
         environment |= {"PYSPARK_PYTHON": sys.executable, "SPARK_LOCAL_IP": "127.0.0.1"}
     return environment
-
-
-def spark_submit() -> Path:
-    return Path(sys.executable).with_name("spark-submit")

@@ -1,5 +1,6 @@
 """What a workspace holds, what is stale in it, and what was left out."""
 
+from collections import Counter
 from typing import Any
 
 from conf.settings import Data, Settings
@@ -7,7 +8,7 @@ from schemas import REJECTS, TABLES
 from storymine.errors import InputError
 from storymine.pipeline.plan import Plan
 from storymine.pipeline.stages import stale_stages
-from storymine.pipeline.training import finished_story
+from storymine.pipeline.training import finished_story, relation_training
 from storymine.store.tables import Part
 from storymine.store.workspace import Workspace
 
@@ -43,6 +44,19 @@ def _stale(workspace: Workspace) -> list[str]:
     try:
         plan = Plan(workspace, settings)
         stages = [stage.label for stage in stale_stages(plan.stages(*plan.training_inputs()), plan.tables)]
+        if (
+            settings.uses_embeddings
+            and plan.trains_relations
+            and not relation_training(plan).finished(tested=False)
+        ):
+            return list(dict.fromkeys(["relations", *stages, "scene_graphs", "pretrain", "train"]))
         return stages if finished_story(plan) else [*stages, "train"]
     except InputError as error:
         return [f"unknown: {error}"]
+
+
+def rejected(plan: Plan) -> dict[str, int]:
+    """Records left out of the plan's data sets, by reason."""
+    datasets = dict.fromkeys(plan.used + (plan.pretrained if plan.settings.uses_embeddings else ()))
+    reasons = (plan.tables.read(Part(REJECTS, name), ["reason"])["reason"].to_pylist() for name in datasets)
+    return dict(sum(map(Counter, reasons), Counter()).most_common())

@@ -9,7 +9,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from conf.loading import flatten
-from schemas import RELATIONS
+from schemas import RELATIONS, SCENE_GRAPHS
 from storymine.errors import InputError
 from storymine.pipeline.plan import Plan
 from storymine.pipeline.stages import pin
@@ -54,7 +54,7 @@ class Training:
     settings: dict[str, Any]
     pinned: dict[Part, Snapshot]
     contents: list[tuple[str, str, str]]
-    """The path, data set and digest of the inputs that name it."""
+    """The table, data set and digest of the inputs that name it."""
     workspace: Workspace
     registry: Registry
 
@@ -67,7 +67,7 @@ class Training:
         settings: dict[str, Any],
         named_by: Sequence[Part] = (),
     ) -> "Training":
-        """`named_by` lists the inputs that name the training, if its settings stand for the others."""
+        """`named_by` lists the inputs that name the training, if the others do not change its result."""
         if stale := [stage for stage in plan.stages(*inputs) if not stage.is_current(plan.tables)]:
             raise InputError(
                 f"Training needs {', '.join(stage.label for stage in stale)} up to date for these settings. "
@@ -75,7 +75,7 @@ class Training:
             )
         settings = {**settings, "seed": plan.settings.seed, "precision": plan.settings.deepspeed.precision}
         pinned = pin(inputs, plan.tables)
-        contents = sorted((part.path, part.dataset, pinned[part].digest) for part in named_by or pinned)
+        contents = sorted((part.table.name, part.dataset, pinned[part].digest) for part in named_by or pinned)
         return cls(name, settings, pinned, contents, plan.workspace, Registry(plan.workspace))
 
     def variant(self, name: str, **settings: Any) -> "Training":
@@ -139,11 +139,14 @@ def story_training(plan: Plan) -> Training:
         del settings["network"]["attention"]
     if not plan.settings.uses_concepts:
         del settings["concepts"], settings["data"]["mine"]
-    return Training.of(plan, plan.settings.model, plan.training_inputs(), settings)
+    inputs = plan.training_inputs()
+    # Relations reach a storyteller only through the embeddings.
+    named_by = [part for part in inputs if part.table is not SCENE_GRAPHS]
+    return Training.of(plan, plan.settings.model, inputs, settings, named_by)
 
 
 def relation_training(plan: Plan) -> Training:
-    datasets = plan.settings.data.relations
+    datasets = plan.annotated
     if not datasets:
         raise InputError(
             "The workspace has no relation annotations. Add some: storymine ingest relations:PATH"

@@ -1,6 +1,7 @@
 """MLflow: the runs and registered models of a workspace, or of the server that the user names."""
 
 import os
+import re
 import shlex
 import sys
 import time
@@ -33,6 +34,7 @@ class Registry:
         self._folder = workspace.folder / "mlflow"
         self._database = self._folder / "mlflow.db"
         self.uri = self.server or f"sqlite:///{self._database}"
+        self._shown = re.sub(r"//[^/]*@", "//", self.uri)  # without a password
 
     @property
     def identity(self) -> str:
@@ -53,15 +55,25 @@ class Registry:
 
     def how_to_open(self) -> str:
         if self.uri.startswith("http"):
-            return self.uri
+            return self._shown
         return shlex.join(
-            [str(Path(sys.executable).with_name("mlflow")), "ui", "--backend-store-uri", self.uri]
+            [str(Path(sys.executable).with_name("mlflow")), "ui", "--backend-store-uri", self._shown]
         )
+
+    def experiment(self) -> Any:
+        """Ours, or None before the first run. This is also the check that the store can be used."""
+        found = self._lookup("get_experiment_by_name", EXPERIMENT)
+        if found and found.lifecycle_stage != "active":
+            raise InputError(
+                f"The MLflow experiment {EXPERIMENT} was deleted, and keeps its name. With MLFLOW_TRACKING_URI="
+                f"{self._shown}, run `mlflow experiments restore --experiment-id {found.experiment_id}`."
+            )
+        return found
 
     def new_run(self, name: str, parameters: Mapping[str, Any], parent: str | None = None) -> "Run":
         from mlflow.entities import Param
 
-        experiment = self.client.get_experiment_by_name(EXPERIMENT)
+        experiment = self.experiment()
         if experiment is None:
             # Without a location, a store that is not a server puts artifacts in ./mlruns.
             location = (
@@ -96,7 +108,7 @@ class Registry:
             with self.as_default():
                 return Path(download_artifacts(uri, dst_path=str(folder)))
         except (MlflowException, OSError) as error:
-            raise InputError(f"{uri} cannot be loaded from {self.uri}: {error}") from None
+            raise InputError(f"{uri} cannot be loaded from {self._shown}: {error}") from None
 
     @contextmanager
     def as_default(self) -> Iterator[None]:
@@ -126,7 +138,7 @@ class Registry:
         except MlflowException as error:
             if error.error_code == "RESOURCE_DOES_NOT_EXIST":
                 return None
-            raise InputError(f"MLflow at {self.uri} cannot be used: {error}") from None
+            raise InputError(f"MLflow at {self._shown} cannot be used: {error}") from None
 
 
 @contextmanager

@@ -95,7 +95,10 @@ class Tables:
         return sum(len(batch) for batch in self.batches(part, part.table.schema.names[1:2]))
 
     def write(self, part: Part, rows: pa.Table | pa.RecordBatchReader, record: Record, **equal: str) -> None:
-        """Replace a part, or its rows whose columns have the values `equal`, in one commit."""
+        """Replace a part, or its rows whose columns have the values `equal`, in one commit.
+
+        A reader is drawn on inside deltalake's own runtime, where it cannot read a Delta table.
+        """
         write_deltalake(
             self.create(part),
             rows,

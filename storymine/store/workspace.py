@@ -1,6 +1,7 @@
 """A workspace folder, and the small state file that names its data sets."""
 
 import json
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -51,14 +52,18 @@ class State(BaseModel):
     last_datasets: list[str] = []
     last_keys: dict[str, str] = {}
     """For each derived table, the variant that was used last."""
-    relation_model: str | None = None
-    """The URI of the relation classifier that was trained here last."""
+    relation_models: dict[str, str] = {}
+    """For each MLflow store, the URI of the relation classifier that was trained here last."""
     last_settings: dict[str, Any] | None = None
 
 
 class Workspace:
     def __init__(self, folder: Path) -> None:
         self.folder = folder.expanduser().resolve()
+        if escape := re.search("%[0-9a-fA-F]{2}", str(self.folder)):
+            raise InputError(
+                f"Delta and MLflow would read {escape[0]} in {self.folder} as an escape. Use another folder."
+            )
         self.checkpoints = self.folder / "checkpoints"
         self.logs = self.folder / "logs"
         self._state_file = self.folder / "workspace.json"

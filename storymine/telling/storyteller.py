@@ -1,6 +1,7 @@
 """Stories for raw photos from a trained model. It needs neither Spark nor DeepSpeed."""
 
 import os
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -65,6 +66,11 @@ class Storyteller:
         if not 1 <= len(photos) <= MAX_PHOTOS:
             raise InputError(f"A story has 1 to {MAX_PHOTOS} photos, not {len(photos)}.")
 
+        if manifest.synthetic:
+            warnings.warn(
+                "This model learned only from the synthetic sample, and knows nothing of real photos.",
+                stacklevel=2,
+            )
         backbone = load_backbone(manifest.extractor) if manifest.extractor else None
         for_backbone, for_graphs = [], []
         for number, source in enumerate(photos, 1):

@@ -41,10 +41,15 @@ class Backbone:
             source = f"local-dir:{extractor.backbone}"
         else:
             source = f"hf-hub:{_repository(extractor.backbone)}@{extractor.pinned().revision}"
-        network = timm.create_model(source, pretrained=True, num_classes=0).eval()
+        try:
+            network = timm.create_model(source, pretrained=True, num_classes=0).eval()
+        except (KeyError, OSError, RuntimeError) as error:
+            raise InputError(f"{extractor.backbone} cannot be loaded as a timm model: {error!r}") from None
         config = network.pretrained_cfg
         if config.get("fixed_input_size") and self.size != config["input_size"][1]:
-            raise InputError(f"{extractor.backbone} needs features.size={config['input_size'][1]}.")
+            raise InputError(
+                f"{extractor.backbone} takes only photos of size {config['input_size'][1]}. Set that size."
+            )
         self.network = network.to(self.device, memory_format=torch.channels_last)
         self._mean = torch.tensor(config["mean"], device=self.device).view(3, 1, 1)
         self._deviation = torch.tensor(config["std"], device=self.device).view(3, 1, 1)

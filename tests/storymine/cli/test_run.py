@@ -134,6 +134,7 @@ def test_imported_vectors_train_without_spark_and_the_test_split_can_wait(tmp_pa
         (["run", "--set", "training.epoch=1"], "Did you mean 'training.epochs'"),
         (["run", "--data", "stories:own.csv"], "1 missing_photo"),
         (["train"], "holds no data set"),
+        (["status", "--workspace", "a%20b"], "would read %20"),
     ],
 )
 def test_a_fault_in_the_input_exits_2_with_one_message(tmp_path, arguments, message):

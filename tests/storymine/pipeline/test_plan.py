@@ -5,6 +5,7 @@ from storymine.errors import InputError
 from storymine.pipeline.plan import Plan
 from storymine.pipeline.stages import stale_stages
 from storymine.store.lineage import Record
+from storymine.store.registry import Registry
 from storymine.store.workspace import Dataset, Source, Workspace
 
 
@@ -81,3 +82,16 @@ def test_rules_of_one_backbone_are_not_applied_to_another(workspace):
 def test_an_unknown_data_set_is_named_beside_the_known(workspace):
     with pytest.raises(InputError, match=r"no data set 'c'\. It has: a, b, vectors"):
         stages(workspace, "data.train=c")
+
+
+def test_photos_without_stories_join_pretraining_unless_switched_off(workspace):
+    with workspace.editing() as state:
+        state.datasets["folder"] = Dataset(photos=Source(kind="photos", path="/folder"))
+    assert Plan(workspace, load_settings()).pretrained == ("a", "folder")
+    assert Plan(workspace, load_settings(None, ["data.photos=[]"])).pretrained == ("a",)
+
+
+def test_a_classifier_that_the_store_no_longer_has_gives_way_to_spatial_relations(workspace):
+    with workspace.editing() as state:
+        state.relation_models[Registry(workspace).identity] = "models:/storymine-relations/1"
+    assert Plan(workspace, load_settings()).relation_model == "spatial"

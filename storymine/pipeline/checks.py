@@ -1,0 +1,47 @@
+"""Refusing at once what a trainer would refuse after hours of Spark jobs."""
+
+from conf.deepspeed_config import deepspeed_config
+from schemas import PHOTOS
+from storymine.errors import InputError
+from storymine.pipeline.plan import Plan
+from storymine.pipeline.status import rejected
+from storymine.store.registry import Registry
+from storymine.store.tables import Part
+
+
+def check_pretraining(plan: Plan) -> None:
+    _check_photos(plan)
+    _check_trainer(plan)
+
+
+def check_storyteller(plan: Plan) -> None:
+    plan.training_inputs()
+    if plan.settings.uses_graphs:
+        _check_photos(plan)
+    _check_split(plan, "train", plan.settings.data.train)
+    _check_split(plan, "val", plan.settings.data.score)
+    _check_trainer(plan)
+
+
+def _check_trainer(plan: Plan) -> None:
+    deepspeed_config(plan.settings.deepspeed)
+    Registry(plan.workspace).experiment()
+
+
+def _check_photos(plan: Plan) -> None:
+    for name in plan.told:
+        if plan.datasets[name].vectors and not plan.tables.count(Part(PHOTOS, name)):
+            raise InputError(
+                f"Scene graphs need photos, and {name} has only vectors. Ingest it with --photos DIR."
+            )
+
+
+def _check_split(plan: Plan, split: str, datasets: tuple[str, ...]) -> None:
+    if any(
+        split in plan.tables.read(plan.stories(name), ["split"])["split"].to_pylist() for name in datasets
+    ):
+        return
+    cure = "Training needs train and val: give both, or no splits at all."
+    if counts := ", ".join(f"{count:,} {reason}" for reason, count in rejected(plan).items()):
+        cure = f"Rejected: {counts}. See `storymine status`."
+    raise InputError(f"The {split} split of {', '.join(datasets)} has no usable story. {cure}")
