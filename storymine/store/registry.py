@@ -65,7 +65,7 @@ class Registry:
         found = self._lookup("get_experiment_by_name", EXPERIMENT)
         if found and found.lifecycle_stage != "active":
             raise InputError(
-                f"The MLflow experiment {EXPERIMENT} was deleted, and keeps its name. With MLFLOW_TRACKING_URI="
+                f"The MLflow experiment {EXPERIMENT} was deleted. With MLFLOW_TRACKING_URI="
                 f"{self._shown}, run `mlflow experiments restore --experiment-id {found.experiment_id}`."
             )
         return found
