@@ -13,7 +13,7 @@ from tempfile import TemporaryDirectory
 
 import pyarrow as pa
 import pyarrow.compute as pc
-from pyspark.ml.fpm import FPGrowth
+from pyspark.ml.fpm import FPGrowth, FPGrowthModel
 from pyspark.sql import DataFrame, SparkSession, Window
 from pyspark.sql import functions as F
 
@@ -29,13 +29,12 @@ Miner = Callable[[DataFrame, DataFrame, Rules], DataFrame]
 WARM_UP_PHOTOS = 300
 
 
-def joined_fp_growth(
+def fit_joined(
     image_transactions: DataFrame, text_transactions: DataFrame, settings: Rules
-) -> DataFrame:
-    """The paper's way: mine channels and words together, and keep the rules from channels to one word.
+) -> tuple[FPGrowthModel, DataFrame, int]:
+    """The paper's way, on channels and words together: the model, the words' items and the photo count.
 
-    Items are integers, with the words below zero. Rules come from the few itemsets with at most one word,
-    because `associationRules` would first derive every rule of every itemset.
+    Items are integers, with the words below zero.
     """
     cores = image_transactions.sparkSession.sparkContext.defaultParallelism
     photo = ["dataset", "photo_id"]
@@ -46,10 +45,34 @@ def joined_fp_growth(
     items = F.concat("channels", F.coalesce("ids", F.array().cast("array<int>"))).alias("items")
     transactions = training.join(ids, photo, "left").select(items).repartition(cores).cache()
 
-    growth = FPGrowth(minSupport=(settings.min_count - 0.5) / transactions.count(), numPartitions=4 * cores)
+    photos = transactions.count()
+    growth = FPGrowth(
+        minSupport=(settings.min_count - 0.5) / photos,
+        minConfidence=settings.min_confidence,
+        numPartitions=4 * cores,
+    )
+    return growth.fit(transactions), vocabulary, photos
+
+
+def joined_association_rules(images: DataFrame, texts: DataFrame, settings: Rules) -> DataFrame:
+    """As the paper and Spark's guide have it: derive the rules, and keep those from channels to a word."""
+    model, vocabulary, photos = fit_joined(images, texts, settings)
+    count = F.round(F.col("support") * photos).cast("long")
+    return (
+        model.associationRules.withColumn("id", F.col("consequent")[0])
+        .where((F.array_min("antecedent") >= 0) & (F.col("id") < 0))
+        .withColumns({"antecedent": F.sort_array("antecedent"), "count": count})
+        .withColumn("antecedent_count", F.round(F.col("count") / F.col("confidence")).cast("long"))
+        .join(vocabulary, "id")
+        .select(*RULES.schema.names)
+    )
+
+
+def joined_filtered_itemsets(images: DataFrame, texts: DataFrame, settings: Rules) -> DataFrame:
+    """A tuned peer: it skips `associationRules`, and joins only the itemsets with at most one word."""
+    model, vocabulary, _ = fit_joined(images, texts, settings)
     itemsets = (
-        growth.fit(transactions)
-        .freqItemsets.withColumn("ids", F.filter("items", lambda item: item < 0))
+        model.freqItemsets.withColumn("ids", F.filter("items", lambda item: item < 0))
         .where(F.size("ids") <= 1)
         .select(F.sort_array(F.filter("items", lambda item: item >= 0)).alias("antecedent"), "ids", "freq")
         .cache()
@@ -65,6 +88,9 @@ def joined_fp_growth(
         .join(vocabulary, "id")
         .select(*RULES.schema.names)
     )
+
+
+PEERS = (joined_filtered_itemsets, joined_association_rules)
 
 
 def stored(spark: SparkSession, table: pa.Table, path: Path) -> DataFrame:
@@ -88,17 +114,18 @@ def compare(path: Path) -> None:
         image_rows = stored(spark, images, Path(folder, "images"))
         text_rows = stored(spark, texts, Path(folder, "texts"))
         few = stored(spark, texts.filter(pc.field("split") == "train")[:WARM_UP_PHOTOS], Path(folder, "few"))
-        for miner in (mine_rules, joined_fp_growth):
+        for miner in (mine_rules, *PEERS):
             timed(miner, image_rows, few)
         ours, rules = timed(mine_rules, image_rows, text_rows)
         print(f"{len(images):,} photos, {len(rules):,} rules, {os.cpu_count()} cores")
         print(f"mine_rules: {ours:.1f} s", flush=True)
-        peer, peer_rules = timed(joined_fp_growth, image_rows, text_rows)
+        for peer in PEERS:
+            seconds, peer_rules = timed(peer, image_rows, text_rows)
+            print(f"{peer.__name__}: {seconds:.1f} s, {seconds / ours:.1f} times as long", flush=True)
+            if rules != peer_rules:
+                sys.exit(f"The rules differ: {peer.__name__} gave {len(peer_rules):,}.")
     spark.stop()
-    print(f"FPGrowth on the joined transactions: {peer:.1f} s")
-    if rules != peer_rules:
-        sys.exit(f"The rules differ: the joined transactions gave {len(peer_rules):,}.")
-    print(f"Same rules, {peer / ours:.1f} times as fast")
+    print("All gave the same rules.")
 
 
 if __name__ == "__main__":
