@@ -1,6 +1,6 @@
 """From a scene graph to a vector for each of its nodes."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Literal
 
 import numpy as np
@@ -14,7 +14,10 @@ from storymine.models.graph_transformer import GraphTransformerLayer
 from storymine.models.mrgcn import MRGCNLayer
 from storymine.vision.scene_graph import SceneGraph
 
-_LAYERS = {"mrgcn": MRGCNLayer, "transformer": GraphTransformerLayer}
+_LAYERS: dict[str, Callable[[int, int, int], nn.Module]] = {
+    "mrgcn": MRGCNLayer,
+    "transformer": GraphTransformerLayer,
+}
 
 
 class EncoderDesign(BaseModel, frozen=True):

@@ -111,7 +111,8 @@ def _follow(
 def _end(process: subprocess.Popen[bytes]) -> None:
     """Leave no JVM or rank behind. Every stage's files can bear a kill."""
     if process.poll() is None:
-        for member in [*psutil.Process(process.pid).children(recursive=True), process]:
+        launcher = psutil.Process(process.pid)
+        for member in [*launcher.children(recursive=True), launcher]:
             with suppress(psutil.NoSuchProcess):
                 member.kill()
         process.wait()

@@ -71,7 +71,7 @@ class Detector:
 
         Only photos of one shape share a pass, as padding would make a photo's objects depend on its batch.
         """
-        found = {}
+        found: dict[int, list[dict[str, Any]]] = {}
         order = sorted(range(len(photos)), key=lambda number: photos[number].shape)
         for _, group in groupby(order, key=lambda number: photos[number].shape):
             numbers = list(group)
