@@ -113,7 +113,8 @@ def test_reordering_the_objects_changes_no_embedding_and_no_pretraining_loss(kin
 def test_an_edges_label_and_direction_change_the_embeddings_unless_relations_are_ablated(kind, changed):
     graph = replace(random_graph(0, 3), relations=[Relation(0, 1, "on", 1.0)])
     other, encoder, ablated = replace(graph, relations=[changed]), encoder_of(kind), encoder_of(kind, ())
-    assert (encoded(encoder, graph) - encoded(encoder, other)).abs().amax(1).min() > 1e-3
+    # The global node and the edge's two ends. The third object is beyond two mRGCN layers' reach.
+    assert (encoded(encoder, graph) - encoded(encoder, other))[:3].abs().amax(1).min() > 1e-3
     assert torch.equal(encoded(ablated, graph), encoded(ablated, other))
 
 
