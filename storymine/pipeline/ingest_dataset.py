@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from conf.settings import Split
 from schemas import ALBUM_PHOTOS, CAPTIONS, RELATIONS, SPLITS, STORIES
@@ -37,6 +38,8 @@ class Ingested:
     graphs: int = 0
     rejected: dict[str, int] = field(default_factory=dict)
     """Records left out, by reason."""
+    columns: dict[str, Any] = field(default_factory=dict)
+    """For a table: the column that was `used` for each role, and the names of the `ignored` ones."""
 
 
 def ingest_dataset(workspace: Workspace, name: str, dataset: Dataset, shares: Split) -> Ingested:
@@ -115,6 +118,7 @@ def _ingest_stories(workspace: Workspace, name: str, dataset: Dataset, shares: S
         vectors=len(imported.photo_ids) if imported else 0,
         graphs=graphs.stored,
         rejected=rejected,
+        columns=corpus.columns,
     )
 
 

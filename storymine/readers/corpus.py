@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from schemas import MAX_PHOTOS
 from storymine.text.tokens import normalise
@@ -64,6 +64,8 @@ class Corpus:
     """Photo id to the path or file name that the source gives, where it gives one."""
     album_photos: set[AlbumPhoto] = field(default_factory=set)
     """Where the source puts photos, whether or not a story of theirs is kept."""
+    columns: dict[str, Any] = field(default_factory=dict)
+    """For a table: the column that was `used` for each role, and the names of the `ignored` ones."""
 
     def add_to_album(self, album_id: str, photo_ids: Iterable[str]) -> None:
         self.album_photos.update(AlbumPhoto(key, album_id) for key in photo_ids if key and album_id)

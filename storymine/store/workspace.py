@@ -23,6 +23,8 @@ class Source(BaseModel, frozen=True):
     path: str
     photos: str | None = None
     """A second folder to find photos in."""
+    columns: dict[str, str] | None = None
+    """The column that the user named for each role, with `--column ROLE=NAME`."""
     backbone: str | None = None
     """For imported vectors: the timm model that the user says made them."""
     size: int | None = None

@@ -1,6 +1,5 @@
 """A timm network that turns a photo into pooled channel activations."""
 
-import os
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, cached_property
 from pathlib import Path
@@ -13,6 +12,7 @@ from PIL import Image
 from pydantic import BaseModel
 
 from storymine.errors import InputError
+from storymine.models.device import worker_device
 from storymine.models.onednn import use_onednn
 from storymine.vision.hub import fetched, present_revision
 
@@ -123,12 +123,6 @@ def timm_model(extractor: Extractor, **options: int) -> Any:
 def load_backbone(extractor: Extractor) -> Backbone:
     """One copy a process, which Spark's Python workers keep between tasks."""
     return Backbone(extractor)
-
-
-def worker_device() -> torch.device:
-    """A GPU when there is one. The workers of one machine spread over its GPUs by process id."""
-    gpus = torch.cuda.device_count()
-    return torch.device("cuda", os.getpid() % gpus) if gpus else torch.device("cpu")
 
 
 def _repository(backbone: str) -> str:

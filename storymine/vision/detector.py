@@ -11,8 +11,8 @@ from pydantic import BaseModel
 
 from conf.settings import Graphs
 from storymine.errors import InputError
+from storymine.models.device import worker_device
 from storymine.models.onednn import use_onednn
-from storymine.vision.backbone import worker_device
 from storymine.vision.hub import revision_of
 
 # DETR's own ratio of its two limits, 1333 to 800. It keeps a panorama from growing without bound.
