@@ -52,6 +52,16 @@ class Job:
         )
         return reader.load(self.tables.uri(part)).where(part.predicate() or "true")
 
+    @property
+    def keeps_earlier(self) -> bool:
+        """Whether rows of an earlier run may be kept. Those of another version of the code may not."""
+        record = self.tables.record(self.stage.output)
+        return record is not None and record.code_version == self.stage.code_version
+
+    def earlier(self) -> DataFrame:
+        """The rows of the stage's output that may be kept."""
+        return self.load(self.stage.output).where(F.lit(self.keeps_earlier))
+
     def write(self, rows: DataFrame) -> None:
         """Replace the stage's output in one commit, with a digest that lets unaffected stages be skipped."""
         rows = _conform(rows, self.stage.output.table).persist()
@@ -62,8 +72,13 @@ class Job:
         rows.unpersist()
 
     def record(self, digest: str | None, rejected: int = 0) -> Record:
-        inputs = list(self._pinned.values())
-        return Record(digest=digest, settings=self.stage.settings, inputs=inputs, rejected=rejected)
+        return Record(
+            digest=digest,
+            settings=self.stage.settings,
+            inputs=list(self._pinned.values()),
+            code_version=self.stage.code_version,
+            rejected=rejected,
+        )
 
     def commit(self, part: Part, rows: DataFrame, record: Record, append: bool = False, **equal: str) -> None:
         """Append rows, or replace the part's rows whose columns have the values `equal`."""

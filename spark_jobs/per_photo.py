@@ -61,9 +61,9 @@ def update_photos(job: Job, photos: DataFrame, transform: Callable[[DataFrame], 
     output = job.stage.output
     pending = photos
     if job.tables.count(output):
-        earlier = job.load(output).select(*IDENTITY)
-        _delete(job, earlier.join(photos, IDENTITY, "left_anti"))
-        pending = photos.join(earlier, IDENTITY, "left_anti")
+        kept = job.earlier().select(*IDENTITY).join(photos, IDENTITY, "left_semi")
+        _delete(job, job.load(output).select(*IDENTITY).join(kept, IDENTITY, "left_anti"))
+        pending = photos.join(kept, IDENTITY, "left_anti")
     # In order of id, so that a resumed job makes the same batches, and with them the same last digits.
     pending = pending.withColumn("place", F.row_number().over(Window.orderBy("photo_id")) - 1).persist()
     count, size = pending.count(), job.settings.features.chunk_size
@@ -124,6 +124,5 @@ def _finish(job: Job, failures: list[DataFrame]) -> Record:
     elif name in job.tables.read(rejects, ["stage"])["stage"].to_pylist():
         job.tables.write(rejects, REJECTS.schema.empty_table(), job.record(fingerprint(None)), stage=name)
     # The rows follow from the inputs, so their digest needs no pass over gigabytes of vectors.
-    return job.record(
-        fingerprint([job.stage.settings, [seen.digest for seen in job.record(None).inputs], checksum]), count
-    )
+    inputs = [seen.digest for seen in job.record(None).inputs]
+    return job.record(fingerprint([job.stage.settings, job.stage.code_version, inputs, checksum]), count)

@@ -46,9 +46,7 @@ def main(job: Job) -> None:
         graphs = imported_scene_graphs(objects, job.read(IMPORTED_GRAPHS), limit)
     else:
         origin = job.plan.relation_model
-        graphs = scene_graphs(
-            objects, job.load(job.stage.output), load_relater(job.plan.workspace, origin), limit
-        )
+        graphs = scene_graphs(objects, job.earlier(), load_relater(job.plan.workspace, origin), limit)
     if first := job.tables.first(job.stage.inputs[0], ["recipe"]):
         recipe = Recipe.model_validate_json(first["recipe"])
         recipe = recipe.model_copy(update={"relations": origin, "max_relations": limit})

@@ -1,6 +1,7 @@
 """Spark job: stories to text transactions."""
 
 from collections.abc import Iterable, Iterator
+from functools import partial
 
 import pyarrow as pa
 from pyspark.sql import DataFrame
@@ -10,6 +11,7 @@ from schemas import CAPTIONS, STORIES, TEXT_TRANSACTIONS
 from spark_jobs.descriptions import PHOTO, captions_by_photo, sentences_by_photo
 from spark_jobs.job import Job, submit
 from spark_jobs.session import spark_schema
+from storymine.pipeline.placeholders import has_bare_placeholders
 from storymine.store.resources import spacy_model
 from storymine.text.lemmas import content_lemmas
 
@@ -17,7 +19,9 @@ _ROW = ["dataset", "photo_id", "album_id", "split", "text_hash"]
 _PHOTOS_PER_CALL = 256
 
 
-def text_transactions(stories: DataFrame, earlier: DataFrame, captions: DataFrame | None = None) -> DataFrame:
+def text_transactions(
+    stories: DataFrame, earlier: DataFrame, captions: DataFrame | None = None, bare_placeholders: bool = False
+) -> DataFrame:
     """The content lemmas of all sentences about each photo, split by split (VSCMR, section 3.1.1).
 
     Rows of `earlier` whose sentences are unchanged are kept without tagging them again. With `captions`, a
@@ -27,20 +31,23 @@ def text_transactions(stories: DataFrame, earlier: DataFrame, captions: DataFram
     if captions is not None:
         photos = photos.join(captions_by_photo(captions, 1), PHOTO, "left")
         photos = photos.withColumn("sentences", F.coalesce("captions", "sentences")).drop("captions")
-    photos = photos.withColumn("text_hash", F.md5(F.array_join("sentences", "\n")))
+    text = F.concat(F.lit(str(bare_placeholders)), F.array_join("sentences", "\n"))
+    photos = photos.withColumn("text_hash", F.md5(text))
     # Adaptive execution would fold these few bytes into one task, and tagging is the slow part.
     tasks = 2 * stories.sparkSession.sparkContext.defaultParallelism
     changed = photos.join(earlier, _ROW, "left_anti").repartition(tasks)
-    tagged = changed.mapInArrow(_tag, spark_schema(TEXT_TRANSACTIONS))
+    tagged = changed.mapInArrow(partial(_tag, bare_placeholders), spark_schema(TEXT_TRANSACTIONS))
     return tagged.unionByName(earlier.join(photos, _ROW, "left_semi"))
 
 
-def _tag(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+def _tag(bare_placeholders: bool, batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
     for batch in batches:
         for start in range(0, len(batch), _PHOTOS_PER_CALL):
             photos = batch.slice(start, _PHOTOS_PER_CALL).to_pylist()
             distinct = sorted({sentence for photo in photos for sentence in photo["sentences"]})
-            lemmas = dict(zip(distinct, content_lemmas(distinct, spacy_model()), strict=True))
+            lemmas = dict(
+                zip(distinct, content_lemmas(distinct, spacy_model(), bare_placeholders), strict=True)
+            )
             for photo in photos:
                 photo["words"] = sorted(set().union(*(lemmas[sentence] for sentence in photo["sentences"])))
             yield pa.RecordBatch.from_pylist(photos, TEXT_TRANSACTIONS.schema)
@@ -49,7 +56,8 @@ def _tag(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
 def main(job: Job) -> None:
     spacy_model()  # fetched here once, where a failure makes a clear message
     captions = job.read(CAPTIONS) if job.stage.reads(CAPTIONS) else None
-    job.write(text_transactions(job.read(STORIES), job.load(job.stage.output), captions))
+    bare = has_bare_placeholders(job.tables, job.stage.output.dataset)
+    job.write(text_transactions(job.read(STORIES), job.earlier(), captions, bare))
 
 
 if __name__ == "__main__":

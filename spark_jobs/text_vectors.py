@@ -79,7 +79,7 @@ def main(job: Job) -> None:
         photos = stand_in_texts(job.read(TEXT_TRANSACTIONS), job.read(CAPTIONS))
     else:
         photos = photo_texts(job.read(STORIES), job.read(CAPTIONS))
-    job.write(text_vectors(photos, job.load(job.stage.output), encoder))
+    job.write(text_vectors(photos, job.earlier(), encoder))
 
 
 if __name__ == "__main__":

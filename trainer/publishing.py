@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 from storymine.evaluation.formats import challenge_document, vist_document
 from storymine.evaluation.levels import Item, Level
 from storymine.models.own_classes import requirements
+from storymine.pipeline.overlap import plan_overlap
 from storymine.pipeline.training import Example, Outcome
 from storymine.readers.predictions import Entry
 from storymine.rules.quality import concept_quality, rule_counts
@@ -81,6 +82,9 @@ def log_inputs(task: StoryTask, run: Run, outcome: Outcome) -> None:
     encoder = sum(parameter.numel() for parameter in task.network.photo_encoder.parameters())
     run.log_figures({split: len(stories) for split, stories in corpus.splits.items()}, "stories/")
     run.log_figures({"stories/left_out": corpus.incomplete, "photo_encoder_parameters": encoder})
+    if found := plan_overlap(plan):
+        run.tag(overlap=found.describe())
+        run.log_figures({"by_id": found.by_id, "by_content": found.by_content}, "overlap/")
     if task.settings.uses_graphs:
         outcome.graphs = describe_graphs(plan, plan.told, corpus.pinned)
 

@@ -15,7 +15,7 @@ from storymine.errors import InputError
 from storymine.store.ragged import Ragged
 
 # A change of layout needs a new name, or a training that is resumed would meet the old one.
-_NAME = "spool-2"
+_NAME = "spool-3"
 _KEY = np.dtype("S16")
 
 

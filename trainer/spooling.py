@@ -6,11 +6,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from storymine.pipeline.placeholders import has_bare_placeholders
 from storymine.pipeline.plan import Plan
 from storymine.store.lineage import Snapshot
 from storymine.store.matrices import to_matrix
 from storymine.store.ragged import Ragged
 from storymine.store.tables import Part
+from storymine.text.placeholders import bracketed
 from storymine.vision.scene_graph import unpack
 from trainer.graphs import read_graphs
 from trainer.spool import Lexicon, Spool, keys_of
@@ -25,6 +27,8 @@ class Inputs:
 
     def __init__(self, plan: Plan, pinned: dict[Part, Snapshot]) -> None:
         self.plan, self.pinned = plan, pinned
+        self.follow_vist = {name for name in plan.told if has_bare_placeholders(plan.tables, name)}
+        """The data sets whose bare placeholders get brackets, which tell them from the others' words."""
 
     def qualified(self, dataset: str, name: str) -> str:
         return name if len(self.plan.told) == 1 else f"{dataset}/{name}"
@@ -85,11 +89,11 @@ class Inputs:
         for rows, photos, lost in self.stories(spool, split):
             incomplete += lost
             if len(rows):
-                sentences = rows["sentences"].flatten().to_pylist()
+                sentences = map(str.split, rows["sentences"].flatten().to_pylist())
+                if rows["dataset"][0].as_py() in self.follow_vist:
+                    sentences = map(bracketed, sentences)
                 spool.append(f"{split}-photos", photos)
-                spool.append(
-                    f"{split}-words", Ragged.stacked([lexicon.numbered(s.split()) for s in sentences])
-                )
+                spool.append(f"{split}-words", Ragged.stacked(list(map(lexicon.numbered, sentences))))
                 names.append(rows.select(["dataset", "story_id", "album_id"]))
         order = albums = np.empty(0, np.int64)
         if names:

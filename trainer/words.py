@@ -9,6 +9,7 @@ import numpy as np
 from storymine.errors import InputError
 from storymine.store.resources import spacy_model
 from storymine.text.lemmas import word_forms
+from storymine.text.placeholders import unbracketed
 from storymine.text.vocabulary import Vocabulary
 from trainer.corpus import Corpus
 
@@ -27,7 +28,9 @@ def story_vocabulary(corpus: Corpus) -> Vocabulary:
     if not written:
         raise InputError(f"No word occurs {least} times in training. Lower text.min_count.")
     concepts = {words[place] for place in np.flatnonzero(is_concept)}
-    vocabulary = Vocabulary(sorted(written), sorted(concepts - written))
+    bare = not corpus.follow_vist.isdisjoint(settings.data.train)
+    in_order = sorted(sorted(written), key=unbracketed if bare else str)
+    vocabulary = Vocabulary(in_order, sorted(concepts - written), bare_placeholders=bare)
     if settings.concepts.scores:  # only then does training itself need them
         add_word_forms(corpus, vocabulary)
     return vocabulary

@@ -70,14 +70,16 @@ def tell(
     from storymine.telling.wishes import Wishes
     from storymine.telling.writing import Writer
 
-    given = {kind: name for kind, _, name in (pair.partition("=") for pair in names or ())}
+    given = {kind.lower(): name for kind, _, name in (pair.partition("=") for pair in names or ())}
+    if len(given) < len(set(names or ())):
+        raise InputError("--name gives two names of one kind, and a story has one of each. Keep one.")
     vocabulary = bundle.network.vocabulary
     wishes = Wishes.of(vocabulary, alternatives, require or (), forbid or (), given, temperature, seed)
     perception = Perception(bundle)
     seen = perception.see(album.paths, pictures=bool(html))
     writer = Writer(bundle, perception.inputs(seen), wishes)
     sentences, others = list(map(writer.prose, writer.sentences)), writer.alternatives()
-    notes = [*[SYNTHETIC] * bundle.manifest.synthetic, *album.notes]
+    notes = [*[SYNTHETIC] * bundle.manifest.synthetic, *album.notes, *writer.unmet_wishes(others)]
     graphs = bundle.manifest.graphs.describe() if bundle.manifest.graphs else None
     for line in [f"Model: {uri}", *notes]:
         print(line, file=sys.stderr)

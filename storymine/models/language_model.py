@@ -8,6 +8,7 @@ from torch import Tensor, nn
 
 from storymine.errors import InputError
 from storymine.text.vocabulary import END, NO_CONCEPT, UNKNOWN, Vocabulary
+from storymine.vision.hub import checked_commit
 
 # Only relative positions let an encoder-decoder's stories be padded on the left.
 _ENCODER_DECODERS = ("t5", "mt5", "umt5")
@@ -23,7 +24,7 @@ class LanguageModel(nn.Module):
 
     def __init__(self, name: str, revision: str | None, lora_rank: int, vocabulary: Vocabulary) -> None:
         super().__init__()
-        tokenizer, model = _load(name, revision)
+        tokenizer, model = _load(name, checked_commit(name, revision))
         self.name, config = name, model.config
         self.longest: int | None = getattr(config, "max_position_embeddings", None)
         pieces = list(_pieces(tokenizer, vocabulary))

@@ -1,7 +1,7 @@
 """One data set, from its recorded sources to its rows in the source tables."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence, Sized
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -10,11 +10,13 @@ from conf.settings import Split
 from schemas import ALBUM_PHOTOS, CAPTIONS, RELATIONS, SPLITS, STORIES
 from storymine.errors import InputError
 from storymine.pipeline.ingest_graphs import import_graphs
+from storymine.pipeline.ingest_neighbours import DRAWN, split_with_neighbours
 from storymine.pipeline.ingest_parts import SourceParts
 from storymine.pipeline.ingest_photos import check_folder, check_photos
 from storymine.pipeline.ingest_sources import check_present, read_corpus
-from storymine.pipeline.ingest_splits import with_albums, with_photo_splits, with_splits
+from storymine.pipeline.ingest_splits import with_albums, with_photo_splits
 from storymine.pipeline.ingest_vectors import import_vectors
+from storymine.pipeline.placeholders import RECORDED_AS, follows_vist
 from storymine.readers.corpus import AlbumPhoto, Caption, Reject, Story
 from storymine.readers.features import open_vectors
 from storymine.readers.relations import read_relations
@@ -57,6 +59,7 @@ def ingest_dataset(workspace: Workspace, name: str, dataset: Dataset, shares: Sp
 
 def _ingest_relations(workspace: Workspace, name: str, source: Source, shares: Split) -> Ingested:
     annotations = read_relations(Path(source.path))
+    _require_usable(annotations.photos, source, annotations.rejects)
     photos = with_photo_splits(annotations.photos, shares)
     parts = SourceParts(workspace.tables, name, {"source": source.model_dump(), "split": shares.model_dump()})
     parts.write(RELATIONS, photos)
@@ -72,6 +75,7 @@ def _ingest_photos(workspace: Workspace, name: str, dataset: Dataset) -> Ingeste
     readable, faults = check_folder(Path(dataset.photos.path), known, ignored=workspace.folder)
     if not readable and not faults:
         raise InputError(f"{dataset.photos.path} has no photos. Give the folder that holds them.")
+    _require_usable(readable, dataset.photos, list(faults.values()))
     photos = [readable[key] for key in sorted(readable)]
     graphs = import_graphs(parts, dataset.graphs, photos, {})
     parts.write_photos(photos, known)
@@ -97,8 +101,12 @@ def _ingest_stories(workspace: Workspace, name: str, dataset: Dataset, shares: S
     told = with_albums(corpus.stories)
     members = {AlbumPhoto(key, story.album_id) for story in told for key in story.photo_ids}
     stories, lost = _usable(told, faults)
-    stories = with_splits(stories, shares)
     rejects += [*faults.values(), *lost]
+    _require_usable(stories, dataset.stories, rejects)
+    parts.settings[RECORDED_AS] = follows_vist(sentence for story in stories for sentence in story.sentences)
+    parts.settings[DRAWN] = not any(story.split for story in stories)
+    hashes = {key: photo.content_hash for key, photo in readable.items()}
+    stories = split_with_neighbours(workspace, name, stories, hashes, shares)
     captions = [caption for caption in corpus.captions if caption.photo_id not in faults]
     photos = [readable[key] for key in sorted(_used(stories, captions) & readable.keys())]
     graphs = import_graphs(parts, dataset.graphs, photos, corpus.file_names)
@@ -120,6 +128,20 @@ def _ingest_stories(workspace: Workspace, name: str, dataset: Dataset, shares: S
         rejected=rejected,
         columns=corpus.columns,
     )
+
+
+def _require_usable(kept: Sized, source: Source, rejects: Sequence[Reject]) -> None:
+    """Stop before empty tables take the place of what an earlier ingest read."""
+    if len(kept):
+        return
+    message = f"{source.path} has nothing usable."
+    if rejects:
+        counts = Counter(reject.reason for reject in rejects)
+        reasons = ", ".join(f"{count:,} {reason}" for reason, count in counts.most_common())
+        message += f" Rejected: {reasons}. The first is {rejects[0].key}: {rejects[0].detail}."
+        if "missing_photo" in counts:
+            message += " If the photos are elsewhere, add --photos DIR or features:PATH."
+    raise InputError(message)
 
 
 def _used(stories: Iterable[Story], captions: Iterable[Caption]) -> set[str]:

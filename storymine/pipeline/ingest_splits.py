@@ -1,10 +1,27 @@
 """Albums and splits, for stories and annotated photos whose source gives none."""
 
 import hashlib
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import NamedTuple, TypeVar
 
 from conf.settings import Split
 from storymine.readers.corpus import Story
 from storymine.readers.relations import AnnotatedPhoto
+
+Album = tuple[str, str]
+"""An album's id and its data set."""
+_Member = TypeVar("_Member", str, Album)
+
+
+class SplitPhoto(NamedTuple):
+    """A photo of a story, as the drawing of splits sees it."""
+
+    content: str
+    """The hash of its file or, without a file, its data set and id."""
+    album: Album
+    split: str
+    """Empty if it is to be drawn."""
 
 
 def with_albums(stories: list[Story]) -> list[Story]:
@@ -12,35 +29,48 @@ def with_albums(stories: list[Story]) -> list[Story]:
 
     If one of those photos is in a given album, they join that album instead.
     """
-    parents: dict[str, str] = {}
-
-    def root(photo_id: str) -> str:
-        while (parent := parents.setdefault(photo_id, photo_id)) != photo_id:
-            parents[photo_id] = photo_id = parents[parent]
-        return photo_id
-
-    for story in stories:
-        if not story.album_id:
-            roots = {root(photo_id) for photo_id in story.photo_ids}
-            parents |= dict.fromkeys(roots, min(roots))
+    linked = _lowest_linked(story.photo_ids for story in stories if not story.album_id)
     given: dict[str, str] = {}
     for story in stories:
         for photo_id in story.photo_ids:
-            if story.album_id and photo_id in parents:
-                given[root(photo_id)] = min(story.album_id, given.get(root(photo_id), story.album_id))
+            if story.album_id and (lowest := linked.get(photo_id)):
+                given[lowest] = min(story.album_id, given.get(lowest, story.album_id))
 
     def album(story: Story) -> str:
-        return given.get(lowest := root(story.photo_ids[0]), lowest)
+        return given.get(lowest := linked[story.photo_ids[0]], lowest)
 
     return [story if story.album_id else story._replace(album_id=album(story)) for story in stories]
 
 
-def with_splits(stories: list[Story], shares: Split) -> list[Story]:
-    """Give a story without a split that of its album, drawing one for albums that have none."""
-    splits = {story.album_id: story.split for story in stories if story.split}
-    drawn = _draw({story.album_id for story in stories} - splits.keys(), shares, set(splits.values()))
-    splits |= drawn
-    return [story if story.split else story._replace(split=splits[story.album_id]) for story in stories]
+def with_splits(
+    stories: list[Story], shares: Split, photos: Sequence[SplitPhoto], dataset: str
+) -> list[Story]:
+    """Give a story without a split that of its album, drawing one for albums that have none.
+
+    `photos` are those of these stories, and of any other data set that shares one. Albums that share a photo
+    are drawn together. If one of their photos was given a split, they take that instead.
+    """
+    splits = {photo.album: photo.split for photo in photos if photo.split}
+    given = {photo.content: photo.split or splits[photo.album] for photo in photos if photo.album in splits}
+    holders: dict[str, set[Album]] = defaultdict(set)
+    for photo in photos:
+        if photo.album not in splits:
+            holders[photo.content].add(photo.album)
+    groups = _lowest_linked(holders.values())
+    bound = {groups[min(holders[content])]: given[content] for content in sorted(holders.keys() & given)}
+    filled = {*bound.values(), *(split for (_, name), split in splits.items() if name == dataset)}
+    drawn = _draw({album_id for album_id, _ in set(groups.values()) - bound.keys()}, shares, filled)
+    splits |= {album: bound.get(group) or drawn[group[0]] for album, group in groups.items()}
+    return [story._replace(split=story.split or splits[story.album_id, dataset]) for story in stories]
+
+
+def split_photos(stories: Iterable[Story], dataset: str, hashes: Mapping[str, str]) -> list[SplitPhoto]:
+    """`hashes` has the content hash of each photo that has a file."""
+    return [
+        SplitPhoto(hashes.get(photo_id) or f"{dataset}/{photo_id}", (story.album_id, dataset), story.split)
+        for story in stories
+        for photo_id in story.photo_ids
+    ]
 
 
 def with_photo_splits(photos: list[AnnotatedPhoto], shares: Split) -> list[AnnotatedPhoto]:
@@ -51,6 +81,21 @@ def with_photo_splits(photos: list[AnnotatedPhoto], shares: Split) -> list[Annot
         training = {photo.photo_id for photo in photos if photo.split == "train"}
         splits |= _draw(training, shares.model_copy(update={"test": 0.0}), set())
     return [photo._replace(split=splits.get(photo.photo_id, photo.split)) for photo in photos]
+
+
+def _lowest_linked(groups: Iterable[Collection[_Member]]) -> dict[_Member, _Member]:
+    """Map each member of the groups to the lowest one that a chain of groups links it to (union-find)."""
+    parents: dict[_Member, _Member] = {}
+
+    def root(member: _Member) -> _Member:
+        while (parent := parents.setdefault(member, member)) != member:
+            parents[member] = member = parents[parent]
+        return member
+
+    for group in groups:
+        roots = set(map(root, group))
+        parents |= dict.fromkeys(roots, min(roots))
+    return {member: root(member) for member in parents}
 
 
 def _draw(albums: set[str], shares: Split, filled: set[str]) -> dict[str, str]:

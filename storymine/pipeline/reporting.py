@@ -5,12 +5,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
-from shutil import copytree
 from tempfile import TemporaryDirectory
 
 from storymine.errors import InputError
 from storymine.reports.document import Document
-from storymine.reports.files import write_report
+from storymine.reports.files import replace_report, report_files
 from storymine.store.registry import Registry, Run
 from storymine.store.workspace import Workspace
 
@@ -38,15 +37,14 @@ def publish(
     folder = folder or workspace.reports / f"{name}-{datetime.now():%Y%m%d-%H%M%S}-{run.id[:4]}"
     # Written apart first, so that nothing else in a user's folder is uploaded.
     with run.running(), TemporaryDirectory() as scratch:
-        written = Path(scratch, "report")
-        write_report(document, written)
-        if figures:
-            (written / "report.json").write_text(json.dumps(figures, indent=1))
-        run.log_folder(written, "report")
+        files = report_files(document) | (
+            {"report.json": json.dumps(figures, indent=1).encode()} if figures else {}
+        )
+        for name, contents in files.items():
+            Path(scratch, name).write_bytes(contents)
+        run.log_folder(Path(scratch), "report")
         try:
-            copytree(written, folder, dirs_exist_ok=True)
-        except OSError as error:
-            raise InputError(
-                f"Cannot write to {folder}: {error}. The report is in MLflow's run {run.id}."
-            ) from None
+            replace_report(files, folder)
+        except InputError as error:
+            raise InputError(f"{error} The report is in MLflow's run {run.id}.") from None
     return Published(folder, run.id)

@@ -1,6 +1,7 @@
 """Which inputs and settings each derived table depends on."""
 
 from functools import cached_property
+from typing import Any
 
 import schemas
 from conf.settings import Settings
@@ -14,6 +15,13 @@ from storymine.rules.rule_set import Channels
 from storymine.store.registry import Registry
 from storymine.store.tables import Part
 from storymine.store.workspace import Workspace
+from storymine.vision.hub import folder_revision
+
+
+def local_weights(*networks: str | None) -> dict[str, Any]:
+    """A setting that changes with the files of those networks that are folders. Empty if none is."""
+    revisions = [revision for name in networks if name and (revision := folder_revision(name))]
+    return {"local_weights": revisions} if revisions else {}
 
 
 class StageGraph(Selection):
@@ -33,7 +41,15 @@ class StageGraph(Selection):
         backbone, size = self.extractor(dataset)
         reduced = self.settings.features.model_dump(include={"reduced_decoding"}, exclude_defaults=True)
         inputs = [Part(schemas.PHOTOS, dataset)]
-        return self._derive(schemas.FEATURES, dataset, inputs, backbone=backbone, size=size, **reduced)
+        return self._derive(
+            schemas.FEATURES,
+            dataset,
+            inputs,
+            backbone=backbone,
+            size=size,
+            **reduced,
+            **local_weights(backbone),
+        )
 
     def image_transactions(self, dataset: str) -> Part:
         if self.datasets[dataset].transactions:
@@ -102,13 +118,15 @@ class StageGraph(Selection):
     def text_vectors(self, dataset: str) -> Part:
         inputs = [self.stories(dataset), Part(schemas.CAPTIONS, dataset)]
         inputs += [self.text_transactions(dataset)] if self.datasets[dataset].is_text else []
-        return self._derive(schemas.TEXT_VECTORS, dataset, inputs, encoder=self.settings.bridge.text_encoder)
+        encoder = self.settings.bridge.text_encoder
+        return self._derive(schemas.TEXT_VECTORS, dataset, inputs, encoder=encoder, **local_weights(encoder))
 
     def bridge(self) -> Part:
         inputs = [part for name in self._mined for part in (self.features(name), self.text_vectors(name))]
         chosen = self.settings.bridge
         detection = self.settings.graphs.model_dump(include={"detector", "size", "threshold", "max_objects"})
         settings = {"class_names": chosen.class_names, "detection": detection if chosen.objects else None}
+        settings |= local_weights(self.settings.graphs.detector if chosen.objects else None)
         return self._derive(schemas.BRIDGE, "", inputs, **settings)
 
     def bridged(self, dataset: str) -> Part:
@@ -141,6 +159,7 @@ class StageGraph(Selection):
             # Rows are redone only when their photo changes, so other boxes need a variant of their own.
             settings["boxes"] = (record := self.tables.record(inputs[1])) and record.digest
             del settings["detector"], settings["size"], settings["threshold"]
+        settings |= local_weights(settings.get("detector"), settings["region_backbone"])
         return self._derive(schemas.OBJECTS, dataset, inputs, **settings)
 
     def scene_graphs(self, dataset: str) -> Part:

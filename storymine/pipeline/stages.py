@@ -8,6 +8,9 @@ from storymine.errors import InputError
 from storymine.store.lineage import Snapshot, fingerprint
 from storymine.store.tables import Part, Tables
 
+# Raise a table's number when a correction changes what its job writes. The others are at 1.
+_CODE_VERSIONS = {"features": 2, "objects": 2, "scene_graphs": 2, "text_transactions": 2}
+
 
 @dataclass(frozen=True)
 class Stage:
@@ -30,6 +33,10 @@ class Stage:
         return {"rules": "mine_rules", "graph_embeddings": "pretrain"}.get(name, name)
 
     @property
+    def code_version(self) -> int:
+        return _CODE_VERSIONS.get(self.output.table.name, 1)
+
+    @property
     def label(self) -> str:
         return f"{self.job} ({self.output.dataset})" if self.output.dataset else self.job
 
@@ -37,10 +44,12 @@ class Stage:
         return any(part.table is table for part in self.inputs)
 
     def is_current(self, tables: Tables) -> bool:
-        """Whether the output came from what the inputs hold now."""
+        """Whether today's code made the output from what the inputs hold now."""
         record = tables.record(self.output)
+        if record is None or record.code_version != self.code_version:
+            return False
         snapshots = [tables.snapshot(part) for part in self.inputs]
-        return record is not None and all(snapshots) and record.made_from([s for s in snapshots if s])
+        return all(snapshots) and record.made_from([s for s in snapshots if s])
 
     def is_stale(self, tables: Tables) -> bool:
         """Whether running the stage could change its output."""

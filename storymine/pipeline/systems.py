@@ -196,6 +196,9 @@ def _provenance(systems: Mapping[str, Sequence[Source]]) -> Iterator[str]:
     models = {name: sources[0] for name, sources in systems.items() if isinstance(sources[0], Trained)}
     if len(systems) == 1 and len(next(iter(systems.values()))) > 1:
         yield "These are seeds of one system. To test one against another, name them apart: a=MODEL b=MODEL."
+    for name, model in models.items():
+        if "overlap" in model.tags:
+            yield f"{name}: {model.tags['overlap']}"
     by_graphs: dict[str, list[str]] = {}
     for name, model in models.items():
         if "graphs" in model.tags:

@@ -30,6 +30,8 @@ class Record(BaseModel, frozen=True):
     """Hash of the contents that later stages depend on. None while the part is only partly written."""
     settings: dict[str, Any] = {}
     inputs: list[Snapshot] = []
+    code_version: int = 1
+    """The version of the job's code. It rises when a correction changes what the job writes."""
     rejected: int = 0
     """Photos that the stage could not read, and tries again on the next run."""
 

@@ -24,7 +24,7 @@ from storymine.vision.objects import Recipe
 if TYPE_CHECKING:
     from storymine.telling.graph_parts import GraphParts
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MANIFEST = "storyteller.json"
 
 
@@ -82,7 +82,8 @@ class Bundle:
     @classmethod
     def load(cls, folder: Path) -> "Bundle":
         manifest = Manifest.model_validate(read_versioned(folder / MANIFEST, FORMAT_VERSION))
-        network = manifest.design.build(Vocabulary(**json.loads((folder / "vocabulary.json").read_bytes())))
+        words = json.loads((folder / "vocabulary.json").read_bytes())
+        network = manifest.design.build(Vocabulary.from_stored(words, manifest.format_version))
         network.load_state_dict(load_file(folder / "weights.safetensors"))
         rules = weighted = parts = None
         if manifest.weighted_concepts:

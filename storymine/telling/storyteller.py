@@ -34,7 +34,7 @@ class Story:
     alternatives: tuple[str, ...]
     """Other whole stories."""
     notes: tuple[str, ...]
-    """How a folder was ordered, and what in it was passed over."""
+    """How a folder was ordered, what in it was passed over, and which wishes were not met."""
     guesses: tuple[tuple[str, ...], ...] = ()
     """For each photo, the nouns of its sentence that none of its concepts or objects supports."""
 
@@ -99,13 +99,14 @@ class Storyteller:
         if self._bundle.manifest.synthetic:
             warnings.warn(SYNTHETIC, stacklevel=2)
         writer = Writer(self._bundle, self._perception.inputs(seen), wishes)
+        others = writer.alternatives()
         return Story(
             photos=tuple(photo.name for photo in seen),
             sentences=tuple(map(writer.prose, writer.sentences)),
             tokens=tuple(map(writer.tokens, writer.sentences)),
             concepts=tuple(tuple(concept.word for concept in photo.concepts) for photo in seen),
             objects=tuple(tuple(each["label"] for each in photo.graph["objects"]) for photo in seen),
-            alternatives=writer.alternatives(),
-            notes=tuple(notes),
+            alternatives=others,
+            notes=(*notes, *writer.unmet_wishes(others)),
             guesses=tuple(map(writer.guesses, range(len(seen)))),
         )

@@ -23,6 +23,8 @@ class Wishes:
     temperature: float | None = None
     """None keeps the model's own."""
     seed: int = 0
+    phrases: tuple[str, ...] = ()
+    """What was required, as the user wrote it."""
 
     @classmethod
     def of(
@@ -39,6 +41,7 @@ class Wishes:
             raise InputError(
                 f"The temperature goes from 0 to {MAX_TEMPERATURE}, and the seed from 0 to 2⁶³ − 1."
             )
+        require = [require] if isinstance(require, str) else list(require)
         names, wanted, unwanted = checked_names(names), _words(require), set(_words(forbid))
         if not 0 <= alternatives <= MAX_ALTERNATIVES or len(wanted) > MAX_REQUIRED:
             raise InputError(
@@ -51,7 +54,7 @@ class Wishes:
             shown = (
                 _words([names[kind]])
                 if kind in names
-                else [NOUNS[kind], *[SOMEONE] * token.endswith("male]")]
+                else [NOUNS[kind], SOMEONE if token.endswith("male]") else "the"]
             )
             if unwanted.intersection(shown):
                 unwanted.add(token)
@@ -65,7 +68,8 @@ class Wishes:
         by_name = {word: number for _, number, words in sorted(named) for word in words}
         required = dict.fromkeys(by_name.get(word) or _number(vocabulary, word) for word in wanted)
         forbidden = frozenset(filter(None, map(vocabulary.number, unwanted)))
-        return cls(alternatives, tuple(required), forbidden, names, temperature, seed)
+        phrases = tuple(phrase.strip() for text in require for phrase in text.split(",") if phrase.strip())
+        return cls(alternatives, tuple(required), forbidden, names, temperature, seed, phrases)
 
 
 def _words(texts: Iterable[str]) -> list[str]:
@@ -74,9 +78,9 @@ def _words(texts: Iterable[str]) -> list[str]:
 
 
 def _number(vocabulary: Vocabulary, word: str) -> int:
-    if word in KINDS and not word.startswith("["):
-        raise InputError(f"{word!r} stands for a name, and is never shown. Give one, and require that.")
     if (number := vocabulary.number(word)) is None:
+        if vocabulary.number(f"[{word}]"):
+            raise InputError(f"{word!r} stands for a name, and is never shown. Give one, and require that.")
         near = difflib.get_close_matches(word, vocabulary.written, n=3)
         advice = f" It knows {', '.join(near)}." if near else ""
         raise InputError(

@@ -1,6 +1,6 @@
 """Sentences for one album, as the user wishes them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import compress
 
@@ -14,6 +14,7 @@ from storymine.telling.bundle import Bundle
 from storymine.telling.wishes import Wishes
 from storymine.text.placeholders import without_placeholders
 from storymine.text.prose import prose_pieces
+from storymine.text.tokens import drop_punctuation, normalise
 
 Words = tuple[int, ...]
 _LEAST_BEAM = 5
@@ -27,6 +28,7 @@ class Writer:
         steering = self._manifest.steering
         if wishes.temperature is not None:
             steering = steering.model_copy(update={"temperature": wishes.temperature})
+        self._samples = steering.temperature > 0
         self._story = StorySearch(self._network, self.batch, steering)
         self._searches = cache(self._guided)
         # The batch pipeline's own search, whose sentences stand wherever they meet the wishes.
@@ -56,7 +58,8 @@ class Writer:
 
     def pieces(self, words: Words) -> list[str]:
         """Prose, in one piece for each word."""
-        pieces = prose_pieces(without_placeholders(self.tokens(words), self._wishes.names))
+        tokens = self._network.vocabulary.tokens(words)
+        pieces = prose_pieces(without_placeholders(tokens, self._wishes.names))
         if not "".join(pieces).rstrip("”)").endswith(_ENDS):
             pieces[-1] = pieces[-1].rstrip(",;:") + "."
         return pieces
@@ -74,6 +77,27 @@ class Writer:
         stories = (" ".join(texts[number % len(texts)] for texts in others) for number in range(count))
         told = " ".join(map(self.prose, self.sentences))
         return tuple(story for story in dict.fromkeys(stories) if story != told)
+
+    def unmet_wishes(self, alternatives: Sequence[str]) -> Iterator[str]:
+        """A note for each wish that the story, with these alternatives, does not meet."""
+        wishes, vocabulary = self._wishes, self._network.vocabulary
+        written = {word for words in self.sentences for word in words}
+        for kind, name in wishes.names.items():
+            if (placeholder := vocabulary.number(f"[{kind}]")) is None:
+                yield f"The name {name} was not used: this model's training stories had no [{kind}]."
+            elif placeholder not in written:
+                yield f"The name {name} was not used: the story names no {kind}. Require {name} to add it."
+        story = f" {drop_punctuation(normalise(' '.join(map(self.prose, self.sentences))))} "
+        for phrase in wishes.phrases:
+            if (
+                len(words := drop_punctuation(normalise(phrase)).split()) > 1
+                and f" {' '.join(words)} " not in story
+            ):
+                yield f"The story has the words of “{phrase}”, but not as one phrase."
+        if len(alternatives) < wishes.alternatives:
+            yield f"The model found {len(alternatives)} of the {wishes.alternatives} alternatives asked for."
+        if wishes.seed and not self._samples:
+            yield "The seed changed nothing: a story is sampled only at a temperature above 0."
 
     def _require(self, word: int) -> None:
         """Give the word to a sentence that has it, or else to the one that loses least by it."""

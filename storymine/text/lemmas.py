@@ -6,18 +6,21 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from typing import Any
 
+from storymine.text.placeholders import BARE, KINDS, PERSON, unbracketed
+
 _CONTENT_TAGS = {"NOUN", "PROPN", "VERB", "ADJ", "ADV"}
-# Auxiliaries say nothing of a photo, and the other two are VIST's stand-ins for names.
-_EMPTY = {"be", "have", "do", "get", "location", "organization"}
+_AUXILIARIES = {"be", "have", "do", "get"}  # they say nothing of a photo
 # spaCy would split off the brackets and keep "male". A pronoun keeps the sentence's grammar and is dropped.
-_PERSON = re.compile(r"\[(?:male|female)\]")
+_PLACEHOLDER = re.compile("|".join(map(re.escape, KINDS)))
 
 
-def content_lemmas(sentences: Sequence[str], model: str) -> Iterator[set[str]]:
+def content_lemmas(sentences: Sequence[str], model: str, bare_placeholders: bool) -> Iterator[set[str]]:
     """The lemmas of each sentence's nouns, verbs, adjectives and adverbs, by the spaCy pipeline `model`."""
-    for tagged in _tagger(model).pipe((_PERSON.sub("someone", text) for text in sentences), batch_size=128):
+    dropped = _AUXILIARIES.union(BARE if bare_placeholders else ())
+    texts = (_PLACEHOLDER.sub("someone", text) for text in sentences)
+    for tagged in _tagger(model).pipe(texts, batch_size=128):
         lemmas = {token.lemma_.lower() for token in tagged if token.pos_ in _CONTENT_TAGS}
-        yield {lemma for lemma in lemmas if lemma.isalpha()} - _EMPTY
+        yield {lemma for lemma in lemmas if lemma.isalpha()} - dropped
 
 
 def word_forms(sentences: Iterable[Sequence[str]], model: str) -> tuple[dict[str, str], set[str]]:
@@ -27,10 +30,13 @@ def word_forms(sentences: Iterable[Sequence[str]], model: str) -> tuple[dict[str
     tagger = _tagger(model)
     lemmas: dict[str, Counter[str]] = defaultdict(Counter)
     as_noun: Counter[str] = Counter()
-    texts = (Doc(tagger.vocab, [_PERSON.sub("someone", word) for word in words]) for words in sentences)
-    for tagged in tagger.pipe(texts, batch_size=128):
-        for token in tagged:
-            if token.text.isalpha() and token.text not in _EMPTY:
+    texts = (
+        (Doc(tagger.vocab, [PERSON.sub("someone", unbracketed(word)) for word in words]), words)
+        for words in sentences
+    )
+    for tagged, words in tagger.pipe(texts, as_tuples=True, batch_size=128):
+        for token, word in zip(tagged, words, strict=True):
+            if word.isalpha() and word not in _AUXILIARIES:
                 lemmas[token.text][token.lemma_.lower()] += 1
                 as_noun[token.text] += token.pos_ in ("NOUN", "PROPN")
     commonest = {word: counts.most_common(1)[0][0] for word, counts in lemmas.items()}

@@ -1,12 +1,15 @@
 """Words in place of VIST's stand-ins for names, which a model learns to write."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from storymine.errors import InputError
 
-KINDS = {"[male]": "male", "[female]": "female", "location": "location", "organization": "organization"}
-KINDS |= {"[location]": "location", "[organization]": "organization"}
+KINDS = {f"[{kind}]": kind for kind in ("male", "female", "location", "organization")}
+BARE = {"location": "[location]", "organization": "[organization]"}
+"""VIST writes these two placeholders without brackets. In any other text they are ordinary words."""
+PERSON = re.compile(r"\[(?:male|female)\]")
+"""Text that has one of these follows VIST's convention."""
 NOUNS = {"male": "person", "female": "person", "location": "place", "organization": "group"}
 SOMEONE = "someone"
 
@@ -19,6 +22,16 @@ _COMPANION = re.compile(
     r"(?:friend|brother|sister|\bson|daughter|uncle|aunt|cousin|husband|wife|grandma|grandpa|nephew|niece"
     r"|buddy|baby|\bdog|\bcat|\bmom|\bdad|mother|father)$"
 )
+
+
+def bracketed(tokens: Iterable[str]) -> list[str]:
+    """Tokens in VIST's convention, with every placeholder in brackets."""
+    return [BARE.get(token, token) for token in tokens]
+
+
+def unbracketed(token: str) -> str:
+    """A token as VIST writes it."""
+    return KINDS[token] if token in BARE.values() else token
 
 
 def checked_names(names: Mapping[str, str]) -> dict[str, str]:

@@ -2,6 +2,9 @@
 
 from collections import ChainMap
 from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from storymine.text.placeholders import PERSON, bracketed, unbracketed
 
 END, UNKNOWN, NO_CONCEPT = 0, 1, 2
 """END also starts a sentence. NO_CONCEPT is what a photo without concepts attends to."""
@@ -14,6 +17,7 @@ class Vocabulary:
     A lemma can be a concept though sentences seldom have that form: it needs an embedding but no logit.
     `lemmas` has those of the written words that differ from them, and `nouns` the words that mostly are.
     `cliches` are the commonest phrases of three words that end in a noun.
+    Every placeholder is in brackets. With `bare_placeholders`, they are scored in VIST's own spelling.
     """
 
     def __init__(
@@ -23,12 +27,22 @@ class Vocabulary:
         lemmas: Mapping[str, str] | None = None,
         nouns: Iterable[str] = (),
         cliches: Iterable[str] = (),
+        bare_placeholders: bool = False,
     ) -> None:
-        self.cliches = list(cliches)
+        self.cliches, self.bare_placeholders = list(cliches), bare_placeholders
         self.lemmas, self.nouns = dict(lemmas or {}), frozenset(nouns)
         self.written = list(written)
         self.concept_only = list(concept_only)
         self._ids = {word: number for number, word in enumerate([*written, *concept_only], _RESERVED)}
+
+    @classmethod
+    def from_stored(cls, stored: dict[str, Any], format_version: int) -> "Vocabulary":
+        """Version 1 kept VIST's bare placeholders. A model of such data has [male] or [female] too."""
+        if format_version == 1 and any(map(PERSON.fullmatch, stored["written"])):
+            spelt = bracketed(stored["written"])
+            cliches = [" ".join(bracketed(phrase.split())) for phrase in stored["cliches"]]
+            stored = stored | {"written": spelt, "cliches": cliches, "bare_placeholders": True}
+        return cls(**stored)
 
     @property
     def outputs(self) -> int:
@@ -41,8 +55,14 @@ class Vocabulary:
     @property
     def stored(self) -> dict[str, object]:
         """The constructor's arguments, as JSON."""
-        words = {"written": self.written, "concept_only": self.concept_only}
-        return {**words, "lemmas": self.lemmas, "nouns": sorted(self.nouns), "cliches": self.cliches}
+        return {
+            "written": self.written,
+            "concept_only": self.concept_only,
+            "lemmas": self.lemmas,
+            "nouns": sorted(self.nouns),
+            "cliches": self.cliches,
+            "bare_placeholders": self.bare_placeholders,
+        }
 
     def lemma_numbers(self) -> list[int]:
         """For each output, the input that stands for its lemma."""
@@ -69,8 +89,13 @@ class Vocabulary:
         """Words that training never met have no embedding, and are passed over."""
         return tuple(self._ids[word] for word in words if word in self._ids)
 
+    def tokens(self, numbers: Iterable[int]) -> list[str]:
+        return [self.written[number - _RESERVED] for number in numbers]
+
     def decode(self, numbers: Iterable[int]) -> str:
-        return " ".join(self.written[number - _RESERVED] for number in numbers)
+        """A sentence as it is scored: in the spelling of the stories that the model learned from."""
+        tokens = self.tokens(numbers)
+        return " ".join(map(unbracketed, tokens) if self.bare_placeholders else tokens)
 
     def number(self, word: str) -> int | None:
         """None unless a decoder can write the word."""

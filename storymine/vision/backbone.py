@@ -14,7 +14,7 @@ from pydantic import BaseModel
 from storymine.errors import InputError
 from storymine.models.device import worker_device
 from storymine.models.onednn import use_onednn
-from storymine.vision.hub import fetched, present_revision
+from storymine.vision.hub import checked_commit, fetched, folder_revision, present_revision
 
 # At its own size, a 48-megapixel photo would need tens of gigabytes of activations.
 LONGEST_SIDE = 2048
@@ -37,9 +37,10 @@ class Extractor(BaseModel, frozen=True):
 
     def pinned(self) -> "Extractor":
         """The same, with the revision that the backbone has now unless one is set."""
-        if self.revision or Path(self.backbone).is_dir():
-            return self
-        return self.model_copy(update={"revision": present_revision(_repository(self.backbone))})
+        revision = (
+            self.revision or folder_revision(self.backbone) or present_revision(_repository(self.backbone))
+        )
+        return self.model_copy(update={"revision": revision})
 
 
 class Backbone:
@@ -104,10 +105,10 @@ class Backbone:
 
 def timm_model(extractor: Extractor, **options: int) -> Any:
     """Always from a folder that has safetensors: without them, timm would load a pickle."""
-    if not (folder := Path(extractor.backbone)).is_dir():
-        repository, revision = _repository(extractor.backbone), extractor.pinned().revision
+    folder = Path(extractor.backbone)
+    if commit := checked_commit(extractor.backbone, extractor.pinned().revision):
         for name in ("config.json", _WEIGHTS):
-            folder = fetched(repository, name, revision).parent
+            folder = fetched(_repository(extractor.backbone), name, commit).parent
     if not (folder / _WEIGHTS).is_file():
         raise InputError(
             f"{folder} has no {_WEIGHTS}, and pickled weights are never loaded. "

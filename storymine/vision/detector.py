@@ -13,7 +13,7 @@ from conf.settings import Graphs
 from storymine.errors import InputError
 from storymine.models.device import worker_device
 from storymine.models.onednn import use_onednn
-from storymine.vision.hub import revision_of
+from storymine.vision.hub import checked_commit, revision_of
 
 # DETR's own ratio of its two limits, 1333 to 800. It keeps a panorama from growing without bound.
 _LONGER_SIDE = 5 / 3
@@ -44,7 +44,7 @@ class Detector:
         logging.disable_progress_bar()
         logging.set_verbosity_error()  # it reports DETR's unused batch-norm counters at every load
         self.detection, self.device = detection, worker_device()
-        revision = detection.pinned().revision
+        revision = checked_commit(detection.model, detection.pinned().revision)
         try:
             network = AutoModelForObjectDetection.from_pretrained(
                 detection.model, revision=revision, use_safetensors=True

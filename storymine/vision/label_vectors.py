@@ -11,7 +11,7 @@ from torch import Tensor
 
 from storymine.errors import InputError
 from storymine.models.onednn import use_onednn
-from storymine.vision.hub import present_revision
+from storymine.vision.hub import checked_commit, revision_of
 
 _BATCH_SIZE = 128
 
@@ -24,9 +24,9 @@ class TextEncoder(BaseModel, frozen=True):
 
     @classmethod
     def pinned(cls, name: str) -> "TextEncoder":
-        if Path(name).is_dir():
-            return cls(name=str(Path(name).resolve()))
-        return cls(name=name, revision=present_revision(name))
+        return cls(
+            name=str(Path(name).resolve()) if Path(name).is_dir() else name, revision=revision_of(name)
+        )
 
     @torch.no_grad()
     def embed(self, texts: Sequence[str]) -> Tensor:
@@ -74,9 +74,10 @@ def _load(encoder: TextEncoder) -> tuple[Any, Any]:
     from transformers import AutoModel, AutoTokenizer, logging
 
     logging.disable_progress_bar()
+    commit = checked_commit(encoder.name, encoder.revision)
     try:
-        tokenizer = AutoTokenizer.from_pretrained(encoder.name, revision=encoder.revision)
-        network = AutoModel.from_pretrained(encoder.name, revision=encoder.revision, use_safetensors=True)
+        tokenizer = AutoTokenizer.from_pretrained(encoder.name, revision=commit)
+        network = AutoModel.from_pretrained(encoder.name, revision=commit, use_safetensors=True)
     except (OSError, ValueError) as error:
         raise InputError(
             f"{encoder.name} cannot be loaded as a text encoder: {str(error).splitlines()[0]}"

@@ -1,6 +1,7 @@
 import json
 
 import numpy as np
+import pyarrow as pa
 from PIL import Image
 
 from conf.loading import load_settings
@@ -94,3 +95,18 @@ def test_a_model_follows_the_reduced_decoding_of_the_job(spark, tmp_path):
         np.testing.assert_allclose(seen.vector, vectors[-1], atol=1e-4)
         assert seen.picture.size == (400, 300)
     assert not np.allclose(*vectors, atol=1e-4)
+
+
+def test_rows_that_older_code_made_are_all_computed_again(spark, tmp_path):
+    workspace = Workspace(tmp_path / "workspace")
+    Image.new("RGB", (50, 40), "red").save(tmp_path / "a.png")
+    (tmp_path / "own.jsonl").write_text(json.dumps({"photo": "a.png", "sentence": "Look."}))
+    ingest(workspace, [parse_source(f"stories:{tmp_path / 'own.jsonl'}")], SETTINGS)
+    plan = Plan(workspace, SETTINGS)
+    (stage,) = plan.stages_of("features")
+    wrong = plan.tables.read(stage.inputs[0]).to_pylist()[0] | {"vector": [0.0]}
+    record = Job(spark, plan, stage).record("old").model_copy(update={"code_version": 1})
+    plan.tables.write(stage.output, pa.Table.from_pylist([wrong], stage.output.table.schema), record)
+    features.main(Job(spark, plan, stage))
+    assert [len(vector) for vector in plan.tables.read(stage.output)["vector"]] == [512]
+    assert not stage.is_stale(plan.tables)

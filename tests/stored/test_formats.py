@@ -30,11 +30,12 @@ def stored(request, tmp_path_factory):
     return folder, Workspace(folder / "workspace"), expected
 
 
-def test_every_table_rule_and_run_is_there_and_no_table_is_stale(stored):
+def test_every_table_rule_and_run_is_there_and_only_corrected_tables_are_stale(stored):
     folder, workspace, expected = stored
     status = workspace_status(workspace)
     assert {name: table["rows"] for name, table in status["tables"].items()} == expected["rows"]
-    assert status["stale"] == []
+    assert {"features (few)", "text_transactions (few)"} < set(status["stale"])
+    assert "text_vectors (few)" not in status["stale"]
     assert status["datasets"].keys() == expected["state"]["datasets"].keys()
     assert len(read_rule_file(folder / "rules.parquet").rules) == expected["rules"] > 0
     assert [each.uri for each in all_trained(Registry(workspace))] == list(expected["told"])

@@ -3,7 +3,7 @@ import pytest
 from conf.loading import load_settings
 from storymine.errors import InputError
 from storymine.pipeline.plan import Plan
-from storymine.pipeline.stages import stale_stages
+from storymine.pipeline.stages import Stage, stale_stages
 from storymine.pipeline.training import story_training
 from storymine.store.lineage import Record
 from storymine.store.registry import Registry
@@ -25,8 +25,9 @@ def stages(workspace, *overrides):
     return plan.stages(*plan.training_inputs())
 
 
-def commit(tables, part, digest, inputs=()):
-    record = Record(digest=digest, inputs=[tables.snapshot(each) for each in inputs])
+def commit(tables, part, digest, inputs=(), code_version=None):
+    code_version = code_version or Stage(part, (), {}).code_version
+    record = Record(digest=digest, inputs=list(map(tables.snapshot, inputs)), code_version=code_version)
     tables.write(part, part.table.schema.empty_table(), record)
 
 
@@ -126,3 +127,31 @@ def test_a_classifier_that_the_store_no_longer_has_gives_way_to_spatial_relation
     with workspace.editing() as state:
         state.relation_models[Registry(workspace).identity] = "models:/storymine-relations/1"
     assert Plan(workspace, load_settings()).relation_model == "spatial"
+
+
+def test_a_table_that_older_code_made_is_stale(workspace):
+    (stage,) = stages(workspace, "model=baseline")
+    commit(workspace.tables, stage.inputs[0], "first")
+    commit(workspace.tables, stage.output, "first", stage.inputs, code_version=stage.code_version - 1)
+    assert stage.is_stale(workspace.tables)
+
+
+@pytest.mark.parametrize(
+    ("setting", "job"),
+    [
+        ("features.backbone", "features"),
+        ("graphs.region_backbone", "objects"),
+        ("graphs.detector", "objects"),
+        ("bridge.text_encoder", "text_vectors"),
+    ],
+)
+def test_new_weights_in_a_folder_name_a_new_variant(workspace, tmp_path, setting, job):
+    (folder := tmp_path / "network").mkdir()
+
+    def variant(name, contents):
+        (folder / name).write_text(contents)
+        return Plan(workspace, load_settings(None, [f"{setting}={folder}"])).stages_of(job)[0].output
+
+    first = variant("model.safetensors", "one")
+    assert variant("README.md", "notes") == variant("model.safetensors", "one") == first
+    assert variant("model.safetensors", "other") != first

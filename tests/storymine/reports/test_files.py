@@ -54,3 +54,11 @@ def test_published_figures_go_beside_the_row_of_their_name_and_others_follow():
         ["ours", Cell.of(0.5), Cell("0.250", {"": 0.25, "paper": 0.355}, details=["paper 35.5%"])],
         ["theirs (published)", Cell("paper 3", {"paper": 3}), Cell("paper 2.1M", {"paper": 2.1e6})],
     ]
+
+
+def test_a_new_report_removes_the_old_ones_files_and_none_of_the_users(tmp_path):
+    (tmp_path / "mine.png").write_text("my own plot")
+    write_report(Document("Old", [], [TABLE, Plot("curve", "A curve", Figure(figsize=(2, 1)))]), tmp_path)
+    write_report(Document("New", [], [TABLE]), tmp_path)
+    names = {path.name for path in tmp_path.glob("[!.]*")}
+    assert names == {"mine.png", "scores.csv", "report.md", "report.tex", "report.html"}

@@ -12,8 +12,10 @@ from storymine.telling.writing import Writer
 from storymine.text.vocabulary import Vocabulary
 from tests.plain_story_network import WIDTH, random_sequences
 
-WRITTEN = [".", "[male]", "cake", "dog", "dogs", "location", "ran", "we"]
-VOCABULARY = Vocabulary(WRITTEN, list("abxyz"), {"dogs": "dog"}, ["cake", "dog", "dogs"])
+WRITTEN = [".", "[male]", "cake", "dog", "dogs", "[location]", "ran", "we"]
+VOCABULARY = Vocabulary(
+    WRITTEN, list("abxyz"), {"dogs": "dog"}, ["cake", "dog", "dogs"], bare_placeholders=True
+)
 
 
 def writer(seed, alternatives=0, require=(), forbid=(), names=(), photos=None):
@@ -83,8 +85,24 @@ def test_a_wish_that_cannot_be_met_says_why(wishes, cause):
 
 
 @pytest.mark.parametrize(
-    ("name", "token"), [("Tom Hyde", "[male]"), ("Hyde Park", "location"), ("park", "location")]
+    ("name", "token"), [("Tom Hyde", "[male]"), ("Hyde Park", "[location]"), ("park", "[location]")]
 )
 def test_a_required_name_brings_its_own_placeholder_and_no_other(name, token):
     wishes = Wishes.of(VOCABULARY, 0, [name], [], {"male": "Tom Hyde", "location": "Hyde Park"})
     assert wishes.required == (VOCABULARY.number(token),)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_a_name_is_in_the_story_or_a_note_says_that_it_is_not(seed):
+    told = writer(seed, names={"male": "Tom", "female": "Ann"})
+    story, notes = " ".join(map(told.prose, told.sentences)), " ".join(told.unmet_wishes(()))
+    assert ("Tom" in story) != ("Tom was not used" in notes)
+    assert "Ann was not used: this model's training stories had no [female]" in notes
+
+
+def test_too_few_alternatives_and_a_broken_phrase_are_noted():
+    told = writer(0, 5, ["cake dogs cake dogs cake"])
+    assert list(told.unmet_wishes(("one", "two"))) == [
+        "The story has the words of “cake dogs cake dogs cake”, but not as one phrase.",
+        "The model found 2 of the 5 alternatives asked for.",
+    ]

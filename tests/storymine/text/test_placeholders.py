@@ -1,7 +1,8 @@
 import pytest
 
-from storymine.text.placeholders import without_placeholders
+from storymine.text.placeholders import bracketed, without_placeholders
 from storymine.text.prose import prose_pieces
+from storymine.text.vocabulary import Vocabulary
 
 NAMES = {"male": "Jean-Luc", "location": "New York", "organization": "NASA"}
 
@@ -20,5 +21,17 @@ NAMES = {"male": "Jean-Luc", "location": "New York", "organization": "NASA"}
 )
 def test_no_placeholder_is_left_and_each_token_keeps_its_piece(written, neutral, named):
     for names, expected in (({}, neutral), (NAMES, named)):
-        pieces = prose_pieces(without_placeholders(written.split(), names))
+        pieces = prose_pieces(without_placeholders(bracketed(written.split()), names))
         assert ("".join(pieces), len(pieces)) == (expected, len(written.split()))
+
+
+@pytest.mark.parametrize(
+    ("words", "prose"),
+    [([], "Good organization is key on location"), (["[female]"], "Good the group is key on the place")],
+)
+def test_a_model_of_format_1_has_bare_placeholders_only_if_it_knows_a_person_placeholder(words, prose):
+    tokens = ["good", "organization", "is", "key", "on", "location"]
+    vocabulary = Vocabulary.from_stored({"written": tokens + words, "cliches": []}, format_version=1)
+    for each in (vocabulary, Vocabulary.from_stored(vocabulary.stored, format_version=2)):
+        assert "".join(prose_pieces(without_placeholders(each.tokens(range(3, 9)), {}))) == prose
+        assert each.decode(range(3, 9)).split() == tokens

@@ -39,3 +39,12 @@ def test_a_folder_is_loaded_from_safetensors_and_never_from_a_pickle(tmp_path):
 def test_an_unknown_backbone_is_named(name):
     with pytest.raises(InputError, match=f"timm has no pretrained model '{name}'"):
         Backbone(Extractor(backbone=name))
+
+
+def test_a_folder_whose_weights_changed_is_refused_to_what_was_made_with_it(tmp_path):
+    timm.models.save_for_hf(timm.create_model("resnet10t"), str(tmp_path), safe_serialization=True)
+    pinned = Extractor(backbone=str(tmp_path)).pinned()
+    assert Backbone(pinned).network.num_features == 512
+    timm.models.save_for_hf(timm.create_model("resnet10t"), str(tmp_path), safe_serialization=True)
+    with pytest.raises(InputError, match="has changed, and this model or table was made with it"):
+        Backbone(pinned)
