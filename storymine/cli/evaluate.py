@@ -21,6 +21,14 @@ def evaluate(
         ),
     ],
     references: judging.ReferencesOption = None,
+    columns: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--column",
+            metavar="ROLE=NAME",
+            help="The predictions' column for the role id or text. Repeatable.",
+        ),
+    ] = None,
     dataset: judging.ReferenceDatasetOption = None,
     split: judging.SplitOption = "test",
     level: judging.LevelOption = None,
@@ -47,6 +55,7 @@ def evaluate(
     from storymine.evaluation import METRIC_NAMES, Scorer
     from storymine.evaluation.challenge import write_challenge
     from storymine.pipeline.systems import Choices, single_system
+    from storymine.readers.columns import parse_columns
     from storymine.reports.document import Cell, Document, Table
     from storymine.reports.files import write_report
     from storymine.store.workspace import Workspace
@@ -57,7 +66,8 @@ def evaluate(
         and challenge.resolve() in (Path(predictions).resolve(), references and references.resolve())
     ):
         raise InputError(f"--challenge would overwrite {challenge}, which is an input. Name another file.")
-    choices = Choices(references, dataset, split, level, drop_punctuation, False, captions, training)
+    chosen = parse_columns(columns or ())
+    choices = Choices(references, dataset, split, level, drop_punctuation, False, captions, training, chosen)
     with Console(stderr=True).status("Scoring"), Scorer() as scorer:
         lineup, pairing = single_system(Workspace(workspace), predictions, choices)
         notes = [*lineup.notes, *([write_challenge(pairing, challenge)] if challenge else [])]

@@ -8,6 +8,7 @@ import typer
 from storymine.cli.options import (
     DEFAULT_WORKSPACE,
     BackboneOption,
+    ColumnOption,
     ConfigOption,
     DatasetOption,
     JsonOption,
@@ -32,6 +33,7 @@ def ingest(
     sources: Annotated[list[str], typer.Argument(metavar="KIND:PATH...", help=SOURCE_HELP)],
     dataset: DatasetOption = None,
     photos: PhotosOption = None,
+    columns: ColumnOption = None,
     backbone: BackboneOption = None,
     photo_size: PhotoSizeOption = None,
     config: ConfigOption = None,
@@ -44,12 +46,14 @@ def ingest(
     from storymine.cli.progress import working_in
     from storymine.pipeline import ingest as ingesting
     from storymine.pipeline.events import Event
+    from storymine.pipeline.ingest_sources import with_columns
     from storymine.pipeline.overlap import overlap
     from storymine.pipeline.running import settle_table_root
     from storymine.store.workspace import Workspace
 
     settings, place = load_settings(config, overrides or ()), Workspace(workspace)
     parsed = [ingesting.parse_source(source, photos, backbone, photo_size) for source in sources]
+    parsed = with_columns(parsed, columns or ())
     with working_in(place) as listener, place.locked():
         listener(Event(kind="progress", stage="ingest"))
         settle_table_root(place, settings)
@@ -71,14 +75,13 @@ def report_ingested(results: "list[Ingested]", listener: "Listener") -> None:
         counts |= {f"{split} relations": count for split, count in result.relations.items()}
         photos = "annotated photos" if result.kind == "relations" else "photos"
         counts |= {photos: result.photos, "vectors": result.vectors, "graphs": result.graphs}
-        text = _listed(counts) or "nothing usable"
-        listener(Event(kind="done" if result.changed else "skipped", stage=stage, text=text))
+        listener(Event(kind="done" if result.changed else "skipped", stage=stage, text=_listed(counts)))
+        if result.columns:
+            used = ", ".join(f"{role}={name}" for role, name in result.columns["used"].items())
+            ignored = ", ".join(result.columns["ignored"]) or "none"
+            listener(Event(kind="note", text=f"columns used: {used}; ignored: {ignored}"))
         if result.rejected:
             listener(Event(kind="note", text=f"rejected: {_listed(result.rejected)}"))
-        if result.kind == "stories" and not any(result.stories.values()) and not result.vectors:
-            listener(
-                Event(kind="note", text="If the photos are elsewhere, add --photos DIR or features:PATH.")
-            )
 
 
 def _listed(counts: dict[str, int]) -> str:

@@ -39,7 +39,7 @@ PunctuationOption = Annotated[
     bool | None,
     typer.Option(
         "--drop-punctuation/--keep-punctuation",
-        help="Default: dropped where the references are known to be captions.",
+        help="Default: dropped where the references are captions.",
         show_default=False,
     ),
 ]

@@ -22,6 +22,15 @@ DatasetOption = Annotated[
     str | None, typer.Option("--dataset", help="Name of the data set. Default: its folder's or file's name.")
 ]
 PhotosOption = Annotated[Path | None, typer.Option("--photos", help="A second folder to find photos in.")]
+ColumnOption = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--column",
+        metavar="ROLE=NAME",
+        help="A table's column for the role photo, sentence, story, position, album or split. "
+        "ROLE= says that it has none. Repeatable, and remembered with the data set.",
+    ),
+]
 BackboneOption = Annotated[
     str | None, typer.Option("--backbone", help="The timm model that made the vectors of features:PATH.")
 ]

@@ -9,6 +9,7 @@ from storymine.cli.ingest import SOURCE_HELP, report_ingested
 from storymine.cli.options import (
     DEFAULT_WORKSPACE,
     BackboneOption,
+    ColumnOption,
     ConfigOption,
     DatasetOption,
     JsonOption,
@@ -35,6 +36,7 @@ def run(
     ] = None,
     dataset: DatasetOption = None,
     photos: PhotosOption = None,
+    columns: ColumnOption = None,
     backbone: BackboneOption = None,
     photo_size: PhotoSizeOption = None,
     config: ConfigOption = None,
@@ -48,11 +50,13 @@ def run(
     from storymine.pipeline import running
     from storymine.pipeline.events import Event
     from storymine.pipeline.ingest import parse_source
+    from storymine.pipeline.ingest_sources import with_columns
     from storymine.pipeline.plan import Plan
     from storymine.store.workspace import Workspace
 
     place = Workspace(workspace)
     sources = [parse_source(source, photos, backbone, photo_size) for source in data or ()]
+    sources = with_columns(sources, columns or ())
     config = config or running.default_preset(place, sources)
     settings = load_settings(config, overrides or ())
     with working_in(place) as listener:

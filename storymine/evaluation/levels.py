@@ -1,8 +1,10 @@
 """What counts as one scored item: an album, or a photo sequence."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Collection, Hashable, Iterable
 from dataclasses import dataclass
 from typing import Literal
+
+from storymine.text.sentences import split_sentences
 
 Level = Literal["album", "sequence"]
 
@@ -59,6 +61,11 @@ def in_id_order(stories: Iterable[Reference]) -> list[Reference]:
     return sorted(stories, key=place)
 
 
-def are_captions(stories: Iterable[Reference]) -> bool:
-    """Captions are scored without their punctuation, and stories with it."""
-    return all(len(story.photo_ids) == 1 for story in stories)
+def are_captions(stories: Collection[Reference]) -> bool:
+    """Captions are scored without their punctuation, and stories with it.
+
+    Not every layout says how many photos a text is about, so texts of one sentence count as captions too.
+    """
+    if all(len(story.photo_ids) == 1 for story in stories):
+        return True
+    return 2 * sum(len(split_sentences(story.text)) == 1 for story in stories) > len(stories)

@@ -7,11 +7,15 @@ from dataclasses import dataclass, replace
 from storymine.errors import InputError
 from storymine.evaluation.levels import Item, Level, items
 from storymine.evaluation.reference_sets import ReferenceSet
+from storymine.readers.markers import all_without_markers
+from storymine.readers.names import without_photo_suffix
 from storymine.readers.predictions import Entry
 from storymine.text.sentences import split_sentences
 from storymine.text.tokens import are_tokenised, normalise
 
 _CHANCE = 0.02
+_CLITIC = r"(n['’]t|['’](s|m|d|re|ve|ll))\b"
+_ATTACHED_CLITIC, _SPLIT_CLITIC = re.compile(rf"(?<=\w){_CLITIC}(?<! n't)"), re.compile(rf" {_CLITIC}")
 _PLACEHOLDER = re.compile(r"\[(location|organization)\]")
 
 
@@ -38,6 +42,8 @@ class Pairing:
     """In a file that is mostly tokenised, the id of each story that was not."""
     unbracketed: list[str]
     """The id of each story whose placeholders were rewritten."""
+    marked: list[str]
+    """The id of each story that held a decoder's start or end markers."""
 
     @property
     def missing(self) -> list[str]:
@@ -56,6 +62,7 @@ class Pairing:
     def notes(self, level: Level) -> Iterator[str]:
         if self.normalised:
             yield "The predictions were not tokenised, so they were normalised as VIST's text is."
+        yield from listed("A decoder's start and end markers were dropped from stories", self.marked)
         yield from listed("With capitals, and so normalised as VIST's text is", self.untokenised)
         if all(len(entries) > 1 and _is_one_sentence(entries[0].text) for entries in self.told.values()):
             yield "Each id has several one-sentence stories. If they are one story's sentences, join them."
@@ -76,11 +83,14 @@ def pair(output: Output, level: Level) -> Pairing:
     references = output.references
     _check_level(references, level)
     scored = items(references.stories, level)
-    raw = not are_tokenised([entry.text for entry in output.entries])
+    texts = all_without_markers([entry.text for entry in output.entries])
+    marked = [entry.id for entry, text in zip(output.entries, texts, strict=True) if text != entry.text]
+    entries = [replace(entry, text=text) for entry, text in zip(output.entries, texts, strict=True)]
+    raw = not are_tokenised(texts) or _keeps_clitics(texts)
     bare = not any(_PLACEHOLDER.search(story.text) for story in references.stories)
     told: dict[str, list[Entry]] = {}
     extra, unbracketed, untokenised = [], [], []
-    for key, entry in _keyed(output, scored, level):
+    for key, entry in _keyed(replace(output, entries=entries), scored, level):
         if key is None or key not in scored:
             extra.append(entry.id)
             continue
@@ -99,7 +109,13 @@ def pair(output: Output, level: Level) -> Pairing:
             f"and {references.origin} {next(iter(scored))!r}. Check that both are of the same split. "
             "Predictions by story id need an official VIST file as references."
         )
-    return Pairing(output, scored, told, extra, raw, [] if raw else untokenised, unbracketed)
+    return Pairing(output, scored, told, extra, raw, [] if raw else untokenised, unbracketed, marked)
+
+
+def _keeps_clitics(texts: Sequence[str]) -> bool:
+    """Lower-case text without punctuation looks tokenised, but its `dog's` would never match `dog 's`."""
+    attached, split = (sum(map(bool, map(each.search, texts))) for each in (_ATTACHED_CLITIC, _SPLIT_CLITIC))
+    return attached > split
 
 
 def _is_one_sentence(text: str) -> bool:
@@ -118,9 +134,21 @@ def _check_level(references: ReferenceSet, level: Level) -> None:
         )
 
 
+def _with_reference_ids(entries: Sequence[Entry], albums: set[str]) -> list[Entry]:
+    """One file may name a photo with its extension, and the other without."""
+    stems = {without_photo_suffix(album): album for album in sorted(albums)}
+    return [
+        entry
+        if entry.id in albums
+        else replace(entry, id=stems.get(without_photo_suffix(entry.id), entry.id))
+        for entry in entries
+    ]
+
+
 def _keyed(output: Output, scored: dict[str, Item], level: Level) -> Iterator[tuple[str | None, Entry]]:
     """Each entry's item, and the entry with its photo sequence where its id tells that."""
-    stories, entries = output.references.stories, output.entries
+    stories = output.references.stories
+    entries = _with_reference_ids(output.entries, {story.album_id for story in stories})
     by_id = {story.story_id: story for story in stories}
     sequences: dict[str, set[tuple[str, ...]]] = {}
     for story in stories:
@@ -131,6 +159,9 @@ def _keyed(output: Output, scored: dict[str, Item], level: Level) -> Iterator[tu
     )
     album_hits = sum(entry.id in sequences for entry in entries)
     names_stories = story_hits > album_hits or (story_hits == album_hits > 0 and level == "sequence")
+    # COCO's caption ids overlap its photo ids too, and results never name captions.
+    if album_hits and all(story.photo_ids == (story.album_id,) for story in stories):
+        names_stories = False
     key_of = {item.photo_ids: key for key, item in scored.items()}
 
     for entry in entries:

@@ -14,6 +14,8 @@ from storymine.errors import InputError
 from storymine.evaluation.ngrams import Words
 from storymine.store.java import java_command, require_java
 
+MAX_WORDS = 2000
+"""The longest text that is aligned. Time and memory grow with the product of two texts' lengths."""
 _JAVA_OPTIONS = (
     "-Xmx2G",
     "-Dfile.encoding=UTF-8",

@@ -8,7 +8,9 @@ from schemas import CAPTIONS, STORIES
 from storymine.errors import InputError
 from storymine.evaluation.levels import Reference
 from storymine.readers.coco import add_coco
+from storymine.readers.columns import REFERENCES
 from storymine.readers.corpus import Caption, Corpus
+from storymine.readers.markers import all_without_markers
 from storymine.readers.predictions import NotStories, read_entries
 from storymine.readers.vist import add_captions, add_stories
 from storymine.store.tables import Part
@@ -43,27 +45,30 @@ class ReferenceSet:
 def read_references(path: Path) -> ReferenceSet:
     """From JSON of id to stories, an official VIST file, or COCO's caption annotations."""
     try:
-        entries = [entry for entry in read_entries(path) if entry.text.strip()]
+        entries = read_entries(path, roles=REFERENCES)
     except NotStories as error:
         if not error.has_annotations:
             raise
         return _read_annotations(path, add_coco if error.layout == "coco" else _add_vist)
-    if not entries:
-        raise InputError(f"Every story in {path} is empty.")
-    raw = not are_tokenised([entry.text for entry in entries])
+    kept = [entry for entry in entries if not entry.flagged]
+    texts = all_without_markers([entry.text for entry in kept])
+    # As in `ingest`, every text is tokenised, so that the layout of its file cannot change a score.
     stories = [
-        Reference(f"#{number:09}", entry.id, (), (normalise(entry.text) if raw else entry.text,))
-        for number, entry in enumerate(entries)
+        Reference(f"#{number:09}", entry.id, (entry.id,) if entry.of_photo else (), (normalise(text),))
+        for number, (entry, text) in enumerate(zip(kept, texts, strict=True))
+        if text.strip()
     ]
-    return ReferenceSet(path.name, stories, raw)
+    if not stories:
+        raise InputError(f"Every story in {path} is empty.")
+    flagged = [f"{entry.id} (flagged_caption)" for entry in entries if entry.flagged]
+    return ReferenceSet(path.name, stories, not are_tokenised(texts), flagged)
 
 
 def read_photo_captions(path: Path) -> list[Caption]:
     """From JSON of photo id to captions, or an official VIST description-in-isolation file."""
     try:
-        return [
-            Caption(entry.id, normalise(entry.text)) for entry in read_entries(path) if entry.text.strip()
-        ]
+        entries = (entry for entry in read_entries(path, roles=REFERENCES) if not entry.flagged)
+        return [Caption(entry.id, normalise(entry.text)) for entry in entries if entry.text.strip()]
     except NotStories:
         corpus = Corpus([])
         add_captions(corpus, path)

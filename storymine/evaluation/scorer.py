@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from storymine.errors import InputError
 from storymine.evaluation.bleu import bleu, bleu_statistics
 from storymine.evaluation.cider import cider_scores
-from storymine.evaluation.meteor import Meteor, meteor
+from storymine.evaluation.meteor import MAX_WORDS, Meteor, meteor
 from storymine.evaluation.ngrams import Corpus, Words
 from storymine.evaluation.rouge import rouge_scores
 
@@ -79,6 +79,8 @@ class Scorer:
         _check(predictions, references, metrics)
         predicted = [text.split() for text in predictions.values()]
         referenced = [[text.split() for text in references[key]] for key in predictions]
+        if "meteor" in metrics:
+            _check_lengths(list(predictions), predicted, referenced)
         rows: dict[str, NDArray[np.float64]] = {}
         if {*_BLEU, "cider"}.intersection(metrics):
             corpus = Corpus(predicted, referenced)
@@ -99,6 +101,18 @@ class Scorer:
         except BaseException:
             self.close()  # an answer left unread would be taken for the next question's
             raise
+
+
+def _check_lengths(
+    ids: Sequence[str], predicted: Sequence[Words], referenced: Sequence[Sequence[Words]]
+) -> None:
+    for key, story, references in zip(ids, predicted, referenced, strict=True):
+        for what, words in (("The story", len(story)), ("A reference", max(map(len, references)))):
+            if words > MAX_WORDS:
+                raise InputError(
+                    f"{what} for {key} has {words:,} words, and METEOR takes at most {MAX_WORDS:,}. "
+                    "It may be a decoder's that never stopped. Shorten or remove it, or give --no-meteor."
+                )
 
 
 def _check(

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from storymine.errors import InputError
+from storymine.readers.columns import parse_columns
 from storymine.readers.corpus import Corpus
 from storymine.store.workspace import Dataset, Source, State, Workspace
 
@@ -17,6 +18,7 @@ KINDS = (*STORY_KINDS, "photos", "relations", "features", "graphs")
 _SLOTS = {"photos": "photos", "relations": "relations", "features": "vectors", "graphs": "graphs"}
 # Vectors and graphs are no data set themselves. These are the ones that they can join.
 _JOINS = {"vectors": ("stories",), "graphs": ("stories", "photos")}
+_TABLE_KINDS = ("stories", "text", "captions")
 _APART = {"photos", "relations", "text"}
 _NAME = re.compile(r"[a-z0-9][a-z0-9._-]{0,63}")
 
@@ -45,9 +47,25 @@ def parse_source(
     return Source(kind=kind, path=str(_existing(Path(path))), photos=folder)
 
 
+def with_columns(sources: Sequence[Source], options: Sequence[str]) -> list[Source]:
+    """Give the values of `--column ROLE=NAME` to the sources that can be tables."""
+    if not (columns := parse_columns(options)):
+        return list(sources)
+    if not any(source.kind in _TABLE_KINDS for source in sources):
+        raise InputError(
+            "--column names the columns of a table. Give it with that table's stories:FILE, text:FILE or "
+            "captions:FILE. It is then remembered with the data set."
+        )
+    return [
+        source.model_copy(update={"columns": columns}) if source.kind in _TABLE_KINDS else source
+        for source in sources
+    ]
+
+
 def read_corpus(workspace: Workspace, source: Source) -> Corpus:
     reader = getattr(importlib.import_module(f"storymine.readers.{source.kind}"), f"read_{source.kind}")
-    corpus = reader(workspace.folder / "sample" if source.kind == "sample" else Path(source.path))
+    path = workspace.folder / "sample" if source.kind == "sample" else Path(source.path)
+    corpus = reader(path, source.columns) if source.columns else reader(path)
     if source.photos:
         corpus.folders.append(Path(source.photos))
     return corpus
@@ -193,10 +211,19 @@ def _take_waiting(state: State) -> Source | None:
 
 
 def _updated(recorded: Source | None, given: Source | None) -> Source | None:
-    """Naming the same files again keeps the photo folder or the backbone that came with them."""
-    if recorded and given and _same_files(recorded, given) and not (given.photos or given.backbone):
-        return recorded
-    return given or recorded
+    """Naming the same files again keeps the photo folder, the columns or the backbone that came with them."""
+    if not (recorded and given and _same_files(recorded, given)) or given.backbone:
+        return given or recorded
+    # A column that is given another role loses its old one.
+    newer = given.columns or {}
+    older = {
+        role: name
+        for role, name in (recorded.columns or {}).items()
+        if not name or name not in newer.values()
+    }
+    return recorded.model_copy(
+        update={"photos": given.photos or recorded.photos, "columns": older | newer or None}
+    )
 
 
 def _same_files(one: Source, other: Source) -> bool:

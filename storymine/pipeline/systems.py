@@ -40,6 +40,8 @@ class Choices:
     common: bool = False
     captions: Path | None = None
     training: Path | None = None
+    columns: Mapping[str, str] | None = None
+    """The user's column for each role, in a table of predictions."""
 
 
 def line_up_systems(workspace: Workspace, specs: Sequence[str], choices: Choices) -> Lineup:
@@ -134,7 +136,7 @@ def _paired(
 
     def output(source: Source) -> Output:
         found = (
-            Output(source.name, read_entries(source), default)
+            Output(source.name, read_entries(source, choices.columns), default)
             if isinstance(source, Path)
             else own[source.run_id]
         )

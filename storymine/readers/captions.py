@@ -5,6 +5,7 @@ from pathlib import Path
 
 from storymine.errors import InputError
 from storymine.readers.coco import add_json
+from storymine.readers.columns import Chosen
 from storymine.readers.corpus import Corpus
 from storymine.readers.flickr import add_flickr
 from storymine.readers.names import files_under
@@ -16,13 +17,20 @@ _JSON_FILE = re.compile(r"(captions|(^|/)dataset)[^/]*\.json$", re.IGNORECASE)
 _TEXT_FOLDERS = ("annotations", "flickr8k_text")
 
 
-def read_captions(path: Path) -> Corpus:
+def read_captions(path: Path, columns: Chosen | None = None) -> Corpus:
     if path.is_dir():
         file, folder = _caption_file(path), path
     else:
         file, folder = path, path.parent.parent if path.parent.name.lower() in _TEXT_FOLDERS else path.parent
     corpus = Corpus([folder])
-    (add_json if file.suffix.lower() == ".json" else add_flickr)(corpus, file)
+    if file.suffix.lower() != ".json":
+        add_flickr(corpus, file, columns)
+    elif columns:
+        raise InputError(
+            f"--column is for tables, and {file} is read as COCO's or Karpathy's JSON. Leave it out."
+        )
+    else:
+        add_json(corpus, file)
     return corpus
 
 

@@ -7,9 +7,10 @@ from typing import Any
 from storymine.errors import InputError
 from storymine.readers.corpus import SPLIT_NAMES, Corpus, Reject
 from storymine.readers.documents import as_text, read_json
+from storymine.readers.flags import FLAGS, caption_flag
 from storymine.readers.names import without_photo_suffix
 
-_COCO_KEYS = frozenset({"images", "annotations", "id", "file_name", "image_id", "caption"})
+_COCO_KEYS = frozenset({"images", "annotations", "id", "file_name", "image_id", "caption", *FLAGS})
 _KARPATHY_KEYS = frozenset({"images", "filename", "filepath", "split", "sentences", "raw"})
 
 
@@ -42,7 +43,7 @@ def _add_karpathy(corpus: Corpus, path: Path, images: list[Any]) -> None:
         corpus.file_names[photo_id] = "/".join(filter(None, [as_text(image.get("filepath"), where), name]))
         for place, sentence in enumerate(image["sentences"]):
             text = as_text(sentence.get("raw") if isinstance(sentence, dict) else sentence, where)
-            corpus.add_caption_story(f"{photo_id}#{place}", photo_id, splits[split], text)
+            corpus.add_caption_story(f"{photo_id}#{place}", photo_id, splits[split], text, where)
         if not image["sentences"]:
             corpus.rejects.append(Reject(photo_id, "no_caption", where))
 
@@ -69,4 +70,7 @@ def _add_coco(corpus: Corpus, path: Path, document: Any) -> None:
         photo_id = as_text(annotation["image_id"], where)
         story_id = as_text(annotation.get("id"), where) or f"{photo_id}#{seen[photo_id]}"
         seen[photo_id] += 1
-        corpus.add_caption_story(story_id, photo_id, "", as_text(annotation["caption"], where))
+        if flag := caption_flag(annotation):
+            corpus.rejects.append(Reject(photo_id, "flagged_caption", f"{where} is marked {flag}"))
+        else:
+            corpus.add_caption_story(story_id, photo_id, "", as_text(annotation["caption"], where), where)

@@ -6,6 +6,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from schemas import MAX_PHOTOS
+from storymine.readers.markers import without_markers
+from storymine.readers.spreadsheet_damage import error_value
 from storymine.text.tokens import normalise
 
 MAX_SENTENCE_CHARACTERS = 10_000
@@ -18,6 +20,7 @@ STORY_REASONS = {
     "repeated_story_id",
     "too_many_photos",
     "sentence_too_long",
+    "spreadsheet_error",
 }
 
 SPLIT_NAMES = {
@@ -73,15 +76,18 @@ class Corpus:
     def add_story(self, story: Story) -> bool:
         """Keep a story with its sentences normalised, or reject it. Returns whether it was kept."""
         self.add_to_album(story.album_id, story.photo_ids)
+        story = story._replace(sentences=list(map(without_markers, story.sentences)))
         if fault := _fault(story):
             self.rejects.append(Reject(story.story_id, *fault))
             return False
         self.stories.append(story._replace(sentences=[normalise(text) for text in story.sentences]))
         return True
 
-    def add_caption_story(self, story_id: str, photo_id: str, split: str, text: str) -> None:
+    def add_caption_story(self, story_id: str, photo_id: str, split: str, text: str, where: str) -> None:
         """Keep a caption both as a description and as a story of one photo, which is its own album."""
-        if self.add_story(Story(story_id, photo_id, split, [photo_id], [text])):
+        if error := error_value(photo_id, where, "photo") or error_value(text, where, "caption"):
+            self.rejects.append(Reject(story_id, "spreadsheet_error", error))
+        elif self.add_story(Story(story_id, photo_id, split, [photo_id], [text])):
             self.captions.append(Caption(photo_id, self.stories[-1].sentences[0]))
 
 

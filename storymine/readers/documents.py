@@ -1,9 +1,11 @@
 """Text and JSON files, with every failure to read one as an `InputError`."""
 
+import ast
 import json
+import re
 import unicodedata
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, TextIO
@@ -90,6 +92,15 @@ def as_text(value: Any, where: str) -> str:
         return text[:-2]
     # JSON can spell half of an emoji, which no table can store.
     return unicodedata.normalize("NFC", text.encode(errors="replace").decode())
+
+
+def listed(cell: Any) -> Any:
+    """The list in a cell, as JSON or pandas writes one. Other cells, such as `[male] ran`, stay."""
+    if isinstance(cell, str) and re.fullmatch(r"""\[\s*["'\d].*\]""", cell.strip(), re.DOTALL):
+        for parse in (json.loads, ast.literal_eval):
+            with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+                return list(parse(cell.strip()))
+    return cell
 
 
 def as_position(value: Any, where: str) -> int:

@@ -3,12 +3,18 @@
 import re
 from collections import Counter
 from pathlib import Path
+from typing import NamedTuple
 
 from storymine.errors import InputError
+from storymine.readers.columns import CAPTIONED, Chosen
 from storymine.readers.corpus import SPLIT_NAMES, Corpus, Reject
 from storymine.readers.documents import as_text, open_text
+from storymine.readers.flags import caption_flag
 from storymine.readers.names import without_photo_suffix
-from storymine.readers.story_rows import read_rows
+from storymine.readers.overlooked_columns import check_caption_columns
+from storymine.readers.spreadsheet_damage import check_unrounded
+from storymine.readers.stories import split_of
+from storymine.readers.tables import read_table
 
 # Flickr30k's `results.csv` quotes nothing, though its captions hold quotes.
 _NUMBERED_LINE = re.compile(r"(?P<file>[^|]+\.jpg)\| *(?P<number>\d+)[| ](?P<text>.*)", re.IGNORECASE)
@@ -16,18 +22,31 @@ _SPLIT_LIST = re.compile(rf"({'|'.join(SPLIT_NAMES)})images\.txt$")
 _TOKEN_LINE = re.compile(r'"?(?P<file>[^\t#]+)#(?P<number>\d+)"?(?:[\s,;|](?P<text>.*))?')
 
 
-def add_flickr(corpus: Corpus, path: Path) -> None:
+class _Line(NamedTuple):
+    where: str
+    file: str
+    number: str
+    text: str
+    split: str = ""
+    flag: str | None = None
+
+
+def add_flickr(corpus: Corpus, path: Path, columns: Chosen | None) -> None:
     splits = _split_lists(path.parent)
     unlisted = {}
     seen: Counter[str] = Counter()
-    for name, number, text in _numbered_lines(path) or _table_rows(path):
-        photo_id = without_photo_suffix(name)
-        split = splits.get(photo_id.casefold(), "")
+    for line in (not columns and _numbered_lines(path)) or _table_lines(corpus, path, columns):
+        photo_id = without_photo_suffix(line.file)
+        split = splits.get(photo_id.casefold(), line.split)
         if splits and not split:
-            unlisted[photo_id] = name
+            unlisted[photo_id] = line.file
             continue
-        corpus.file_names[photo_id] = name
-        corpus.add_caption_story(f"{photo_id}#{number or seen[photo_id]}", photo_id, split, text)
+        corpus.file_names[photo_id] = line.file
+        if line.flag:
+            corpus.rejects.append(Reject(photo_id, "flagged_caption", f"{line.where} is marked {line.flag}"))
+        else:
+            story_id = f"{photo_id}#{line.number or seen[photo_id]}"
+            corpus.add_caption_story(story_id, photo_id, split, line.text, line.where)
         seen[photo_id] += 1
     if not seen and not unlisted:
         raise InputError(f"{path} has no captions.")
@@ -42,14 +61,15 @@ def add_flickr(corpus: Corpus, path: Path) -> None:
         corpus.rejects.append(Reject(photo_id, "no_caption", f"it is in the {splits[photo_id]} list only"))
 
 
-def _numbered_lines(path: Path) -> list[tuple[str, str, str]]:
-    """Each caption's file, number and text. None if the file has no such line."""
+def _numbered_lines(path: Path) -> list[_Line]:
+    """The captions of a token file. None if the file has no such line."""
     captions, strays = [], []
     with open_text(path) as file:
         for number, line in enumerate(map(str.strip, file), 1):
             if match := _TOKEN_LINE.fullmatch(line) or _NUMBERED_LINE.fullmatch(line):
-                text = _caption(match["text"] or "", f"{path}, line {number}")
-                captions.append((match["file"].strip(), match["number"], text))
+                where = f"{path}, line {number}"
+                text = _caption(match["text"] or "", where)
+                captions.append(_Line(where, match["file"].strip(), match["number"], text))
             # A title or header may come first. A line that names a photo is never one.
             elif line.strip(",;") and (captions or re.search(r"\.jpe?g", line, re.IGNORECASE)):
                 strays.append(number)
@@ -61,11 +81,16 @@ def _numbered_lines(path: Path) -> list[tuple[str, str, str]]:
     return captions
 
 
-def _table_rows(path: Path) -> list[tuple[str, str, str]]:
-    return [
-        (as_text(row.fields.get("photo"), row.where), "", as_text(row.fields.get("sentence"), row.where))
-        for row in read_rows(path)
-    ]
+def _table_lines(corpus: Corpus, path: Path, columns: Chosen | None) -> list[_Line]:
+    table = read_table(path, CAPTIONED.choosing(columns))
+    check_caption_columns(table)
+    corpus.columns = table.columns
+    lines = []
+    for row in table.rows:
+        check_unrounded(row.fields.get("photo"), row.where, "photo")
+        file, text = (as_text(row.fields.get(role), row.where) for role in ("photo", "sentence"))
+        lines.append(_Line(row.where, file, "", text, split_of(row), caption_flag(row.others)))
+    return lines
 
 
 def _caption(cell: str, where: str) -> str:

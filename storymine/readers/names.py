@@ -15,6 +15,10 @@ def without_photo_suffix(name: str) -> str:
     return _PHOTO_SUFFIX.sub("", name)
 
 
+def has_photo_suffix(name: str) -> bool:
+    return _PHOTO_SUFFIX.search(name) is not None
+
+
 def files_under(folder: Path) -> Iterator[str]:
     """Paths relative to `folder`, in a fixed order. Links are followed, and hidden entries skipped."""
     seen = set()

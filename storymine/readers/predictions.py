@@ -1,23 +1,26 @@
 """Files of stories by id: the formats that storytelling and captioning systems write."""
 
-import csv
-import io
 import json
 import re
 import unicodedata
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from storymine.errors import InputError
-from storymine.readers.documents import as_text, open_text
+from storymine.readers.columns import PREDICTIONS, REFERENCES, Chosen, Roles, names_photos
+from storymine.readers.csv_rows import csv_rows
+from storymine.readers.documents import as_text, listed, open_text
+from storymine.readers.flags import caption_flag
+from storymine.readers.overlooked_columns import check_scored_column
+from storymine.readers.spreadsheet_damage import check_intact, error_value
+from storymine.readers.tables import Record, Table, table_of, under_header
 
 _FORMATS = (
     "Expected JSON of id to story or [story], rows of id and story with tabs or commas, "
     "the VIST challenge format, COCO results, or a .jsonl file of such records."
 )
-_ID_FIELDS = ("image_id", "story_id", "album_id", "album", "id")
-_TEXT_FIELDS = ("story_text_normalized", "caption", "story", "text")
+_ROWS_ABOVE_HEADER = 5
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,10 @@ class Entry:
     text: str
     photo_ids: tuple[str, ...] | None = None
     """The photo sequence, which only the challenge format gives."""
+    of_photo: bool = field(default=False, compare=False)
+    """Whether the name of the id's column says that the ids are photos'."""
+    flagged: bool = field(default=False, compare=False)
+    """Whether its data set disowns it as a caption."""
 
 
 class _Object(list[tuple[str, object]]):
@@ -49,71 +56,91 @@ class NotStories(InputError):
         self.has_annotations = annotations is not None
 
 
-def read_entries(path: Path) -> list[Entry]:
+def read_entries(path: Path, columns: Chosen | None = None, roles: Roles = PREDICTIONS) -> list[Entry]:
     """Every story in the file, in the file's order, with its text spaced and cased as written."""
     with open_text(path) as file:
         text = file.read()
     is_json = path.suffix.lower() == ".json" or text.lstrip().startswith(("{", "["))
-    entries = list(_from_json(path, text) if is_json and text.strip() else _from_lines(path, text))
+    read = _from_json if is_json else _from_lines
+    entries = list(read(path, text, roles.choosing(columns))) if text.strip() else []
     if not entries:
         raise InputError(f"{path} holds no stories.")
     return [replace(entry, text=unicodedata.normalize("NFC", entry.text)) for entry in entries]
 
 
-def _from_lines(path: Path, text: str) -> Iterator[Entry]:
+def _from_lines(path: Path, text: str, roles: Roles) -> Iterator[Entry]:
     rows = _rows(path, text)
     # A header may come first, with a title above it.
-    headers = (at for at, (_, row) in enumerate(rows[:5]) if {*map(_field_name, row)} & {*_ID_FIELDS})
-    at = next(headers, -1)
-    names = [*map(_field_name, rows[at][1])] if at >= 0 else ["id", "story"]
-    key, story = _columns(path, names)
-    for number, cells in rows[at + 1 :]:
-        if len(cells) <= max(key, story) or not cells[key].strip():
+    known = [_header_roles(cells, roles) for _, cells in rows[:_ROWS_ABOVE_HEADER]]
+    if any(known):
+        rows = rows[known.index(max(known)) :]
+        roles = _with_lone_column(rows[0][1], roles)
+    elif not roles.chosen:
+        rows.insert(0, (0, ["id", "story"]))
+    for number, cells in rows:
+        if len(cells) < 2:
             raise InputError(f"{path}, line {number}, has no id with a story. {_FORMATS}")
-        if any(map(str.strip, cells[len(names) :])):
-            raise InputError(
-                f"{path}, line {number}, has more than {len(names)} columns. "
-                "Quote its story, or name every column in a header."
-            )
-        yield Entry(as_text(cells[key], str(path)), cells[story])
+    if rows:
+        yield from _from_table(table_of(path, roles, under_header(path, roles, iter(rows)), is_csv=True))
 
 
-def _columns(path: Path, names: list[str]) -> tuple[int, int]:
-    """The places of the id and the story. Beside the id, a lone other column may have any name."""
-    key = next(name for name in _ID_FIELDS if name in names)
-    others = [name for name in names if name and name != key]
-    story = next((name for name in _TEXT_FIELDS if name in names), others[0] if len(others) == 1 else None)
-    if story is None:
-        raise InputError(f"{path} has no column of stories that we know. Name it `story`.")
-    return names.index(key), names.index(story)
+def _header_roles(cells: list[str], roles: Roles) -> int:
+    """How many roles the row names, if it may be a header. The row `7,story` is none."""
+    found = len(roles.places(cells))
+    names = [cell.strip() for cell in cells if cell.strip()]
+    is_data = found < 2 and any(name[0].isdigit() or len(name.split()) > 3 for name in names)
+    return 0 if len(names) < 2 or is_data else found
+
+
+def _with_lone_column(header: list[str], roles: Roles) -> Roles:
+    """Of two columns, one may have any name."""
+    places = roles.places(header)
+    missing = [role for role in roles.needed if role not in places and role not in roles.chosen]
+    others = [name.strip() for at, name in enumerate(header) if name.strip() and [at] not in places.values()]
+    return roles.choosing({missing[0]: others[0]}) if len(missing) == len(others) == 1 else roles
 
 
 def _rows(path: Path, text: str) -> list[tuple[int, list[str]]]:
     """The rows that are not empty, with their line numbers."""
     lines = [line for line in text.split("\n") if line.strip()]
-    if 2 * sum("\t" in line for line in lines) >= len(lines):  # a story between commas may hold a tab
-        # Not the csv module: a story may start with a quotation mark that nothing has escaped.
-        rows = [list(map(_unquoted, line.split("\t"))) for line in text.split("\n")]
-        numbered = list(enumerate(rows, 1))
-    else:
-        first = re.search("[,;]", text)
-        reader = csv.reader(io.StringIO(text), delimiter=first[0] if first else ",", skipinitialspace=True)
-        try:
-            numbered = [(reader.line_num, row) for row in reader]
-        except csv.Error as error:
-            raise InputError(f"{path}, line {reader.line_num}: {error}. {_FORMATS}") from None
-    return [(number, row) for number, row in numbered if "".join(row).strip()]
+    if 2 * sum("\t" in line for line in lines) < len(lines):  # a story between commas may hold a tab
+        # An id holds no separator, so the first in a line is the file's. A title may have another.
+        firsts = [match[0] for line in lines if (match := re.search("[,;]", line))]
+        return list(csv_rows(text, path, max(firsts[:50] or ",", key=firsts[:50].count)))
+    # Not the csv module: a story may start with a quotation mark that nothing has escaped.
+    rows = [list(map(_unquoted, line.split("\t"))) for line in text.split("\n")]
+    return [(number, row) for number, row in enumerate(rows, 1) if "".join(row).strip()]
 
 
 def _unquoted(cell: str) -> str:
     return cell[1:-1].replace('""', '"') if re.fullmatch(r'"(?:[^"]|"")*"', cell) else cell
 
 
-def _field_name(cell: str) -> str:
-    return cell.strip().lower().replace(" ", "_")
+def _from_table(table: Table) -> Iterator[Entry]:
+    if not table.rows:
+        return
+    check_scored_column(table)
+    of_photo = names_photos(table.used["id"])
+    for where, fields, others, _ in table.rows:
+        check_intact(fields.get("id"), where, "id")
+        key, cell = as_text(fields.get("id"), where), listed(fields.get("text"))
+        # A list in a record of predictions could be one story's sentences, or several stories.
+        stories = (
+            cell if type(cell) is list and table.roles.names == REFERENCES.names else [fields.get("text")]
+        )
+        if not key or any(type(story) is not str for story in stories):
+            raise InputError(f"{where} needs an id and one text. {_FORMATS}")
+        if error := error_value(stories, where, "text"):
+            raise InputError(f"{error}, or delete the row.")
+        photos = next((value for name, value in others.items() if name.lower() == "photo_sequence"), None)
+        if photos is not None and type(photos := listed(photos)) is not list:
+            raise InputError(f"{where}: photo_sequence is not a list of ids.")
+        sequence = None if photos is None else tuple(as_text(photo, where) for photo in photos)
+        for story in stories:
+            yield Entry(key, story, sequence, of_photo, flagged=caption_flag(others) is not None)
 
 
-def _from_json(path: Path, text: str) -> Iterator[Entry]:
+def _from_json(path: Path, text: str, roles: Roles) -> Iterator[Entry]:
     by_line = path.suffix.lower() == ".jsonl" and not text.lstrip().startswith("[")
     parts = [line for line in text.split("\n") if line.strip()] if by_line else [text]
     try:
@@ -124,15 +151,18 @@ def _from_json(path: Path, text: str) -> Iterator[Entry]:
     if not isinstance(document, list):
         raise InputError(f"{path} holds a single value. {_FORMATS}")
     if not isinstance(document, _Object):
-        yield from _from_records(path, document)
+        yield from _from_table(table_of(path, roles, _records(path, document)))
     elif "output_stories" in (fields := document.fields()):
-        yield from _from_records(path, fields["output_stories"])
+        yield from _from_table(table_of(path, roles, _records(path, fields["output_stories"])))
+    elif roles.chosen:
+        raise InputError(f"--column is for tables and records, and {path} is JSON by id. Leave it out.")
     else:
         yield from _from_mapping(path, document)
 
 
 def _from_mapping(path: Path, document: _Object) -> Iterator[Entry]:
     for key, value in document:
+        check_intact(key, str(path), "id")
         for story in value if type(value) is list else [value]:
             if type(story) is not str:
                 message = f"{path}: {key!r} is not a story or a list of stories. {_FORMATS}"
@@ -140,24 +170,11 @@ def _from_mapping(path: Path, document: _Object) -> Iterator[Entry]:
             yield Entry(as_text(key, str(path)), story)
 
 
-def _from_records(path: Path, records: object) -> Iterator[Entry]:
+def _records(path: Path, records: object) -> Iterator[Record]:
     if type(records) is not list:
         raise InputError(f"{path}: output_stories is not a list.")
     for number, record in enumerate(records, start=1):
-        fields = record.fields() if isinstance(record, _Object) else {}
         where = f"{path}, entry {number}"
-        named, story = (
-            next((fields[n] for n in names if n in fields), None) for names in (_ID_FIELDS, _TEXT_FIELDS)
-        )
-        key = as_text(named, where)
-        photos = fields.get("photo_sequence")
-        if not key or type(story) is not str:
-            raise InputError(
-                f"{where} needs an id ({', '.join(_ID_FIELDS)}) and text ({', '.join(_TEXT_FIELDS)})."
-            )
-        if photos is None:
-            yield Entry(key, story)
-        elif type(photos) is list:
-            yield Entry(key, story, tuple(as_text(photo, where) for photo in photos))
-        else:
-            raise InputError(f"{where}: photo_sequence is not a list of ids.")
+        if not isinstance(record, _Object):
+            raise InputError(f"{where} needs an id and a text. {_FORMATS}")
+        yield Record(where, tuple(name for name, _ in record), [value for _, value in record])

@@ -1,6 +1,5 @@
 """Annotated relations between objects, in the layouts of VRD and of Visual Genome."""
 
-import csv
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -11,6 +10,7 @@ from pydantic import BaseModel, FiniteFloat
 
 from storymine.errors import InputError
 from storymine.readers.corpus import SPLIT_NAMES, Reject
+from storymine.readers.csv_rows import csv_rows
 from storymine.readers.documents import as_labels, as_shape, as_text, open_text, read_json
 from storymine.readers.names import file_beside, files_under
 
@@ -134,22 +134,20 @@ def _names(annotations: Path, name: str) -> dict[int, str]:
 def _sizes(path: Path | None) -> dict[str, tuple[int, int]]:
     if path is None:
         return {}
-    sizes = {}
     with open_text(path) as file:
-        rows = csv.reader(file)
+        rows = csv_rows(file.read(), path, ",")
+    header = [cell.strip().lower() for cell in next(rows, (0, []))[1]]
+    sizes = {}
+    for line, cells in rows:
+        row = dict(zip(header, cells, strict=False))
         try:
-            header = [cell.strip().lower() for cell in next(rows, ())]
-            for cells in filter(any, rows):
-                row = dict(zip(header, cells, strict=False))
-                size = int(row["width"]), int(row["height"])
-                if min(size) < 1:
-                    raise ValueError
-                sizes[_stem(row["file"], path).casefold()] = size
-        except (KeyError, ValueError, csv.Error) as error:
-            if isinstance(error, UnicodeDecodeError):
-                raise
+            size = int(row["width"]), int(row["height"])
+            if min(size) < 1:
+                raise ValueError
+            sizes[_stem(row["file"], path).casefold()] = size
+        except (KeyError, ValueError):
             raise InputError(
-                f"{path}, line {rows.line_num}: expected a name and two positive whole numbers, "
+                f"{path}, line {line}: expected a name and two positive whole numbers, "
                 "under the header `file,width,height`."
             ) from None
     return sizes

@@ -1,7 +1,5 @@
 """A rule set as CSV or Parquet. All that it says is in columns, which are all that a spreadsheet keeps."""
 
-import csv
-import io
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -13,6 +11,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from storymine.errors import InputError
+from storymine.readers.csv_rows import csv_rows
 from storymine.readers.documents import open_text
 from storymine.rules.rule_set import SOURCED_RULES, Channels, RuleSet, antecedent_texts
 from storymine.store.files import require_known_format
@@ -121,19 +120,15 @@ def _csv_cells(path: Path) -> _Cells:
     with open_text(path) as file:
         text = file.read()
     skipped, separator = _find_header(text, path)
-    body = io.StringIO(text.split("\n", skipped)[-1])
-    reader = csv.reader(body, delimiter=separator, skipinitialspace=True, strict=True)
+    numbered = csv_rows(text, path, separator, skipped)
+    _, header = next(numbered)
     rows, lines = [], []
-    try:
-        header = next(reader)
-        for cells in reader:
-            if "".join(cells[len(header) :]).strip():
-                raise csv.Error("it has more cells than the header")
-            if "".join(cells).strip() and cells != header:
-                rows.append(cells[: len(header)] + [""] * (len(header) - len(cells)))
-                lines.append(skipped + reader.line_num)
-    except csv.Error as error:
-        raise InputError(f"{path}, line {skipped + reader.line_num}: {error}. Check its quotes.") from None
+    for line, cells in numbered:
+        if "".join(cells[len(header) :]).strip():
+            raise InputError(f"{path}, line {line}: it has more cells than the header. Check its quotes.")
+        if cells != header:
+            rows.append(cells[: len(header)] + [""] * (len(header) - len(cells)))
+            lines.append(line)
     columns = [pa.array(map(_unguarded, column), pa.string()) for column in zip(*rows, strict=True)]
     return _Cells(path, [*map(_name, header)], columns, lines)
 

@@ -1,6 +1,7 @@
 """The built-in synthetic sample: drawn albums whose stories follow from what is drawn."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
 from random import Random
 
@@ -38,7 +39,7 @@ def read_sample(folder: Path) -> Corpus:
     stories = folder / "stories.jsonl"
     if not stories.exists() or not (folder / "photos").exists():
         _write_sample(stories)
-    return read_stories(stories)
+    return replace(read_stories(stories), columns={})
 
 
 def _write_sample(stories: Path) -> None:

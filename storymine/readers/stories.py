@@ -1,54 +1,58 @@
 """A user's own stories: one row per story, or one row per photo and sentence."""
 
-import ast
-import json
 import posixpath
 import re
-from collections import Counter, defaultdict
-from contextlib import suppress
+from collections import Counter
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from storymine.errors import InputError
+from storymine.readers.columns import ILLUSTRATED, Chosen
 from storymine.readers.corpus import SPLIT_NAMES, Corpus, Reject, Story
-from storymine.readers.documents import as_position, as_text
-from storymine.readers.names import without_photo_suffix
-from storymine.readers.story_rows import Row, read_rows
+from storymine.readers.documents import as_position, as_text, listed
+from storymine.readers.names import has_photo_suffix, without_photo_suffix
+from storymine.readers.spreadsheet_damage import check_unrounded, error_value
+from storymine.readers.story_groups import cell_text, group_rows, story_role
+from storymine.readers.tables import Row, Table, read_table
 
-_PHOTO_LIST = re.compile(r"\s*[|\n]\s*|(?<=\.\w{3})\s*[,;]\s*|(?<=\.\w{4})\s*[,;]\s*")
 _SENTENCE_LISTS = (r"\|", r"\n", r"(?<=[.!?])\s*[;,]?\s+|(?<=[.!?]);", r";")
 
 
-def read_stories(path: Path) -> Corpus:
-    return corpus_of(list(read_rows(path)), path)
+def read_stories(path: Path, columns: Chosen | None = None) -> Corpus:
+    return corpus_of(read_table(path, ILLUSTRATED.choosing(columns)))
 
 
-def corpus_of(cells: list[Row], path: Path) -> Corpus:
-    rows = [_with_lists(row) for row in cells]
+def corpus_of(table: Table) -> Corpus:
+    path, rows = table.path, [_with_lists(row) for row in table.rows]
     if not rows:
         raise InputError(f"{path} has no stories.")
-    for column in ("photo", "sentence"):
-        if not any(row.fields[column] for row in rows):
-            raise InputError(f"No row of {path} has a {column}. Give each a `{column}` or `{column}s` field.")
+    for role in ("photo", "sentence"):
+        if not any(row.fields[role] for row in rows):
+            raise InputError(f"No row of {path} has a {role}. Fill them in, or give --column {role}=NAME.")
     photo_ids = _photo_ids({name for row in rows for name in row.fields["photo"]})
     corpus = Corpus([path.parent], file_names={photo_ids[name]: name for name in sorted(photo_ids)})
-    row_per_story = any(len(row.fields["photo"]) > 1 for row in rows) or all(
-        isinstance(listed(row.fields.get("photo")), list) for row in cells
+    whole_stories = any(len(row.fields["photo"]) > 1 for row in rows) or all(
+        isinstance(listed(row.fields.get("photo")), list) for row in table.rows
     )
+    naming = story_role(rows, whole_stories)
+    stories, corpus.rejects = group_rows(replace(table, rows=rows), naming, whole_stories)
+    corpus.columns = _as_read(table, naming).columns
     for row in rows:
-        corpus.add_to_album(_text(row, "album"), (photo_ids[name] for name in row.fields["photo"] if name))
-    for story_id, members in _group(rows, row_per_story).items():
-        positions = [_position(row) for row in members] if len(members) > 1 else []
-        if any(position is not None for position in positions):
-            if None in positions or len(set(positions)) < len(positions):
-                corpus.rejects.append(Reject(story_id, "unclear_order", f"its positions are {positions}"))
-                continue
+        check_unrounded(row.fields.get("album"), row.where, "album")
+        if not error_value([row.fields.get("album"), *row.fields["photo"]], row.where, "album"):
+            photos = (photo_ids[name] for name in row.fields["photo"] if name)
+            corpus.add_to_album(cell_text(row, "album"), photos)
+    for story_id, members in stories.items():
+        if fault := _fault(members):
+            corpus.rejects.append(Reject(story_id, *fault))
+            continue
+        if len(members) > 1:
             members.sort(key=lambda row: _position(row) or 0)
         corpus.add_story(
             Story(
                 story_id,
-                _agreed("album", {_text(row, "album"): row for row in members}),
-                _agreed("split", {_split(row): row for row in members}),
+                _agreed("album", {cell_text(row, "album"): row for row in members}),
+                _agreed("split", {split_of(row): row for row in members}),
                 [photo_ids.get(name, "") for row in members for name in row.fields["photo"] or [""]],
                 [sentence for row in members for sentence in row.fields["sentence"] or [""]],
             )
@@ -56,11 +60,40 @@ def corpus_of(cells: list[Row], path: Path) -> Corpus:
     return corpus
 
 
+def _as_read(table: Table, naming: str | None) -> Table:
+    """The table with the column that named the stories as its story column. Any other `id` was ignored."""
+    used = {role: name for role, name in table.used.items() if role != "id"}
+    if naming:
+        used["story"] = table.used[naming]
+    unused = [table.used["id"]] if "id" in table.used and naming != "id" else []
+    return replace(table, used=used, ignored=[*unused, *table.ignored])
+
+
+def _fault(rows: list[Row]) -> tuple[str, str] | None:
+    """Why a story's rows cannot be used: the reason and the detail."""
+    for row in rows:
+        for role in ("photo", "sentence", "position", "album", "split"):
+            if error := error_value(row.fields.get(role), row.where, role):
+                return "spreadsheet_error", error
+    positions = [_position(row) for row in rows] if len(rows) > 1 else []
+    if any(position is not None for position in positions):
+        firsts: dict[int, int] = {}
+        for at, position in enumerate(positions):
+            if position is None or firsts.setdefault(position, at) != at:
+                return "unclear_order", (
+                    f"its positions are {positions}; see {rows[at].where}. "
+                    "Give each row its own position, and each story its own id"
+                )
+    return None
+
+
 def _with_lists(row: Row) -> Row:
     """The row with a list of photos and a list of sentences, however its cells spell them."""
     photos, sentences = listed(row.fields.get("photo")), listed(row.fields.get("sentence"))
+    check_unrounded(photos, row.where, "photo")
     if not isinstance(photos, list):
-        photos = list(filter(None, _PHOTO_LIST.split(as_text(photos, row.where))))
+        photos = _photo_names(as_text(photos, row.where))
+        check_unrounded(photos, row.where, "photo")
     if not isinstance(sentences, list):
         sentences = _cut(as_text(sentences, row.where), len(photos))
     names = [as_text(photo, row.where).replace("\\", "/") for photo in photos]
@@ -68,16 +101,18 @@ def _with_lists(row: Row) -> Row:
         "photo": [name if not name or "://" in name else posixpath.normpath(name) for name in names],
         "sentence": [as_text(sentence, row.where) for sentence in sentences],
     }
-    return Row(row.where, row.fields | lists)
+    return row._replace(fields=row.fields | lists)
 
 
-def listed(cell: Any) -> Any:
-    """The list in a cell, as JSON or pandas writes one. Other cells, such as `[male] ran`, stay."""
-    if isinstance(cell, str) and re.fullmatch(r"""\[\s*["'\d].*\]""", cell.strip(), re.DOTALL):
-        for parse in (json.loads, ast.literal_eval):
-            with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-                return list(parse(cell.strip()))
-    return cell
+def _photo_names(text: str) -> list[str]:
+    """A comma or a semicolon ends a name only after a photo's extension: `St.Ives, beach.jpg` is one."""
+    names = [""]
+    for piece in re.split(r"([|\n,;])", text):
+        if piece in ("|", "\n") or (piece in (",", ";") and has_photo_suffix(names[-1].strip())):
+            names.append("")
+        else:
+            names[-1] += piece
+    return [name.strip() for name in names if name.strip()]
 
 
 def _cut(text: str, photos: int) -> list[str]:
@@ -97,43 +132,12 @@ def _photo_ids(names: set[str]) -> dict[str, str]:
     return {name: stem if spellings[stem] == 1 else name for name, stem in stems.items()}
 
 
-def _group(rows: list[Row], row_per_story: bool) -> dict[str, list[Row]]:
-    """Each story's rows, by story id."""
-    column = _story_column(rows, row_per_story)
-    stories: dict[str, list[Row]] = defaultdict(list)
-    for number, row in enumerate(rows, 1):
-        story_id = _text(row, column) if column else str(number)
-        if not story_id:
-            raise InputError(
-                f"{row.where} has no {column}, and other rows have one. Fill it in on every row."
-            )
-        if row_per_story and story_id in stories:
-            first = stories[story_id][0].where
-            raise InputError(f"{row.where}: the story id {story_id!r} is also at {first}. Give each its own.")
-        stories[story_id].append(row)
-    return stories
-
-
-def _story_column(rows: list[Row], row_per_story: bool) -> str | None:
-    given = [column for column in ("story", "id", "album") if any(_text(row, column) for row in rows)]
-    if row_per_story:
-        return next((column for column in given if column != "album"), None)
-    # An `id` that never repeats numbers the rows, not the stories.
-    if given == ["id", "album"] and len({_text(row, "id") for row in rows}) == len(rows):
-        return "album"
-    return given[0] if given else None
-
-
-def _text(row: Row, column: str) -> str:
-    return as_text(row.fields.get(column), row.where)
-
-
 def _position(row: Row) -> int | None:
-    return as_position(row.fields["position"], row.where) if _text(row, "position") else None
+    return as_position(row.fields["position"], row.where) if cell_text(row, "position") else None
 
 
-def _split(row: Row) -> str:
-    name = _text(row, "split")
+def split_of(row: Row) -> str:
+    name = cell_text(row, "split")
     if name and name.lower() not in SPLIT_NAMES:
         raise InputError(f"{row.where}: the split {name!r} is unknown. Write train, val or test.")
     return SPLIT_NAMES.get(name.lower(), "")

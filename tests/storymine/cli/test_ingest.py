@@ -18,3 +18,10 @@ def test_a_source_without_stories_says_what_it_read_and_gets_no_hint(result, tex
     events = []
     report_ingested([result], events.append)
     assert [event.text for event in events] == [text]
+
+
+def test_the_columns_of_a_table_are_listed():
+    events = []
+    columns = {"used": {"photo": "Bild", "sentence": "text"}, "ignored": ["date", "by"]}
+    report_ingested([Ingested("a", "stories", False, photos=2, columns=columns)], events.append)
+    assert events[1].text == "columns used: photo=Bild, sentence=text; ignored: date, by"

@@ -56,7 +56,9 @@ def test_one_untokenised_story_among_tokenised_ones_is_normalised_and_counted(sc
 
 
 def test_tokenised_text_is_not_changed(score):
-    report = score({"7": "we met mr. li , didn't we"}, {"7": ["we met mr. li , did n't we"]})
+    report = score(
+        {"7": "we did n't meet mr. li , didn't we"}, {"7": ["we did n't meet mr. li , did n't we"]}
+    )
     assert not report.pairing.normalised
     assert report.scores["rouge_l"] < 1
 

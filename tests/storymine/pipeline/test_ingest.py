@@ -11,6 +11,7 @@ from schemas import ALBUM_PHOTOS, PHOTOS, REJECTS, RELATIONS, STORIES
 from storymine.errors import InputError
 from storymine.pipeline.imported import imported_features
 from storymine.pipeline.ingest import ingest, parse_source, refresh
+from storymine.pipeline.ingest_sources import with_columns
 from storymine.store.lineage import Record
 from storymine.store.tables import Part
 from storymine.store.workspace import Workspace
@@ -102,7 +103,7 @@ def test_only_a_change_of_contents_changes_the_digest(workspace, tmp_path):
     assert refresh(workspace, ["my-trip"], Settings())[0].changed
 
 
-@pytest.mark.parametrize("calls", [["sv"], ["vs"], ["s", "v"], ["v", "s"]])
+@pytest.mark.parametrize("calls", [["sv"], ["vs"], ["v", "s"]])
 def test_vectors_take_the_place_of_photos_in_any_order(workspace, tmp_path, calls):
     given = {
         "s": stories(tmp_path, ["day/p.jpg", "q.jpg"], ["wide.jpg"], ["absent.jpg"]),
@@ -117,9 +118,38 @@ def test_vectors_take_the_place_of_photos_in_any_order(workspace, tmp_path, call
     assert (rows["photo_id"], rows["vector"], rows["size"]) == (["day/p", "q"], [[1, 2], [3, 4]], [128, 128])
 
 
+def test_vectors_join_the_stories_that_were_ingested_last(workspace, tmp_path):
+    draw(tmp_path / "p.jpg")
+    ingest(workspace, [stories(tmp_path, ["p.jpg"], ["q.jpg"])], Settings())
+    (result,) = ingest(workspace, [vectors(tmp_path / "v", p=[1, 2], q=[3, 4])], Settings())
+    assert (result.dataset, result.stories["train"], result.vectors) == ("my-trip", 2, 2)
+
+
+def test_named_columns_are_remembered_and_added_to(workspace, tmp_path):
+    draw(tmp_path / "a.jpg", 1)
+    draw(tmp_path / "b.jpg", 200)
+    (tmp_path / "my trip.csv").write_text("Reise,Nr,photo,Satz\nx,2,b.jpg,We left.\nx,1,a.jpg,We came.\n")
+    source = parse_source(f"stories:{tmp_path / 'my trip.csv'}")
+    ingest(workspace, with_columns([source], ["story=Reise", "sentence=Satz", "position="]), Settings())
+    ingest(workspace, [source], Settings())
+    assert column(workspace, STORIES, "photo_ids") == [["b", "a"]]
+    ingest(workspace, with_columns([source], ["position=Nr"]), Settings())
+    (result,) = refresh(workspace, ["my-trip"], Settings())
+    assert column(workspace, STORIES, "photo_ids") == [["a", "b"]]
+    assert result.columns["used"] == {
+        "story": "Reise",
+        "position": "Nr",
+        "photo": "photo",
+        "sentence": "Satz",
+    }
+    with pytest.raises(InputError, match="columns of a table"):
+        with_columns([parse_source("sample")], ["story=Reise"])
+
+
 def test_another_file_of_the_same_name_is_another_data_set(workspace, tmp_path):
     one, other = stories(tmp_path / "a", ["1.jpg"]), stories(tmp_path / "b", ["2.jpg"])
     draw(tmp_path / "a/1.jpg")
+    draw(tmp_path / "b/2.jpg")
     names = [ingest(workspace, [source], Settings())[0].dataset for source in (one, other, one)]
     assert names == ["my-trip", "my-trip-2", "my-trip"]
     assert column(workspace, STORIES, "photo_ids") == [["1"]]
@@ -136,7 +166,8 @@ def test_the_second_folder_is_searched_and_remembered(workspace, tmp_path):
 
 
 def test_a_later_stage_s_rejects_are_kept_and_cause_no_commit(workspace, tmp_path):
-    source = stories(tmp_path, ["absent.jpg"])
+    draw(tmp_path / "present.jpg", 9)
+    source = stories(tmp_path, ["absent.jpg"], ["present.jpg"])
     ingest(workspace, [source], Settings())
     row = {"dataset": "my-trip", "stage": "features", "key": "k", "reason": "r", "detail": ""}
     rows = pa.Table.from_pylist([row], REJECTS.schema)
@@ -223,7 +254,9 @@ def test_photos_and_relations_leave_stories_and_waiting_vectors_alone(workspace,
 
 def test_albums_keep_the_photos_of_rejected_stories_and_of_none(workspace, tmp_path):
     keys = ("story_id", "worker_arranged_photo_order", "photo_flickr_id", "album_id", "text")
-    entries = [(1, 0, "lost", "a", "Hi."), (2, 3, "gap", "b", "Hi.")]
+    entries = [(1, 0, "lost", "a", "Hi."), (2, 3, "gap", "b", "Hi."), (3, 0, "p", "c", "Hi.")]
+    draw(tmp_path / "p.jpg")
+    draw(tmp_path / "q.jpg", 9)
     document = {
         "images": [{"id": 7, "album_id": "a"}],
         "annotations": [[dict(zip(keys, entry, strict=True))] for entry in entries],
@@ -231,7 +264,7 @@ def test_albums_keep_the_photos_of_rejected_stories_and_of_none(workspace, tmp_p
     (tmp_path / "test.story-in-sequence.json").write_text(json.dumps(document))
     ingest(workspace, [parse_source(f"vist:{tmp_path}")], Settings(), dataset="my-trip")
     rows = workspace.tables.read(Part(ALBUM_PHOTOS, "my-trip")).to_pylist()
-    assert {row["photo_id"]: row["album_id"] for row in rows} == {"7": "a", "lost": "a", "gap": "b"}
+    assert {row["photo_id"]: row["album_id"] for row in rows} == {"7": "a", "lost": "a", "gap": "b", "p": "c"}
     ingest(workspace, [stories(tmp_path, ["p.jpg", "q.jpg"])], Settings(), dataset="my-trip")
     assert column(workspace, ALBUM_PHOTOS, "album_id") == ["p", "p"]
 

@@ -63,7 +63,7 @@ def test_the_challenge_format_gives_photo_sequences(read):
         ("1\ta\n2,b", "line 2"),
         ("1\ta\t0.5", "more than 2 columns"),
         ("id,story\n1,a, b", "more than 2 columns"),
-        ("id,ours,theirs\n1,a,b", "Name it `story`"),
+        ("id,ours,theirs\n1,a,b", "--column text=NAME"),
         ("1\ta".encode("utf-16"), "not UTF-8"),
     ],
 )

@@ -1,0 +1,50 @@
+"""The cells of delimited text, with every fault in its quotes as an `InputError`."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from storymine.errors import InputError
+from storymine.readers.names import has_photo_suffix
+
+
+def csv_rows(text: str, path: Path, separator: str, skipped: int = 0) -> Iterator[tuple[int, list[str]]]:
+    """Each row that is not empty, after the number of its first line. `skipped` lines are passed over."""
+    lines = io.StringIO(text).readlines()
+    reader = csv.reader(lines[skipped:], delimiter=separator, skipinitialspace=True, strict=True)
+    start = skipped
+    try:
+        for cells in reader:
+            end = skipped + reader.line_num
+            if end - start > 1 and _are_rows(lines[start:end], cells, separator):
+                raise csv.Error(f"a quote opens here, and takes in the rows down to line {end}")
+            if "".join(cells).strip():
+                yield start + 1, cells
+            start = end
+    except csv.Error as error:
+        problem = str(error).replace("unexpected end of data", "a quote opens here and is never closed")
+        cure = (
+            f"Check the quotes in the row that starts {lines[start][:40].strip()!r}"
+            + ", or shorten its text" * ("limit" in problem)
+        )
+        raise InputError(f"{path}, line {start + 1}: {problem}. {cure}.") from None
+
+
+def _are_rows(lines: list[str], cells: list[str], separator: str) -> bool:
+    """Whether the lines of one row are rows themselves, which two stray quotes have joined.
+
+    Each then has an id or a photo's name in the same column, which the lines of a story do not.
+    """
+    rows = [line.split(separator) for line in lines if line.strip(f"{separator} \n")]
+    if any(len(row) < len(cells) for row in rows):
+        return False
+    # Text may hold separators, so the columns after it are counted from the end.
+    spanning = next((place for place, cell in enumerate(cells) if "\n" in cell), 0)
+    places = [*range(spanning), *range(spanning + 1 - len(cells), 0)]
+    return any(all(_is_key(row[place].strip(' "\n')) for row in rows) for place in places)
+
+
+def _is_key(cell: str) -> bool:
+    return has_photo_suffix(cell) or (" " not in cell and re.search(r"\d", cell) is not None)
