@@ -11,11 +11,23 @@ _OUTSIDE = {
         "A file cannot be opened or written. Give access to it, or name another --workspace."
     ),
     LOST_SERVER: "The MLflow server does not answer. Bring it back.",
+    "Generic (S3|GCS|MicrosoftAzure) error": "The tables' object store cannot be reached. Restore access to it.",
 }
 
 
 class InputError(Exception):
     """A fault in the user's files, settings or set-up. The message names the cause and the cure."""
+
+
+class DamageError(InputError):
+    """A stored file is missing or cut short. An outage or a lack of permission is not damage."""
+
+    def __init__(self, fault: str, cure: str) -> None:
+        super().__init__(fault, cure)
+        self.fault, self.cure = fault, cure
+
+    def __str__(self) -> str:
+        return f"{self.fault} {self.cure}"
 
 
 class StageError(Exception):

@@ -44,6 +44,10 @@ class DeltaFiles:
         """The size of each file of the Delta log."""
         return self._sizes([f"{table}/{LOG}"], _LOG)
 
+    def size(self, path: str) -> int | None:
+        """The size of any one file, or None if it is missing."""
+        return self._system.get_file_info(path).size
+
     def read(self, path: str) -> bytes:
         with self._system.open_input_file(path) as file:
             return file.read()

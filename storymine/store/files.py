@@ -9,7 +9,9 @@ from typing import Any
 
 from safetensors import SafetensorError
 
-from storymine.errors import InputError
+from storymine.errors import DamageError, InputError
+
+_CURE = "Restore it from a backup, or run the command that made it again."
 
 
 def write_atomically(path: Path, contents: bytes) -> None:
@@ -30,9 +32,9 @@ def write_output(path: Path, contents: bytes) -> None:
         raise InputError(f"Cannot write {path}: {error.strerror}.") from None
 
 
-def read_versioned(path: Path, known: int) -> dict[str, Any]:
+def read_versioned(path: Path, known: int, cure: str = _CURE) -> dict[str, Any]:
     """A JSON object of ours, whose `format_version` is at most `known`."""
-    with undamaged(path):
+    with undamaged(path, cure):
         stored = json.loads(path.read_bytes())
         require_known_format(path, stored["format_version"], known)
     return stored
@@ -46,11 +48,12 @@ def require_known_format(what: object, version: int, known: int) -> None:
 
 
 @contextmanager
-def undamaged(what: object) -> Iterator[None]:
+def undamaged(what: object, cure: str = _CURE) -> Iterator[None]:
     """Around the reading of files that storymine wrote, and that a copy may have cut short or left out."""
     try:
         yield
     except PermissionError:
         raise
     except (OSError, ValueError, KeyError, TypeError, RuntimeError, SafetensorError) as error:
-        raise InputError(f"{what} is damaged or incomplete: {error}") from None
+        fault = " ".join(str(error).split()).rstrip(".")
+        raise DamageError(f"{what} is damaged or incomplete: {fault}.", cure) from None

@@ -1,17 +1,21 @@
 """Delta tables through `deltalake`, without a JVM."""
 
 import json
+import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import pyarrow as pa
 from deltalake import CommitProperties, DeltaTable, write_deltalake
+from deltalake.transaction import RemoveAction
 
 from schemas import Table
-from storymine.errors import InputError
+from storymine.errors import DamageError, InputError, outside_fault
 from storymine.store.files import require_known_format
 from storymine.store.lineage import LINEAGE_VERSION, Lineage, Record, Snapshot
+from storymine.store.paths import require_table_root
+from storymine.store.table_files import TableFiles, first_line
 
 _FORMAT_VERSION = "storymine.formatVersion"
 # Runs name the versions that they read, so time travel must outlive Delta's 7 and 30 days.
@@ -53,10 +57,9 @@ class Tables:
         return f"{self.root}/{part.path}"
 
     def open(self, part: Part, version: int | None = None) -> DeltaTable | None:
-        """The table that holds `part`, or None if nothing was written yet."""
-        if not DeltaTable.is_deltatable(self.uri(part)):
+        """The table that holds `part`, or None if nothing was written yet. Its log must be whole."""
+        if (table := self._files(part).open(version)) is None:
             return None
-        table = DeltaTable(self.uri(part), version=version)
         stored = int(table.metadata().configuration.get(_FORMAT_VERSION, 0))
         require_known_format(self.uri(part), stored, part.table.version)
         if stored != part.table.version:
@@ -64,7 +67,9 @@ class Tables:
         return table
 
     def create(self, part: Part) -> DeltaTable:
-        """Open the table, making it first if needed. Spark writes only into tables made here."""
+        """Open the table, making or repairing it first. Spark writes only into tables made here."""
+        require_table_root(self.root)
+        self.repair(part)
         return self.open(part) or DeltaTable.create(
             self.uri(part),
             part.table.schema,
@@ -78,9 +83,18 @@ class Tables:
     ) -> Iterator[pa.RecordBatch]:
         """Stream a part's rows, in no set order. A part that was never written has none."""
         schema = _projected(part, columns)
-        if table := self.open(part, version):
+        if (table := self._whole(part, version)) is None:
+            return
+        try:
             for batch in pa.RecordBatchReader.from_stream(table.scan(schema.names, part.predicate())):
                 yield batch.cast(schema)
+        except pa.ArrowException as error:
+            if "Parquet error" not in str(error) or outside_fault(str(error)):
+                raise
+            raise DamageError(
+                f"The table {self.uri(part)} is damaged: {first_line(error)}.",
+                "Delete its folder, and the next `storymine run` makes it again.",
+            ) from None
 
     def read(self, part: Part, columns: Sequence[str] | None = None, version: int | None = None) -> pa.Table:
         return pa.Table.from_batches(self.batches(part, columns, version), _projected(part, columns))
@@ -103,7 +117,7 @@ class Tables:
             rows,
             mode="overwrite",
             predicate=part.predicate(**equal),
-            commit_properties=CommitProperties(custom_metadata={"userMetadata": self.note(part, record)}),
+            commit_properties=_noting(self.note(part, record)),
         )
 
     def note(self, part: Part, record: Record) -> str:
@@ -111,15 +125,79 @@ class Tables:
         return Lineage(parts=_lineage(self.open(part)).parts | {part.dataset: record}).model_dump_json()
 
     def record(self, part: Part) -> Record | None:
-        return _lineage(self.open(part)).parts.get(part.dataset)
+        """How the part was made. A damaged part has no record, so its stage is stale."""
+        return self._recorded(part)[1]
 
     def snapshot(self, part: Part) -> Snapshot | None:
         """The part's present version and digest, or None unless it is written whole."""
-        table = self.open(part)
-        record = _lineage(table).parts.get(part.dataset)
+        table, record = self._recorded(part)
         if table is None or record is None or record.digest is None:
             return None
         return Snapshot(path=part.path, dataset=part.dataset, version=table.version(), digest=record.digest)
+
+    def damage(self, part: Part) -> str | None:
+        """What is wrong with the part's files or with its table's log, if anything."""
+        try:
+            self._whole(part)
+        except DamageError as error:
+            return error.fault
+        return None
+
+    def repair(self, part: Part) -> None:
+        """Leave the part readable, and unfinished if it has lost rows, so that it can be written again.
+
+        It keeps the rows of its sound files, from which the per-photo jobs resume. A broken log costs the
+        whole table. The caller holds the workspace's lock.
+        """
+        files = self._files(part)
+        files.drop_cut_checksums()
+        if not self._has_whole_log(part):
+            files.drop_checkpoints()
+        if not self._has_whole_log(part):
+            files.drop_log()
+        table = self.open(part)
+        if table is None or not (lost := files.lost(table, part.dataset)):
+            return
+        records = _lineage(table).parts
+        for dataset in {action.get("partition.dataset", part.dataset) for action in lost.values()}:
+            if (record := records.pop(dataset, None)) and record.inputs:
+                records[dataset] = record.model_copy(update={"digest": None})
+        table.create_write_transaction(
+            [RemoveAction(path, True, int(time.time() * 1000)) for path in lost],
+            "append",
+            table.schema(),
+            table.metadata().partition_columns,
+            commit_properties=_noting(Lineage(parts=records).model_dump_json()),
+        )
+
+    def _files(self, part: Part) -> TableFiles:
+        return TableFiles(self.root, part.path)
+
+    def _has_whole_log(self, part: Part) -> bool:
+        try:
+            self.open(part)
+        except DamageError:
+            return False
+        return True
+
+    def _whole(self, part: Part, version: int | None = None) -> DeltaTable | None:
+        """The table, after a check of the part's data files."""
+        table = self.open(part, version)
+        if table and (lost := self._files(part).lost(table, part.dataset)):
+            more = f", and {len(lost) - 1:,} more" if len(lost) > 1 else ""
+            raise self._files(part).damaged(f"{min(lost)} is missing or cut short{more}")
+        return table
+
+    def _recorded(self, part: Part) -> tuple[DeltaTable | None, Record | None]:
+        try:
+            table = self._whole(part)
+        except DamageError:
+            return None, None
+        return table, _lineage(table).parts.get(part.dataset)
+
+
+def _noting(note: str) -> CommitProperties:
+    return CommitProperties(custom_metadata={"userMetadata": note})
 
 
 def _projected(part: Part, columns: Sequence[str] | None) -> pa.Schema:
