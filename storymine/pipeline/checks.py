@@ -107,7 +107,10 @@ def _check_split(plan: Plan, split: str, datasets: tuple[str, ...]) -> None:
         split in plan.tables.read(plan.stories(name), ["split"])["split"].to_pylist() for name in datasets
     ):
         return
-    cure = "Training needs train and val: give both, or no splits at all."
+    cure = (
+        "Training needs train and val: give both in a split column, or no splits at all. "
+        "Without one, albums that share a photo go to one split, and at least three such groups are needed."
+    )
     if counts := ", ".join(f"{count:,} {reason}" for reason, count in rejected(plan).items()):
         cure = f"Rejected: {counts}. See `storymine status`."
     raise InputError(f"The {split} split of {', '.join(datasets)} has no usable story. {cure}")

@@ -1,6 +1,7 @@
 """A training stage: its checkpoint folder, and what it leaves there when it has finished."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -9,8 +10,9 @@ from pydantic import BaseModel
 
 from conf.loading import flatten
 from schemas import RELATIONS, SCENE_GRAPHS
-from storymine.errors import InputError
+from storymine.errors import DamageError, InputError
 from storymine.pipeline.plan import Plan
+from storymine.pipeline.stage_graph import local_weights
 from storymine.pipeline.stages import pin
 from storymine.store.files import read_versioned, write_atomically
 from storymine.store.lineage import Snapshot, fingerprint
@@ -105,14 +107,17 @@ class Training:
 
     def outcome(self) -> Outcome | None:
         """What is still in MLflow of this training: the user may have deleted the run or the model."""
-        if not self._outcome_file.exists():
-            return None
-        outcome = Outcome.model_validate(read_versioned(self._outcome_file, FORMAT_VERSION))
-        if self.registry.find_run(outcome.run_id) is None:
-            return None
-        if outcome.model and not self.registry.has_model(outcome.model):
-            outcome.model = None
-        return outcome
+        outcomes = list(self._outcomes().values())
+        for outcome in outcomes:
+            if outcome.model and not self.registry.has_model(outcome.model):
+                outcome.model = None
+        return max(outcomes, key=lambda each: (bool(each.model), len(each.scores)), default=None)
+
+    def forget_scored(self) -> None:
+        """Leave scores and models to the weights that gave them: new weights will get a new run."""
+        for path, outcome in self._outcomes().items():
+            if outcome.scores or outcome.model:
+                path.unlink()
 
     def finished(self, tested: bool) -> Outcome | None:
         """The outcome if the model is registered and, where `tested`, scored on the test split."""
@@ -120,7 +125,7 @@ class Training:
         return outcome if outcome and outcome.model and ("test" in outcome.scores or not tested) else None
 
     def save(self, outcome: Outcome) -> None:
-        write_atomically(self._outcome_file, outcome.model_dump_json(indent=1).encode())
+        write_atomically(self.folder / self._outcome_name(self.registry.identity), outcome.model_dump_json(indent=1).encode())
 
     def open_run(self, plan: Plan, parent: str | None = None, name: str | None = None) -> tuple[Run, Outcome]:
         """This training's MLflow run: the one that was interrupted, or a new one with its settings logged."""
@@ -138,10 +143,17 @@ class Training:
         self.save(outcome := Outcome(run_id=run.id))
         return run, outcome
 
-    @property
-    def _outcome_file(self) -> Path:
+    def _outcomes(self) -> dict[Path, Outcome]:
+        """Those whose runs this store has. A store has many URIs, so the run's id decides, and no file name."""
+        found = {}
+        for path in sorted(self.folder.glob(self._outcome_name("?" * len(self.registry.identity)))):
+            with suppress(DamageError):  # the trainer registers the model again
+                found[path] = Outcome.model_validate(read_versioned(path, FORMAT_VERSION))
+        return {path: each for path, each in found.items() if self.registry.find_run(each.run_id)}
+
+    def _outcome_name(self, store: str) -> str:
         steered = f"-{fingerprint(self.steering)}" if self.steering else ""
-        return self.folder / f"outcome-{self.registry.identity}{steered}.json"
+        return f"outcome-{store}{steered}.json"
 
 
 def story_training(plan: Plan) -> Training:
@@ -163,6 +175,7 @@ def story_training(plan: Plan) -> Training:
     if not plan.settings.network.language_model:
         del settings["network"]["lora_rank"]
     settings["decoding"] = {"beam": plan.settings.decoding.beam}
+    settings |= local_weights(plan.settings.network.language_model)
     inputs = plan.training_inputs()
     # Relations reach a storyteller only through the embeddings.
     named_by = [part for part in inputs if part.table is not SCENE_GRAPHS]
@@ -177,6 +190,7 @@ def relation_training(plan: Plan) -> Training:
             "The workspace has no relation annotations. Add some: storymine ingest relations:PATH"
         )
     settings = plan.settings.model_dump(mode="json", include={"relations"})
+    settings |= local_weights(plan.settings.relations.text_encoder)
     return Training.of(plan, "relations", tuple(Part(RELATIONS, name) for name in datasets), settings)
 
 

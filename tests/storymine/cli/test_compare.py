@@ -1,5 +1,7 @@
+import json
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from storymine.store.registry import Registry
@@ -23,3 +25,33 @@ def test_outside_files_are_ranked_tested_and_logged(tmp_path):
     logged = Registry(Workspace(tmp_path / "w")).client.list_artifacts(result["run_id"], "report")
     assert {Path(each.path).suffix for each in logged} == {".md", ".tex", ".csv", ".html", ".png", ".json"}
     assert "On CIDEr-D, exact is above vague" in Path(result["report"], "report.html").read_text()
+
+
+def test_an_overlap_in_a_given_split_reaches_the_run_and_the_report(tmp_path):
+    photos = {"train": "abcd", "val": "ef", "test": "ag"}
+    rows = [
+        {
+            "album_id": f"{split}-{photo}",
+            "split": split,
+            "photos": [photo],
+            "sentences": [f"we saw {photo} ."],
+        }
+        for split, names in photos.items()
+        for photo in names
+    ]
+    (tmp_path / "own.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    np.savez(tmp_path / "vectors.npz", **dict(zip("abcdefg", np.eye(7, dtype=np.float32), strict=True)))
+    here = ["--workspace", tmp_path / "w"]
+    sources = [
+        "--data",
+        f"stories:{tmp_path / 'own.jsonl'}",
+        "--data",
+        f"features:{tmp_path / 'vectors.npz'}",
+    ]
+    small = ["--config", "demo", "--set", "model=baseline", "--set", "training.epochs=1"]
+    result = storymine_json("run", *sources, *small, *here)
+
+    logged = Registry(Workspace(tmp_path / "w")).client.get_run(result["run_id"]).data
+    assert (logged.metrics["overlap/by_id"], logged.metrics["overlap/by_content"]) == (1, 0)
+    report = Path(storymine_json("compare", "--no-meteor", *here)["report"], "report.md").read_text()
+    assert "1 validation or test photos are also trained on" in report

@@ -1,12 +1,14 @@
 import pytest
 
 from conf.loading import load_settings
+from schemas import STORIES
 from storymine.errors import InputError
 from storymine.pipeline.plan import Plan
 from storymine.pipeline.stages import Stage, stale_stages
 from storymine.pipeline.training import story_training
 from storymine.store.lineage import Record
 from storymine.store.registry import Registry
+from storymine.store.tables import Part
 from storymine.store.workspace import Dataset, Source, Workspace
 
 
@@ -66,6 +68,21 @@ def test_only_a_setting_that_the_model_uses_trains_it_again(workspace, override,
         commit(workspace.tables, stage.output, "first", stage.inputs)
     before, after = (story_training(Plan(workspace, load_settings(None, each))) for each in ([], [override]))
     assert (before.folder != after.folder) == again
+
+
+def test_new_weights_in_a_language_models_folder_train_again(workspace, tmp_path):
+    (stage,) = stages(workspace, "model=baseline")
+    for part in (stage.inputs[0], Part(STORIES, "a")):
+        commit(workspace.tables, part, "first")
+    commit(workspace.tables, stage.output, "first", stage.inputs)
+    (folder := tmp_path / "network").mkdir()
+
+    def training(weights):
+        (folder / "model.safetensors").write_text(weights)
+        settings = load_settings(None, ["model=baseline", f"network.language_model={folder}"])
+        return story_training(Plan(workspace, settings)).folder
+
+    assert training("one") == training("one") != training("other")
 
 
 @pytest.mark.parametrize("job", ["objects", "scene_graphs"])
