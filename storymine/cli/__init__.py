@@ -9,6 +9,7 @@ import typer
 from conf import SettingsError
 from storymine import __version__
 from storymine.cli import rate, rules
+from storymine.cli.clean import clean, remove
 from storymine.cli.compare import compare
 from storymine.cli.doctor import doctor
 from storymine.cli.evaluate import evaluate
@@ -21,6 +22,7 @@ from storymine.cli.run import run, train
 from storymine.cli.status import status
 from storymine.cli.study import study
 from storymine.cli.tell import export, tell
+from storymine.cli.ui import ui
 from storymine.errors import InputError, StageError, outside_fault
 
 app = typer.Typer(
@@ -43,6 +45,9 @@ for command in (
     study,
     export,
     status,
+    ui,
+    clean,
+    remove,
     doctor,
 ):
     app.command()(command)

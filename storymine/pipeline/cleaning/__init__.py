@@ -1,0 +1,1 @@
+"""Freeing a workspace's space, and taking removed rows out of every file that held them."""

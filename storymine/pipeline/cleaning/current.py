@@ -1,0 +1,48 @@
+"""The parts of derived tables that the workspace's present settings read."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from conf.settings import Data, Settings
+from storymine.errors import InputError
+from storymine.pipeline.cleaning.deletion import named
+from storymine.pipeline.plan import Plan
+from storymine.store.history import History
+from storymine.store.workspace import Workspace
+
+SETTINGS_FILE = r"settings-[0-9a-f]{16}\.json"
+
+
+def current_parts(workspace: Workspace, histories: Mapping[str, History]) -> set[tuple[str, str]]:
+    """Each as its table's path and its data set."""
+    state = workspace.state()
+    last = {f"{name}/{key}" for name, key in state.last_keys.items()}
+    parts = {
+        (path, dataset)
+        for path, history in histories.items()
+        for dataset in history.datasets
+        # A job that was interrupted continues a partial part.
+        if path in last or (dataset in history.records and history.records[dataset].digest is None)
+    }
+    settings = Settings.model_validate(state.last_settings or {})
+    for each in (settings, settings.model_copy(update={"data": Data()}), *interrupted(workspace).values()):
+        parts.update(_planned(workspace, each))
+    return parts
+
+
+def interrupted(workspace: Workspace) -> dict[Path, Settings]:
+    """The settings of jobs that started after the last ones that the workspace recorded as done."""
+    state_file = workspace.folder / "workspace.json"
+    last, found = Settings.model_validate(workspace.state().last_settings or {}), {}
+    for path in named(workspace.logs, SETTINGS_FILE):
+        if state_file.exists() and path.stat().st_mtime_ns > state_file.stat().st_mtime_ns:
+            with suppress(ValueError):
+                found[path] = Settings.model_validate_json(path.read_bytes())
+    return {path: settings for path, settings in found.items() if settings != last}
+
+
+def _planned(workspace: Workspace, settings: Settings) -> Iterator[tuple[str, str]]:
+    with suppress(InputError):  # settings that cannot be run read nothing
+        plan = Plan(workspace, settings)
+        yield from ((s.output.path, s.output.dataset) for s in plan.stages(*plan.training_inputs()))
