@@ -323,8 +323,8 @@ class DeepSpeed(Section):
     """`zero0`, `zero1`, `zero2`, or the path of a DeepSpeed JSON file."""
     precision: Literal["fp32", "bf16"] = "fp32"
     """Precision of weights and activations in training."""
-    cuda_graphs: bool = True
-    """On a GPU, replay the storyteller's training step as a CUDA graph."""
+    cuda_graphs: bool = False
+    """On a GPU, replay the storyteller's training step as a CUDA graph. This has never run on a GPU."""
     ranks: PositiveInt | None = None
     """Processes on each machine. `null`: one a GPU or, without any, one a NUMA node."""
     hostfile: str | None = None

@@ -8,6 +8,10 @@ from conf.settings import Spark
 
 def spark_properties(settings: Spark, master: str) -> dict[str, str]:
     properties = _read("spark.properties")
+    # A cluster's Python workers inherit nothing from the driver, and load OpenMP before storymine.
+    for name in ("OMP_WAIT_POLICY", "OPENBLAS_THREAD_TIMEOUT"):
+        if name in os.environ:
+            properties[f"spark.executorEnv.{name}"] = os.environ[name]
     if master.startswith("local"):
         properties |= _read("local.properties")
         # Spark's 200 partitions suit a cluster; on one machine their overhead outweighs small jobs.

@@ -13,10 +13,11 @@ from pyspark.sql import functions as F
 from pyspark.sql.pandas.types import from_arrow_schema
 
 from schemas import REJECTS, STORIES, Table
+from spark_jobs.gpu_tasks import map_with_network
 from spark_jobs.job import Job
 from storymine.store.lineage import Record, fingerprint
 from storymine.store.tables import Part
-from storymine.vision.photos import UnreadablePhoto, content_hash, open_photo, read_uri
+from storymine.vision.photos import UnreadablePhoto, content_hash, open_photo, open_uri
 
 IDENTITY = ["dataset", "photo_id", "content_hash"]
 _PHOTOS_PER_TASK = 256
@@ -53,7 +54,7 @@ def map_photos(
                     row.update(columns)
                 yield pa.RecordBatch.from_pylist(rows, schema)
 
-    return photos.mapInArrow(run, from_arrow_schema(schema))
+    return map_with_network(photos, run, from_arrow_schema(schema))
 
 
 def update_photos(job: Job, photos: DataFrame, transform: Callable[[DataFrame], DataFrame]) -> None:
@@ -88,10 +89,10 @@ def update_photos(job: Job, photos: DataFrame, transform: Callable[[DataFrame], 
 
 
 def _open(row: Row, least_side: int | None) -> Image.Image:
-    contents = read_uri(row["uri"])
-    if content_hash(contents) != row["content_hash"]:
-        raise UnreadablePhoto("it has changed since it was ingested")
-    return open_photo(contents, least_side)
+    with open_uri(row["uri"]) as file:
+        if content_hash(file) != row["content_hash"]:
+            raise UnreadablePhoto("it has changed since it was ingested")
+        return open_photo(file, least_side)
 
 
 def _delete(job: Job, outdated: DataFrame) -> None:

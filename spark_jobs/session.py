@@ -4,6 +4,8 @@ import os
 import shlex
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from pyspark import SparkConf, SparkContext
 from pyspark.sql import SparkSession
@@ -14,17 +16,21 @@ from conf.settings import Settings
 from conf.spark_properties import spark_properties
 from schemas import Table
 from storymine.errors import InputError
+from storymine.models.device import leave_gpus_to_workers
 from storymine.pipeline.spark_submit import submit_environment, submit_options
 from storymine.store.resources import DELTA_PACKAGE
 
 
 def start_spark(settings: Settings) -> SparkSession:
     """Join the JVM that `spark-submit` started or, under plain Python, start one the same way."""
-    if "PYSPARK_GATEWAY_PORT" not in os.environ:
-        os.environ.update(submit_environment(settings.spark))
-        os.environ["PYSPARK_SUBMIT_ARGS"] = shlex.join([*submit_options(settings.spark), "pyspark-shell"])
-    # Only once the JVM is attached does SparkConf show what was given to spark-submit.
-    SparkContext._ensure_initialized()
+    with TemporaryDirectory(prefix="storymine-") as folder:
+        if "PYSPARK_GATEWAY_PORT" not in os.environ:
+            os.environ.update(submit_environment(settings.spark))
+            options = submit_options(settings.spark, Path(folder))
+            os.environ["PYSPARK_SUBMIT_ARGS"] = shlex.join([*options, "pyspark-shell"])
+        # Only once the JVM is attached does SparkConf show what was given to spark-submit.
+        SparkContext._ensure_initialized()
+    leave_gpus_to_workers()
     conf = SparkConf()
     for name, value in spark_properties(settings.spark, conf.get("spark.master") or "local").items():
         conf.setIfMissing(name, value)

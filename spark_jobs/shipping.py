@@ -8,6 +8,7 @@ from pyspark import Broadcast
 from pyspark.sql import SparkSession
 
 from storymine import Storyteller
+from storymine.models.device import worker_device
 from storymine.telling.registering import example_photo
 
 ShippedModel = Broadcast[dict[Path, bytes]]
@@ -20,9 +21,13 @@ def ship(spark: SparkSession, folder: Path) -> ShippedModel:
     return spark.sparkContext.broadcast({path.relative_to(folder): path.read_bytes() for path in paths})
 
 
-@lru_cache(maxsize=1)
 def unpack(model: ShippedModel) -> Storyteller:
-    """One copy a process, which Spark's Python workers keep between tasks."""
+    """One copy a process, which Spark's Python workers keep between tasks on the same device."""
+    return _unpack(model, str(worker_device()))
+
+
+@lru_cache(maxsize=1)
+def _unpack(model: ShippedModel, device: str) -> Storyteller:
     with TemporaryDirectory() as folder:
         for name, contents in model.value.items():
             Path(folder, name).parent.mkdir(parents=True, exist_ok=True)

@@ -14,6 +14,7 @@ from pyspark.sql import DataFrame, SparkSession
 from conf.loading import load_settings
 from schemas import MAX_PHOTOS, SPLITS, TOLD_ALBUMS
 from spark_jobs.albums import dataset_albums, holds_files, table_albums
+from spark_jobs.gpu_tasks import map_with_network
 from spark_jobs.session import spark_schema, start_spark
 from spark_jobs.shipping import ShippedModel, ship, unpack
 from storymine import InputError, Storyteller
@@ -40,7 +41,7 @@ def tell_albums(albums: DataFrame, model: ShippedModel, model_uri: str) -> DataF
             ]
             yield pa.RecordBatch.from_pylist(rows, TOLD_ALBUMS.schema)
 
-    return albums.mapInArrow(run, spark_schema(TOLD_ALBUMS))
+    return map_with_network(albums, run, spark_schema(TOLD_ALBUMS))
 
 
 def main(spark: SparkSession, arguments: argparse.Namespace) -> dict[str, Any]:

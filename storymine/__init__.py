@@ -5,6 +5,7 @@ The names in `__all__` are the whole public API. Every submodule is private.
 
 from typing import TYPE_CHECKING, Any
 
+from storymine.cores import share_cores
 from storymine.errors import InputError
 
 if TYPE_CHECKING:
@@ -12,6 +13,8 @@ if TYPE_CHECKING:
 
 __version__ = "0.1.0"
 __all__ = ["InputError", "Story", "Storyteller", "__version__"]
+
+share_cores()
 
 
 def __getattr__(name: str) -> Any:

@@ -4,14 +4,13 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+import storymine  # noqa: F401  (it must set how threads wait before a test imports torch)
 from tests.browser import browser, page  # noqa: F401
 from tests.commands import storymine_json
 from tests.demo import DEMO, write_annotations
 
 # No test may log to a server that the developer has set up.
 os.environ.pop("MLFLOW_TRACKING_URI", None)
-# Two workers share the cores, and threads that wait for each other would spin.
-os.environ.setdefault("OMP_NUM_THREADS", "1")
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 

@@ -14,7 +14,7 @@ MAY_IMPORT = {
     "trainer": {"schemas", "conf", "storymine"},
 }
 LAYERS = [
-    {"errors", "InputError", "__version__"},
+    {"cores", "errors", "InputError", "__version__"},
     {"store"},
     {"models", "readers", "vision", "text", "rules"},
     {"telling", "evaluation", "reports", "Storyteller"},

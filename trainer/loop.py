@@ -65,6 +65,7 @@ class Loop:
             self.run.catch_up(progress.curves)
         if progress.epoch >= self.optimiser.epochs:
             return progress
+        self.ranks.meet()  # the leader may have waited long for MLflow
         engine = self._engine()
         if progress.epoch:
             self.checkpoints.resume(engine, progress)
@@ -77,6 +78,7 @@ class Loop:
             self.checkpoints.save(engine, progress, self.ranks)
             if self.run:
                 self.run.log_points(progress.curves[logged:])
+            self.ranks.meet()
         engine.destroy()
         return progress
 

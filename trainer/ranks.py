@@ -6,6 +6,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from datetime import timedelta
 from pathlib import Path
 from tempfile import gettempdir
 from typing import TypeVar
@@ -14,13 +15,18 @@ import deepspeed
 import psutil
 import torch
 import torch.distributed as dist
-from deepspeed.accelerator import get_accelerator
+from deepspeed.accelerator import get_accelerator, set_accelerator
+from deepspeed.accelerator.cpu_accelerator import CPU_Accelerator
+from deepspeed.constants import default_pg_timeout
 
 from storymine.errors import InputError
+from storymine.models.device import VISIBLE_GPUS, gpu_works
+from storymine.pipeline.events import Event, emit
 from storymine.store.workspace import Workspace
 from trainer.extension import load_extension
 
 T = TypeVar("T")
+_FOR_EVER = timedelta(days=24)  # its milliseconds still fit a C int
 
 
 @dataclass(frozen=True)
@@ -28,6 +34,8 @@ class Ranks:
     rank: int
     count: int
     device: torch.device
+    waiting: dist.ProcessGroup
+    """Where ranks wait for the leader, for as long as it takes. Gloo still notices a rank that has died."""
 
     @property
     def leads(self) -> bool:
@@ -40,11 +48,11 @@ class Ranks:
         return value.item()
 
     def meet(self) -> None:
-        dist.barrier()
+        dist.barrier(self.waiting)
 
     def from_leader(self, value: T) -> T:
         shared = [value]
-        dist.broadcast_object_list(shared)
+        dist.broadcast_object_list(shared, group=self.waiting)
         return shared[0]
 
 
@@ -62,33 +70,54 @@ def join_ranks(workspace: Workspace) -> Iterator[Ranks]:
         torch.set_num_threads(max(1, torch.get_num_threads() // local_count))
     # Adam's moments for rare words decay into denormal numbers, which a CPU handles very slowly.
     torch.set_flush_denormal(True)
-    accelerator = get_accelerator()
-    accelerator.set_device(local_rank)
-    backend = "nccl" if torch.cuda.is_available() else "gloo"
     # ninja, which builds DeepSpeed's extensions, is installed beside this Python.
     os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
 
     with ExitStack() as stack:
         if rank == 0:
             stack.enter_context(workspace.locked())
-        if count == local_count:
-            _meet_on_this_machine(backend, rank, count)
+        store = _local_store(count) if count == local_count else next(dist.rendezvous("env://"))[0]
+        device = _agree_on_device(store, rank, count, local_rank, local_count)
+        backend = "nccl" if device.type == "cuda" else "gloo"
+        dist.init_process_group(backend, store=store, rank=rank, world_size=count, timeout=default_pg_timeout)
+        waiting = dist.new_group(backend="gloo", timeout=_FOR_EVER)
         load_extension()
         deepspeed.init_distributed(backend)
         dist.barrier()
         _unlink_shared_memory(local_rank)
-        yield Ranks(rank, count, torch.device(accelerator.device_name(local_rank)))
+        yield Ranks(rank, count, device, waiting)
+        dist.barrier(waiting)  # ending an NCCL group is collective too, and the leader is still scoring
         dist.destroy_process_group()
 
 
-def _meet_on_this_machine(backend: str, rank: int, count: int) -> None:
+def _agree_on_device(
+    store: dist.Store, rank: int, count: int, local_rank: int, local_count: int
+) -> torch.device:
+    """Ranks must share a backend, so all take the CPU if one has no GPU that works."""
+    wants_gpu = get_accelerator().device_name() == "cuda"
+    if wants_gpu and 0 < (gpus := torch.cuda.device_count()) < local_count:
+        raise InputError(
+            f"{local_count} ranks need as many GPUs, and {socket.gethostname()} has {gpus} for them. "
+            f"Lower deepspeed.ranks or the hostfile's slots, or name more GPUs in {VISIBLE_GPUS}."
+        )
+    store.set(f"gpu-{rank}", str(wants_gpu and gpu_works(local_rank)))
+    lacking = [each for each in range(count) if store.get(f"gpu-{each}") != b"True"]
+    if wants_gpu and lacking:
+        set_accelerator(CPU_Accelerator())
+    if rank == 0 and lacking and (wants_gpu or len(lacking) < count):
+        emit(Event(kind="note", text=f"training on the CPU, as rank {lacking[0]} has no GPU that works"))
+    get_accelerator().set_device(local_rank)
+    return torch.device(get_accelerator().device_name(local_rank))
+
+
+def _local_store(count: int) -> dist.Store:
     """Meet through a file: torch's TCP store listens on every interface, whatever the master's address."""
     loopback = next(name for _, name in socket.if_nameindex() if name.startswith("lo"))
     os.environ.setdefault("GLOO_SOCKET_IFNAME", loopback)
     os.environ.setdefault("NCCL_SOCKET_IFNAME", loopback)
     launcher = psutil.Process(os.getppid())
     meeting = Path(gettempdir()) / f"storymine-ranks-{launcher.pid}-{launcher.create_time():.2f}"
-    dist.init_process_group(backend, store=dist.FileStore(str(meeting), count), rank=rank, world_size=count)
+    return dist.FileStore(str(meeting), count)
 
 
 def _unlink_shared_memory(local_rank: int) -> None:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from conf.deepspeed_config import deepspeed_config
 from schemas import CAPTIONS, PHOTOS, REJECTS
 from storymine.errors import InputError
+from storymine.pipeline.deepspeed_command import remote_hosts
 from storymine.pipeline.launch import launcher
 from storymine.pipeline.plan import Plan
 from storymine.pipeline.status import rejected
@@ -85,6 +86,7 @@ def lone_albums(plan: Plan) -> Iterator[str]:
 
 def _check_trainer(plan: Plan) -> None:
     deepspeed_config(plan.settings.deepspeed)
+    remote_hosts(plan.settings.deepspeed)
     Registry(plan.workspace).experiment()
 
 

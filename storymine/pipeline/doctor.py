@@ -13,6 +13,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from storymine.errors import InputError
+from storymine.models.device import gpu_faults, gpu_variables
 from storymine.store import resources
 from storymine.store.java import java_command, java_version, require_java
 
@@ -105,7 +106,7 @@ def _extension(fix: bool) -> str:
     # In a process of its own: DeepSpeed and the compiler write to stdout, which --json must keep clean.
     done = subprocess.run(
         [sys.executable, "-P", "-m", "trainer.extension", "build" if fix else "look"],
-        env=os.environ | {"PATH": _search_path()},
+        env=os.environ | gpu_variables() | {"PATH": _search_path()},
         capture_output=True,
         errors="replace",
     )
@@ -126,7 +127,11 @@ def _extension(fix: bool) -> str:
 
 
 def _gpu() -> str:
-    import torch
-
-    names = [torch.cuda.get_device_name(device) for device in range(torch.cuda.device_count())]
-    return ", ".join(names) or "none that torch can use (see `nvidia-smi`); everything runs on the CPU"
+    faults = gpu_faults()
+    found = [
+        f"torch cannot use GPU {name} ({fault})" if fault else f"GPU {name} works"
+        for name, fault in faults.items()
+    ]
+    if all(faults.values()):
+        found = [*(found or ["none that torch can use (see `nvidia-smi`)"]), "everything runs on the CPU"]
+    return "; ".join(found)

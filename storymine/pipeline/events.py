@@ -3,17 +3,16 @@
 Their own output is too noisy to carry progress, and goes to a log.
 """
 
+import fcntl
 import os
 import sys
 import threading
-import time
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Literal
 
-import psutil
 from pydantic import BaseModel
 
 from conf import SettingsError
@@ -21,6 +20,9 @@ from storymine.errors import InputError
 
 EVENTS_VARIABLE = "STORYMINE_EVENTS"
 LISTENER_VARIABLE = "STORYMINE_LISTENER"
+"""Names a file that the launching command keeps locked for as long as it lives."""
+LAUNCH_FILE = "launch.json"
+"""Lies beside that file, with the variables for ranks on other machines. They may be secrets."""
 
 
 class Event(BaseModel):
@@ -34,6 +36,7 @@ class Event(BaseModel):
 def emit(event: Event) -> None:
     if path := os.environ.get(EVENTS_VARIABLE):
         with Path(path).open("a", encoding="utf-8") as file:
+            fcntl.flock(file, fcntl.LOCK_EX)  # appending is not atomic on a network file system
             file.write(event.model_dump_json() + "\n")
     if event.kind != "progress":
         print(
@@ -45,7 +48,7 @@ def emit(event: Event) -> None:
 def reporting_faults() -> Iterator[None]:
     """Wrap a launched script: a fault in the input exits 2, and any other is passed up with its cause."""
     if listener := os.environ.get(LISTENER_VARIABLE):
-        threading.Thread(target=_exit_after, args=(int(listener),), daemon=True).start()
+        threading.Thread(target=_exit_after, args=(Path(listener),), daemon=True).start()
     try:
         yield
     except (InputError, SettingsError) as error:
@@ -56,10 +59,11 @@ def reporting_faults() -> Iterator[None]:
         raise
 
 
-def _exit_after(listener: int) -> None:
-    """End this script when the launching command is gone, as SIGKILL gives it no chance to end us."""
-    with suppress(psutil.NoSuchProcess):
-        process = psutil.Process(listener)
-        while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
-            time.sleep(0.5)
+def _exit_after(lock: Path) -> None:
+    """End this script with the launching command, which may be killed or be on another machine."""
+    with suppress(OSError), lock.open("rb") as file:
+        fcntl.flock(file, fcntl.LOCK_SH)
+    with suppress(OSError):
+        lock.with_name(LAUNCH_FILE).unlink(missing_ok=True)  # a killed command cannot remove it
+        print(f"Ending, since the launching command no longer locks {lock}.", file=sys.stderr, flush=True)
     os._exit(1)

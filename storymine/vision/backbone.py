@@ -1,7 +1,7 @@
 """A timm network that turns a photo into pooled channel activations."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cache, cached_property
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +12,7 @@ from PIL import Image
 from pydantic import BaseModel
 
 from storymine.errors import InputError
-from storymine.models.device import worker_device
+from storymine.models.device import once_per_device, worker_device
 from storymine.models.onednn import use_onednn
 from storymine.vision.hub import checked_commit, fetched, folder_revision, present_revision
 
@@ -120,7 +120,7 @@ def timm_model(extractor: Extractor, **options: int) -> Any:
         raise InputError(f"{extractor.backbone} cannot be loaded as a timm model: {error!r}") from None
 
 
-@cache
+@once_per_device
 def load_backbone(extractor: Extractor) -> Backbone:
     """One copy a process, which Spark's Python workers keep between tasks."""
     return Backbone(extractor)

@@ -1,7 +1,6 @@
 """A pretrained object detector."""
 
 from collections.abc import Sequence
-from functools import cache
 from itertools import groupby
 from typing import Any
 
@@ -11,7 +10,7 @@ from pydantic import BaseModel
 
 from conf.settings import Graphs
 from storymine.errors import InputError
-from storymine.models.device import worker_device
+from storymine.models.device import once_per_device, worker_device
 from storymine.models.onednn import use_onednn
 from storymine.vision.hub import checked_commit, revision_of
 
@@ -96,7 +95,7 @@ class Detector:
         return sorted(objects, key=lambda each: -each["score"])[: self.detection.max_objects]
 
 
-@cache
+@once_per_device
 def load_detector(detection: Detection) -> Detector:
     """One copy a process, which Spark's Python workers keep between tasks."""
     return Detector(detection)
