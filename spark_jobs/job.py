@@ -32,6 +32,8 @@ class Job:
         self.note = ""
         """Shown beside the progress bar."""
         self._pinned = pin(stage.inputs, self.tables)
+        for part in (*stage.inputs, stage.output):
+            self.tables.repair(part)
 
     def snapshots(self, table: Table) -> list[Snapshot]:
         return [snapshot for part, snapshot in self._pinned.items() if part.table is table]

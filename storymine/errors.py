@@ -11,7 +11,7 @@ _OUTSIDE = {
         "A file cannot be opened or written. Give access to it, or name another --workspace."
     ),
     LOST_SERVER: "The MLflow server does not answer. Bring it back.",
-    "Generic (S3|GCS|MicrosoftAzure) error": "The tables' object store cannot be reached. Restore access to it.",
+    "Generic (S3|GCS|MicrosoftAzure) error": "The tables' object store cannot be reached. Restore access.",
 }
 
 

@@ -1,16 +1,20 @@
 """The latest checkpoint, to resume from, and the best weights, to keep."""
 
+import re
 import shutil
+from contextlib import chdir
 from pathlib import Path
+from zipfile import is_zipfile
 
 from deepspeed import DeepSpeedEngine
 from pydantic import BaseModel
 from safetensors.torch import load_file
 from torch import Tensor
 
-from storymine.errors import InputError
+from storymine.errors import DamageError, InputError
 from storymine.models.weights import stored_weights, write_weights
 from storymine.store.files import read_versioned, write_atomically
+from storymine.store.model_files import has_whole_weights
 from trainer.ranks import Ranks
 
 FORMAT_VERSION = 1
@@ -51,11 +55,40 @@ class Checkpoints:
                 f"The interrupted training ran with {progress.layout}, not {_layout(engine)}. "
                 f"Resume it the same way, or delete {self.folder} to start again."
             )
-        loaded, _ = engine.load_checkpoint(str(self.folder), tag=f"latest-{progress.epoch}")
+        with chdir(self.folder):  # DeepSpeed globs the path, in which a "*" would match other workspaces
+            loaded, _ = engine.load_checkpoint(".", tag=f"latest-{progress.epoch}")
         if loaded is None:
             raise InputError(
                 f"{self.folder} has lost its latest checkpoint. Delete the folder to start again."
             )
+
+    def discard_damaged(self, epochs: int) -> bool:
+        """Forget progress whose files are missing or cut short, and say whether all epochs are lost."""
+        unvalidated = Checkpoints(self.folder / "unvalidated")
+        whole = self._is_whole(epochs)
+        if not (whole and unvalidated._is_whole(epochs=None)):
+            unvalidated._progress_file.unlink(missing_ok=True)
+        if not whole:
+            self._progress_file.unlink()
+        return not whole
+
+    def _is_whole(self, epochs: int | None) -> bool:
+        """`epochs` is None for an epoch that awaits its validation, and so has no best weights."""
+        try:
+            progress = self.progress()
+        except DamageError:
+            return False
+        if progress is None:
+            return True
+        if epochs is not None and not has_whole_weights(self._best(progress)):
+            return False
+        if epochs is not None and progress.epoch >= epochs:
+            return True  # nothing will resume
+        # torch saves ZIP archives, whose directory is at their end.
+        files = [path.name for path in self.folder.glob(f"latest-{progress.epoch}/*.pt") if is_zipfile(path)]
+        ranks, stage = map(int, re.findall(r"\d+", progress.layout))
+        shards = sum(name.endswith("optim_states.pt") for name in files)
+        return any(name.endswith("model_states.pt") for name in files) and (stage == 0 or shards >= ranks)
 
     def save(self, engine: DeepSpeedEngine, progress: Progress, ranks: Ranks) -> None:
         """Every rank must call this, as each holds a share of the optimiser."""

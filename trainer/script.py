@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from conf.loading import load_settings
 from conf.settings import Optimiser
 from storymine.pipeline.arguments import plan_from, script_parser
-from storymine.pipeline.events import reporting_faults
+from storymine.pipeline.events import Event, emit, reporting_faults
 from storymine.pipeline.plan import Plan
 from storymine.pipeline.training import Outcome, Training
 from storymine.store.registry import Run
@@ -45,6 +45,13 @@ def fitted(
     an outcome to fill in, which is saved after it. Other ranks get None.
     """
     checkpoints = Checkpoints(training.folder)
+    if ranks.leads:
+        if checkpoints.discard_damaged(optimiser.epochs):
+            text = f"the checkpoint in {training.folder} is damaged, so the training starts again"
+            emit(Event(kind="note", stage=label, text=text))
+        if checkpoints.progress() is None:
+            training.forget_scored()
+    ranks.meet()
     if not ranks.leads:
         Loop(label, task, optimiser, plan.settings, ranks, checkpoints, None).fit()
         yield None

@@ -16,6 +16,7 @@ from storymine.store.ragged import Ragged
 
 # A change of layout needs a new name, or a training that is resumed would meet the old one.
 _NAME = "spool-3"
+_SIZES = "sizes.json"
 _KEY = np.dtype("S16")
 
 
@@ -32,11 +33,13 @@ class Spool:
         folder, partial = parent / _NAME, parent / f"{_NAME}.partial"
         parent.mkdir(parents=True, exist_ok=True)
         with FileLock(parent / ".spool.lock"):
-            if not folder.exists():
+            if not _is_whole(folder):
+                remove_spool(parent)
                 shutil.rmtree(partial, ignore_errors=True)  # left by a killed process
                 partial.mkdir(exist_ok=True)
                 try:
                     fill(cls(partial))
+                    (partial / _SIZES).write_text(_sizes(partial))
                     partial.rename(folder)
                 finally:
                     shutil.rmtree(partial, ignore_errors=True)
@@ -98,6 +101,16 @@ class Spool:
 def keys_of(names: Iterable[str]) -> np.ndarray:
     """Of one size, however long the names are."""
     return np.array([hashlib.blake2b(name.encode(), digest_size=16).digest() for name in names], _KEY)
+
+
+def _sizes(folder: Path) -> str:
+    return json.dumps(
+        {path.name: path.stat().st_size for path in sorted(folder.iterdir()) if path.name != _SIZES}
+    )
+
+
+def _is_whole(folder: Path) -> bool:
+    return (folder / _SIZES).exists() and (folder / _SIZES).read_text() == _sizes(folder)
 
 
 def remove_spool(parent: Path) -> None:

@@ -5,7 +5,7 @@ from storymine.cli.output import print_json, print_table
 
 
 def status(workspace: WorkspaceOption = DEFAULT_WORKSPACE, as_json: JsonOption = False) -> None:
-    """Show the tables, what is stale, and what was rejected and why."""
+    """Show the tables, what is damaged or stale, and what was rejected and why."""
     from storymine.pipeline.overlap import Overlap
     from storymine.pipeline.status import workspace_status
     from storymine.store.workspace import Workspace
@@ -14,7 +14,7 @@ def status(workspace: WorkspaceOption = DEFAULT_WORKSPACE, as_json: JsonOption =
     if as_json:
         print_json(found)
         return
-    if not found["tables"]:
+    if not found["tables"] and not found["damaged"]:
         print(f"{workspace} holds nothing yet. Start with `storymine run` or `storymine ingest KIND:PATH`.")
         return
     sources = (
@@ -24,12 +24,18 @@ def status(workspace: WorkspaceOption = DEFAULT_WORKSPACE, as_json: JsonOption =
     )
     print_table(["data set", "source"], sources)
     print_table(
-        ["table", "rows", "path"], ([name, t["rows"], t["path"]] for name, t in found["tables"].items())
+        ["table", "rows", "path"],
+        (
+            [name, "damaged" if t["rows"] is None else t["rows"], t["path"]]
+            for name, t in found["tables"].items()
+        ),
     )
     if found["rejected"]:
         columns = ["dataset", "stage", "reason", "count", "example", "detail"]
         print_table(columns, ([row[name] for name in columns] for row in found["rejected"]), title="Rejected")
     if found["overlap"]:
         print(Overlap(**found["overlap"]).describe())
+    for fault in found["damaged"]:
+        print(fault)
     print("Stale:", ", ".join(found["stale"]) or "nothing")
     print("This is as of the last ingest. `storymine run` looks for changed files first.")

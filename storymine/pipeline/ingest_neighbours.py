@@ -59,5 +59,7 @@ def _neighbours(workspace: Workspace, dataset: str, reached: set[str], shares: S
 
 
 def _hashes(tables: Tables, dataset: str) -> dict[str, str]:
+    if tables.damage(Part(PHOTOS, dataset)):
+        return {}  # the splits are made to agree when that data set is read again
     columns = tables.read(Part(PHOTOS, dataset), ["photo_id", "content_hash"]).to_pydict()
     return dict(zip(*columns.values(), strict=True))

@@ -86,7 +86,9 @@ def keep_embeddings(plan: Plan, training: Training) -> bool:
     tables = plan.tables
     for stage in (stage for stage in plan.stages_of("pretrain") if not stage.is_current(tables)):
         graphs, record = training.pinned[plan.scene_graphs(stage.output.dataset)], tables.record(stage.output)
-        if not record or tables.first(stage.output, ["encoder"]) != {"encoder": outcome.model}:
+        if not record or not record.digest:
+            return False
+        if tables.first(stage.output, ["encoder"]) != {"encoder": outcome.model}:
             return False
         if (graphs.dataset, graphs.digest) not in {(each.dataset, each.digest) for each in record.inputs}:
             return False

@@ -15,6 +15,7 @@ from storymine.pipeline.plan import Plan
 from storymine.pipeline.pretraining import keep_embeddings, pretraining, pretraining_split
 from storymine.pipeline.stages import stale_stages
 from storymine.pipeline.training import Outcome, finished_story, relation_training, story_training
+from storymine.store.paths import require_table_root
 from storymine.store.workspace import Source, Workspace
 
 
@@ -23,6 +24,7 @@ def settle_table_root(workspace: Workspace, settings: Settings) -> None:
     if settings.tables is None:
         return
     root = settings.tables if "://" in settings.tables else str(Path(settings.tables).expanduser().resolve())
+    require_table_root(root)
     with workspace.editing() as state:
         if state.datasets and root.rstrip("/") != workspace.tables.root:
             raise InputError(

@@ -1,4 +1,4 @@
-"""What a workspace holds, what is stale in it, and what was left out."""
+"""What a workspace holds, what is damaged or stale in it, and what was left out."""
 
 from collections import Counter
 from dataclasses import asdict
@@ -7,35 +7,81 @@ from typing import Any
 from conf.settings import Data, Settings
 from schemas import REJECTS, TABLES
 from storymine.errors import InputError
+from storymine.pipeline.ingest import lost_parts
+from storymine.pipeline.ingest_sources import check_present
 from storymine.pipeline.overlap import overlap
 from storymine.pipeline.plan import Plan
+from storymine.pipeline.pretraining import pretraining, pretraining_split
 from storymine.pipeline.stages import stale_stages
 from storymine.pipeline.training import finished_story, relation_training
-from storymine.store.tables import Part
-from storymine.store.workspace import Workspace
+from storymine.store.registry import MODEL_CURE, Registry, describe_lost
+from storymine.store.tables import Part, Tables
+from storymine.store.workspace import Dataset, Workspace
 
 
 def workspace_status(workspace: Workspace) -> dict[str, Any]:
     """The document that `status --json` prints. Derived tables are the variants that were used last."""
     state, tables = workspace.state(), workspace.tables
     parts = [Part(table, key=state.last_keys.get(name, "")) for name, table in TABLES.items()]
+    faults = {part: tables.damage(part) for part in parts}
+    lost = {name: lost_parts(tables, name, dataset) for name, dataset in state.datasets.items()}
+    unread = [name for name in state.last_datasets if lost.get(name)]
+    found = None if unread else overlap(tables, state.last_datasets, state.last_datasets)
+    return {
+        "tables": {
+            part.table.name: {"path": tables.uri(part), "rows": None if fault else tables.count(part)}
+            for part, fault in faults.items()
+            if fault or tables.open(part)
+        },
+        "datasets": {name: sources.model_dump(exclude_none=True) for name, sources in state.datasets.items()},
+        "damaged": [
+            *(
+                f"{fault} `storymine run` makes it again."
+                for part, fault in faults.items()
+                if fault and part.key
+            ),
+            *(
+                _describe_lost(tables, name, state.datasets[name], each)
+                for name, each in lost.items()
+                if each
+            ),
+            *_mlflow_damage(Registry(workspace)),
+        ],
+        "stale": [
+            *(f"ingest ({name})" for name in unread),
+            *(_stale(workspace) if state.last_datasets else []),
+        ],
+        "overlap": found and asdict(found),
+        "rejected": [] if faults[Part(REJECTS)] else _rejects_by_reason(tables),
+    }
+
+
+def _rejects_by_reason(tables: Tables) -> list[dict[str, Any]]:
     rejects = (
         tables.read(Part(REJECTS)).sort_by("key").group_by(["dataset", "stage", "reason"], use_threads=False)
     )
     counted = rejects.aggregate([("key", "count"), ("key", "first"), ("detail", "first")]).sort_by("reason")
-    return {
-        "tables": {
-            part.table.name: {"path": tables.uri(part), "rows": tables.count(part)}
-            for part in parts
-            if tables.open(part)
-        },
-        "datasets": {name: sources.model_dump(exclude_none=True) for name, sources in state.datasets.items()},
-        "stale": _stale(workspace) if state.last_datasets else [],
-        "overlap": (found := overlap(tables, state.last_datasets, state.last_datasets)) and asdict(found),
-        "rejected": counted.rename_columns(
-            {"key_count": "count", "key_first": "example", "detail_first": "detail"}
-        ).to_pylist(),
-    }
+    names = {"key_count": "count", "key_first": "example", "detail_first": "detail"}
+    return counted.rename_columns(names).to_pylist()
+
+
+def _describe_lost(tables: Tables, name: str, dataset: Dataset, parts: list[Part]) -> str:
+    faults = (tables.damage(part) or f"The table {tables.uri(part)} has lost its rows." for part in parts)
+    cure = "`storymine run` reads its source again."
+    try:
+        check_present(name, dataset)
+    except InputError as error:
+        cure = str(error)
+    if dataset.transactions:
+        cure = f"Give {dataset.transactions.path} to --transactions again."
+    return f"The data set {name} is incomplete. {' '.join(faults)} {cure}"
+
+
+def _mlflow_damage(registry: Registry) -> list[str]:
+    try:
+        return [f"{describe_lost(*each)} {MODEL_CURE}" for each in registry.damaged_models().items()]
+    except InputError as error:
+        return [str(error)]
 
 
 def _stale(workspace: Workspace) -> list[str]:
@@ -53,9 +99,15 @@ def _stale(workspace: Workspace) -> list[str]:
             and not relation_training(plan).finished(tested=False)
         ):
             return list(dict.fromkeys(["relations", *stages, "scene_graphs", "pretrain", "train"]))
+        if settings.uses_embeddings and not stages and not _has_encoder(plan):
+            stages.append("pretrain")
         return stages if finished_story(plan) else [*stages, "train"]
     except InputError as error:
         return [f"unknown: {error}"]
+
+
+def _has_encoder(plan: Plan) -> bool:
+    return pretraining(plan, pretraining_split(plan)).finished(tested=False) is not None
 
 
 def rejected(plan: Plan) -> dict[str, int]:

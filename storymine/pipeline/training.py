@@ -125,7 +125,10 @@ class Training:
         return outcome if outcome and outcome.model and ("test" in outcome.scores or not tested) else None
 
     def save(self, outcome: Outcome) -> None:
-        write_atomically(self.folder / self._outcome_name(self.registry.identity), outcome.model_dump_json(indent=1).encode())
+        write_atomically(
+            self.folder / self._outcome_name(self.registry.identity),
+            outcome.model_dump_json(indent=1).encode(),
+        )
 
     def open_run(self, plan: Plan, parent: str | None = None, name: str | None = None) -> tuple[Run, Outcome]:
         """This training's MLflow run: the one that was interrupted, or a new one with its settings logged."""
@@ -144,7 +147,7 @@ class Training:
         return run, outcome
 
     def _outcomes(self) -> dict[Path, Outcome]:
-        """Those whose runs this store has. A store has many URIs, so the run's id decides, and no file name."""
+        """The outcomes whose runs are in this store. A store has many URIs, so the run's id decides."""
         found = {}
         for path in sorted(self.folder.glob(self._outcome_name("?" * len(self.registry.identity)))):
             with suppress(DamageError):  # the trainer registers the model again

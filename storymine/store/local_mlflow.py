@@ -4,8 +4,11 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from urllib.parse import unquote, urlparse
 
 from filelock import FileLock
+
+from storymine.errors import DamageError
 
 # MLflow records where artifacts are as absolute URIs, and has no call that changes them.
 _LOCATIONS = [
@@ -28,12 +31,42 @@ def create_database(database: Path) -> None:
             Path(folder, database.name).replace(database)
 
 
+def sqlite_file(uri: str) -> Path | None:
+    """The file that an SQLite URI names, however the URI spells it."""
+    if not uri.startswith("sqlite"):
+        return None
+    from sqlalchemy import make_url
+
+    return Path(make_url(uri).database or "").resolve()
+
+
+def require_whole_database(database: Path) -> None:
+    """MLflow would retry a broken file for minutes, and take an emptied one for a new store."""
+    with closing(sqlite3.connect(database, timeout=30)) as store:
+        try:
+            (verdict,) = store.execute("PRAGMA quick_check(1)").fetchone()
+            (page_size,) = store.execute("PRAGMA page_size").fetchone()
+        except sqlite3.DatabaseError as error:
+            if error.sqlite_errorcode not in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+                raise
+            verdict, page_size = str(error), 1
+    if verdict != "ok" or (size := database.stat().st_size) % page_size or not size:
+        raise DamageError(
+            f"MLflow's database {database} is damaged or cut short.",
+            "Restore it from a backup, or delete it: the list of runs is then lost, and `storymine run` "
+            "registers its models again from their checkpoints.",
+        )
+
+
 def follow_move(database: Path, experiment: str, artifacts: Path) -> None:
     """Point the experiment at `artifacts`, if the workspace was moved or copied since it was last used."""
     with closing(sqlite3.connect(database, timeout=30)) as store, store:
         query = "SELECT artifact_location FROM experiments WHERE name = ?"
         found = store.execute(query, [experiment]).fetchone()
-        if found and found[0] != artifacts.as_uri() and artifacts.is_dir():
+        if not found or found[0] == artifacts.as_uri():
+            return
+        # Artifacts that lie beside no database were put there on purpose, and have not moved.
+        if artifacts.is_dir() or (Path(unquote(urlparse(found[0]).path)).parent / database.name).exists():
             for table, column in _LOCATIONS:
                 store.execute(
                     f"UPDATE {table} SET {column} = :new || substr({column}, length(:old) + 1) "

@@ -12,15 +12,22 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from storymine.errors import LOST_SERVER, InputError
+from storymine.errors import LOST_SERVER, DamageError, InputError
 from storymine.store.lineage import fingerprint
-from storymine.store.local_mlflow import create_database, follow_move
+from storymine.store.local_mlflow import create_database, follow_move, require_whole_database, sqlite_file
+from storymine.store.model_files import SIZES_TAG, file_sizes, lost_model_file
+from storymine.store.paths import require_database_path
 from storymine.store.workspace import Workspace
 
 EXPERIMENT = "storymine"
 STORYTELLER = "storymine"
 RELATION_CLASSIFIER = "storymine-relations"
 GRAPH_ENCODER = "storymine-graph-encoder"
+MODEL_CURE = (
+    "Restore the file from a backup, or use `storymine run` with the model's settings, "
+    "which registers it again as a new version. `storymine ui` can delete this one."
+)
+_DATABASE = "mlflow/mlflow.db"
 
 os.environ.setdefault("MLFLOW_DISABLE_TELEMETRY", "true")
 os.environ.setdefault("MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR", "false")
@@ -28,12 +35,23 @@ os.environ.setdefault("MLFLOW_LOGGING_LEVEL", "WARNING")
 os.environ.setdefault("MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT", "true")  # a server's links would spoil --json
 
 
+def describe_lost(uri: str, file: Path) -> str:
+    return f"The model {uri} is damaged: {file} is missing or cut short."
+
+
 class Registry:
     def __init__(self, workspace: Workspace) -> None:
-        self.server = os.environ.get("MLFLOW_TRACKING_URI") or None
-        self._folder = workspace.folder / "mlflow"
-        self._database, self._artifacts = self._folder / "mlflow.db", self._folder / "artifacts"
-        self.uri = self.server or f"sqlite:///{self._database}"
+        named = os.environ.get("MLFLOW_TRACKING_URI", "")
+        file, own = sqlite_file(named), workspace.folder / _DATABASE
+        self.server = named if named and file != own.resolve() else None
+        """The URI that the user names, unless it is a spelling of the workspace's own database."""
+        self._workspace = workspace.folder
+        self._database: Path | None = None if self.server else own
+        """A workspace's database, this one's or another's, whose artifacts lie beside it."""
+        if self.server and file and file.match(_DATABASE) and (file.parents[1] / "workspace.json").exists():
+            self._database = file
+        self._artifacts = (self._database or own).with_name("artifacts")
+        self.uri = self.server or f"sqlite:///{own}"
         self._shown = re.sub(r"//[^/]*@", "//", self.uri)  # without a password
 
     @property
@@ -43,32 +61,34 @@ class Registry:
 
     @property
     def exists(self) -> bool:
-        return bool(self.server) or self._database.exists()
+        return self._database is None or self._database.exists()
 
     @cached_property
     def client(self) -> Any:
         from mlflow import MlflowClient
 
-        if not self.server:
+        if self._database:
+            require_database_path(str(self._database))
             if not self.exists:
                 create_database(self._database)
+            require_whole_database(self._database)
             follow_move(self._database, EXPERIMENT, self._artifacts)
         return MlflowClient(self.uri, self.uri)
 
     def how_to_open(self) -> str:
         if self.uri.startswith("http"):
             return self._shown
-        return shlex.join(
-            [str(Path(sys.executable).with_name("mlflow")), "ui", "--backend-store-uri", self._shown]
-        )
+        program = Path(sys.executable).with_name("storymine")
+        return shlex.join([str(program), "ui", "--workspace", str(self._workspace)])
 
     def experiment(self) -> Any:
         """Ours, or None before the first run. This is also the check that the store can be used."""
         found = self.lookup("get_experiment_by_name", EXPERIMENT)
         if found and found.lifecycle_stage != "active":
             raise InputError(
-                f"The MLflow experiment {EXPERIMENT} was deleted. With MLFLOW_TRACKING_URI="
-                f"{self._shown}, run `mlflow experiments restore --experiment-id {found.experiment_id}`."
+                f"The MLflow experiment {EXPERIMENT} was deleted. Restore it with: "
+                f"MLFLOW_DISABLE_TELEMETRY=true MLFLOW_TRACKING_URI={shlex.quote(self._shown)} "
+                f"mlflow experiments restore --experiment-id {found.experiment_id}"
             )
         return found
 
@@ -100,7 +120,32 @@ class Registry:
         return Run(self, found[0].info.run_id) if found else None
 
     def has_model(self, uri: str) -> bool:
-        return self.lookup("get_model_version", *uri.removeprefix("models:/").split("/")) is not None
+        """Whether the version is registered and has all its files."""
+        version = self.lookup("get_model_version", *uri.removeprefix("models:/").split("/"))
+        return version is not None and self._lost_file(version) is None
+
+    def damaged_models(self) -> dict[str, Path]:
+        """By URI, the versions in a workspace's store that have lost a file, each with such a file."""
+        if not self._database:
+            return {}
+        lost, token = {}, None
+        while page := self.lookup("search_model_versions", None, 1000, None, token):
+            ours = (each for each in page if each.name in (STORYTELLER, RELATION_CLASSIFIER, GRAPH_ENCODER))
+            lost |= {f"models:/{each.name}/{each.version}": self._lost_file(each) for each in ours}
+            if not (token := page.token):
+                break
+        return {uri: path for uri, path in sorted(lost.items()) if path}
+
+    def _lost_file(self, version: Any) -> Path | None:
+        """Files that a server keeps are checked only when they are loaded."""
+        from mlflow.utils.file_utils import local_file_uri_to_path
+
+        location = self._database and self.client.get_model_version_download_uri(
+            version.name, version.version
+        )
+        if not location or not location.startswith("file:"):
+            return None
+        return lost_model_file(Path(local_file_uri_to_path(location)), version.tags)
 
     def download(self, uri: str, folder: Path) -> Path:
         from mlflow.artifacts import download_artifacts
@@ -108,9 +153,13 @@ class Registry:
 
         if not self.exists:
             raise InputError(
-                f"{uri} is not a folder, and {self._folder.parent} has no MLflow store to look it up in. "
+                f"{uri} is not a folder, and {self._workspace} has no MLflow store to look it up in. "
                 "Name the workspace that trained the model, or set MLFLOW_TRACKING_URI."
             )
+        if re.fullmatch(r"models:/[^/@]+/\d+", uri):
+            version = self.lookup("get_model_version", *uri.split("/")[1:])
+            if version and (lost := self._lost_file(version)):
+                raise DamageError(describe_lost(uri, lost), MODEL_CURE)
         try:
             with self.as_default():
                 return Path(download_artifacts(uri, dst_path=str(folder)))
@@ -226,6 +275,7 @@ class Run:
             if error.error_code != "RESOURCE_ALREADY_EXISTS":
                 raise
         source = f"{self._client.get_run(self.id).info.artifact_uri}/model"
-        return (
-            f"models:/{name}/{self._client.create_model_version(name, source, self.id, dict(tags)).version}"
+        version = self._client.create_model_version(
+            name, source, self.id, {**tags, SIZES_TAG: file_sizes(folder)}
         )
+        return f"models:/{name}/{version.version}"

@@ -1,6 +1,5 @@
 """A workspace folder, and the small state file that names its data sets."""
 
-import re
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
@@ -10,10 +9,12 @@ from filelock import FileLock, Timeout
 from pydantic import BaseModel
 
 from storymine.errors import InputError
-from storymine.store.files import read_versioned, write_atomically
+from storymine.store.files import read_versioned, undamaged, write_atomically
+from storymine.store.paths import require_database_path, require_table_root
 from storymine.store.tables import Tables
 
 FORMAT_VERSION = 1
+_CURE = "Restore it from a backup, or delete it and ingest each data set again. Tables and models are kept."
 
 
 class Source(BaseModel, frozen=True):
@@ -66,10 +67,6 @@ class State(BaseModel):
 class Workspace:
     def __init__(self, folder: Path) -> None:
         self.folder = folder.expanduser().resolve()
-        if escape := re.search("%[0-9a-fA-F]{2}", str(self.folder)):
-            raise InputError(
-                f"Delta and MLflow would read {escape[0]} in {self.folder} as an escape. Use another folder."
-            )
         self.checkpoints = self.folder / "checkpoints"
         self.logs = self.folder / "logs"
         self.reports = self.folder / "reports"
@@ -82,7 +79,8 @@ class Workspace:
     def state(self) -> State:
         if not self._state_file.exists():
             return State()
-        return State.model_validate(read_versioned(self._state_file, FORMAT_VERSION))
+        with undamaged(self._state_file, _CURE):
+            return State.model_validate(read_versioned(self._state_file, FORMAT_VERSION, _CURE))
 
     @contextmanager
     def editing(self) -> Iterator[State]:
@@ -102,6 +100,8 @@ class Workspace:
     @contextmanager
     def _holding(self, name: str) -> Iterator[None]:
         """The system frees the lock if this process dies."""
+        require_table_root(self.tables.root)
+        require_database_path(str(self.folder))
         self.folder.mkdir(parents=True, exist_ok=True)
         lock = FileLock(self.folder / name)
         try:

@@ -10,6 +10,7 @@ from typing import Any
 from PIL import Image
 
 from storymine import __version__
+from storymine.store.model_files import SIZES_TAG, file_sizes
 from storymine.store.registry import STORYTELLER, Run
 
 
@@ -23,6 +24,8 @@ def register_storyteller(
     import mlflow
     import pandas as pd
 
+    sizes = {}
+
     def save_model(path: str, mlflow_model: Any, **_: object) -> None:
         mlflow.pyfunc.save_model(
             path,
@@ -33,6 +36,7 @@ def register_storyteller(
             signature=_signature(),
             input_example=pd.DataFrame({"photos": [[example_photo()]]}),
         )
+        sizes[SIZES_TAG] = file_sizes(Path(path))
 
     # pyfunc.log_model would load the model and run the example. Only Model.log can be told not to, and it
     # passes that option on to the flavor's save_model, which pyfunc's refuses.
@@ -44,7 +48,7 @@ def register_storyteller(
             flavor_name="pyfunc",
             validate_serving_input=False,
         )
-        version = mlflow.register_model(logged.model_uri, STORYTELLER, tags=dict(tags))
+        version = mlflow.register_model(logged.model_uri, STORYTELLER, tags={**tags, **sizes})
     return f"models:/{STORYTELLER}/{version.version}"
 
 

@@ -53,7 +53,7 @@ def test_a_second_run_skips_every_stage_and_commits_nothing(demo):
     assert len(lines) >= 12
     assert all("skipped" in line for line in lines)
     assert sorted(folder.glob("tables/**/_delta_log/*.json")) == commits
-    for expected in (result["model"], f"{result['metrics']['cider']:.4f}", "synthetic", "detr", "mlflow ui"):
+    for expected in (result["model"], f"{result['metrics']['cider']:.4f}", "synthetic", "detr", "storymine ui"):
         assert expected in again.stdout
 
 
