@@ -68,6 +68,7 @@ def ingest(
 
 def report_ingested(results: "list[Ingested]", listener: "Listener") -> None:
     from storymine.pipeline.events import Event
+    from storymine.readers.columns import describe_columns
 
     for result in results:
         stage = f"ingest ({result.dataset})"
@@ -77,9 +78,7 @@ def report_ingested(results: "list[Ingested]", listener: "Listener") -> None:
         counts |= {photos: result.photos, "vectors": result.vectors, "graphs": result.graphs}
         listener(Event(kind="done" if result.changed else "skipped", stage=stage, text=_listed(counts)))
         if result.columns:
-            used = ", ".join(f"{role}={name}" for role, name in result.columns["used"].items())
-            ignored = ", ".join(result.columns["ignored"]) or "none"
-            listener(Event(kind="note", text=f"columns used: {used}; ignored: {ignored}"))
+            listener(Event(kind="note", text=describe_columns(result.columns)))
         if result.rejected:
             listener(Event(kind="note", text=f"rejected: {_listed(result.rejected)}"))
 

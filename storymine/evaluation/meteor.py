@@ -14,8 +14,8 @@ from storymine.errors import InputError
 from storymine.evaluation.ngrams import Words
 from storymine.store.java import java_command, require_java
 
-MAX_WORDS = 2000
-"""The longest text that is aligned. Time and memory grow with the product of two texts' lengths."""
+# Aligning a text of this length takes about half a minute.
+_MAX_WORDS = 10_000
 _JAVA_OPTIONS = (
     "-Xmx2G",
     "-Dfile.encoding=UTF-8",
@@ -30,6 +30,10 @@ _METEOR_OPTIONS = ("-", "-", "-stdio", "-l", "en", "-t", "hter", "-a", "data/par
 _ALPHA, _BETA, _GAMMA, _DELTA = 0.40, 1.50, 0.35, 0.55
 _MATCHER_WEIGHTS = (1.0, 0.2, 0.6, 0.8)
 _CHUNKS = 20
+
+
+class TooLong(InputError):
+    """One item's texts cannot be aligned in METEOR's heap, or in reasonable time."""
 
 
 class Meteor:
@@ -57,6 +61,8 @@ class Meteor:
         For the prediction and then the reference: words, and function words. For each of the four matchers:
         matched content words of both, and matched function words of both. Then chunks, and matches of both.
         """
+        if max(map(len, (prediction, *references))) > _MAX_WORDS:
+            raise TooLong
         texts = [" ".join(words).replace("|||", "¦¦¦") for words in (*references, prediction)]
         counts = [float(count) for count in self._ask(["SCORE", *texts]).split()]
         if counts[_CHUNKS] == 1 and counts[-2:] == counts[:2]:
@@ -78,6 +84,8 @@ class Meteor:
         if not line[:1].isdigit():
             self._errors.seek(0)
             said = (self._errors.read().decode(errors="replace") + line).strip()
+            if "Java heap space" in said:
+                raise TooLong
             raise InputError(
                 f"METEOR stopped: {' '.join(said.splitlines()[:2]) or 'its process was killed'}\n"
                 "It needs 2 GB of free memory and a working Java: see `storymine doctor`."

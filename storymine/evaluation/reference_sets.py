@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 from pathlib import Path
 
 from schemas import CAPTIONS, STORIES
@@ -10,7 +11,7 @@ from storymine.evaluation.levels import Reference
 from storymine.readers.coco import add_coco
 from storymine.readers.columns import REFERENCES
 from storymine.readers.corpus import Caption, Corpus
-from storymine.readers.markers import all_without_markers
+from storymine.readers.markers import all_without_markers, without_markers
 from storymine.readers.predictions import NotStories, read_entries
 from storymine.readers.vist import add_captions, add_stories
 from storymine.store.tables import Part
@@ -50,18 +51,21 @@ def read_references(path: Path) -> ReferenceSet:
         if not error.has_annotations:
             raise
         return _read_annotations(path, add_coco if error.layout == "coco" else _add_vist)
-    kept = [entry for entry in entries if not entry.flagged]
+    kept, broken = [], []
+    for entry in entries:
+        if entry.flagged or not without_markers(entry.text).strip():
+            broken.append(f"{entry.id} ({'flagged_caption' if entry.flagged else 'story_lacks_sentence'})")
+        else:
+            kept.append(entry)
     texts = all_without_markers([entry.text for entry in kept])
     # As in `ingest`, every text is tokenised, so that the layout of its file cannot change a score.
     stories = [
         Reference(f"#{number:09}", entry.id, (entry.id,) if entry.of_photo else (), (normalise(text),))
         for number, (entry, text) in enumerate(zip(kept, texts, strict=True))
-        if text.strip()
     ]
     if not stories:
         raise InputError(f"Every story in {path} is empty.")
-    flagged = [f"{entry.id} (flagged_caption)" for entry in entries if entry.flagged]
-    return ReferenceSet(path.name, stories, not are_tokenised(texts), flagged)
+    return ReferenceSet(path.name, stories, not are_tokenised(texts), broken)
 
 
 def read_photo_captions(path: Path) -> list[Caption]:
@@ -86,7 +90,7 @@ def workspace_references(workspace: Workspace, dataset: str | None, split: str) 
         raise InputError(
             f"--dataset must name one of the workspace's data sets with stories: {', '.join(known)}."
         )
-    stories = list(_stored_stories(workspace, names[0], split, ""))
+    stories = _unmarked(list(_stored_stories(workspace, names[0], split, "")))
     if not stories:
         raise InputError(f"The {split} split of {names[0]} has no story.")
     return with_datasets(ReferenceSet(f"{names[0]}, {split} split", stories), workspace, names, names)
@@ -122,6 +126,12 @@ def _stored_stories(workspace: Workspace, dataset: str, split: str, prefix: str)
             yield Reference(story, album, tuple(photos), tuple(row["sentences"]))
 
 
+def _unmarked(stories: Sequence[Reference]) -> list[Reference]:
+    """Without the bare markers, such as `start` and `end`, that only a whole set of texts shows."""
+    texts = iter(all_without_markers([text for story in stories for text in story.sentences]))
+    return [replace(story, sentences=tuple(islice(texts, len(story.sentences)))) for story in stories]
+
+
 def _add_vist(corpus: Corpus, path: Path) -> None:
     add_stories(corpus, path, split="")
 
@@ -141,9 +151,12 @@ def _read_annotations(path: Path, add: Callable[[Corpus, Path], None]) -> Refere
         beside = _other_file(path, [path.with_name(f"train.{_STORIES}.json")])
         return read_references(beside).stories if beside else []
 
+    stories = [
+        Reference(s.story_id, s.album_id, tuple(s.photo_ids), tuple(s.sentences)) for s in corpus.stories
+    ]
     return ReferenceSet(
         path.name,
-        [Reference(s.story_id, s.album_id, tuple(s.photo_ids), tuple(s.sentences)) for s in corpus.stories],
+        _unmarked(stories),
         broken=[f"{reject.key} ({reject.reason})" for reject in corpus.rejects],
         captions=captions,
         training=training,

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Self
 
 import numpy as np
@@ -10,7 +11,7 @@ from numpy.typing import NDArray
 from storymine.errors import InputError
 from storymine.evaluation.bleu import bleu, bleu_statistics
 from storymine.evaluation.cider import cider_scores
-from storymine.evaluation.meteor import MAX_WORDS, Meteor, meteor
+from storymine.evaluation.meteor import Meteor, TooLong, meteor
 from storymine.evaluation.ngrams import Corpus, Words
 from storymine.evaluation.rouge import rouge_scores
 
@@ -79,8 +80,6 @@ class Scorer:
         _check(predictions, references, metrics)
         predicted = [text.split() for text in predictions.values()]
         referenced = [[text.split() for text in references[key]] for key in predictions]
-        if "meteor" in metrics:
-            _check_lengths(list(predictions), predicted, referenced)
         rows: dict[str, NDArray[np.float64]] = {}
         if {*_BLEU, "cider"}.intersection(metrics):
             corpus = Corpus(predicted, referenced)
@@ -89,30 +88,29 @@ class Scorer:
             texts = [references[key] for key in predictions]
             rows["rouge_l"] = rouge_scores(list(predictions.values()), texts)
         if "meteor" in metrics:
-            rows["meteor"] = self._align(predicted, referenced)
+            rows["meteor"] = self._align(list(predictions), predicted, referenced)
         return Statistics(rows, [metric for metric in METRICS if metric in metrics])
 
     def _align(
-        self, predicted: Sequence[Words], referenced: Sequence[Sequence[Words]]
+        self, ids: Sequence[str], predicted: Sequence[Words], referenced: Sequence[Sequence[Words]]
     ) -> NDArray[np.float64]:
         self._meteor = self._meteor or Meteor()
         try:
-            return np.array(list(map(self._meteor.statistics, predicted, referenced)))
+            return np.array(list(map(partial(_aligned, self._meteor), ids, predicted, referenced)))
         except BaseException:
             self.close()  # an answer left unread would be taken for the next question's
             raise
 
 
-def _check_lengths(
-    ids: Sequence[str], predicted: Sequence[Words], referenced: Sequence[Sequence[Words]]
-) -> None:
-    for key, story, references in zip(ids, predicted, referenced, strict=True):
-        for what, words in (("The story", len(story)), ("A reference", max(map(len, references)))):
-            if words > MAX_WORDS:
-                raise InputError(
-                    f"{what} for {key} has {words:,} words, and METEOR takes at most {MAX_WORDS:,}. "
-                    "It may be a decoder's that never stopped. Shorten or remove it, or give --no-meteor."
-                )
+def _aligned(aligner: Meteor, key: str, story: Words, references: Sequence[Words]) -> list[float]:
+    try:
+        return aligner.statistics(story, references)
+    except TooLong:
+        raise InputError(
+            f"The story for {key} has {len(story):,} words and its longest reference "
+            f"{max(map(len, references)):,}, which is too many for METEOR to align. "
+            "Shorten or remove the runaway text, or give --no-meteor."
+        ) from None
 
 
 def _check(

@@ -43,7 +43,8 @@ def _caption_file(folder: Path) -> Path:
     if not found:
         raise InputError(
             f"{folder} has no *.token.txt, captions.txt, captions*.json or dataset*.json. "
-            "Give the caption file itself."
+            "Give the caption file itself. A table with a row for each photo and caption may have any name, "
+            "and must be CSV or JSON Lines: convert Parquet, or a .txt file for each photo, to one of those."
         )
     if len(found) > 1:
         raise InputError(f"{folder} has several caption files ({', '.join(found[:5])}). Give one of them.")

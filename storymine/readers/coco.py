@@ -54,7 +54,10 @@ def add_coco(corpus: Corpus, path: Path) -> None:
 
 def _add_coco(corpus: Corpus, path: Path, document: Any) -> None:
     if not isinstance(document, dict) or not isinstance(document.get("annotations"), list):
-        raise InputError(f'{path} has no "annotations" list, so it is not a COCO captions file.')
+        raise InputError(
+            f'{path} has no "annotations" list, so it is not a COCO captions file. '
+            "Give a list of records with a photo and a caption each as stories:FILE."
+        )
     images = document.get("images")
     for number, image in enumerate(images if isinstance(images, list) else (), 1):
         where = f"{path}, image {number}"

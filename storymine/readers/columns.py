@@ -5,8 +5,10 @@ import shlex
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 from storymine.errors import InputError
+from storymine.readers.flags import FLAGS
 
 Chosen = Mapping[str, str]
 """The user's column for each role. An empty name says that the role has no column."""
@@ -26,6 +28,7 @@ _PHOTO = (
 )
 _SENTENCE = ("sentence", "text", "storytext", "caption", "description", "story")
 _SPLIT = ("split", "set", "subset", "partition")
+_FLAGS = {flag: (flag,) for flag in FLAGS}
 _STORY = {
     "story": ("storyid", "story", "storyname", "storyno", "storynumber", "sequenceid"),
     "id": ("id",),
@@ -46,6 +49,12 @@ def plain(name: str) -> str:
 
 def names_photos(name: str) -> bool:
     return plain(name) in _PHOTO
+
+
+def _text_names(authors: Sequence[str]) -> tuple[str, ...]:
+    """Names that say who wrote the text, such as `generated` and `gt_caption`, and then all others."""
+    compounds = (name for by in authors for noun in _SCORED_TEXT for name in (by + noun, noun + by))
+    return (*authors, *compounds, *_SCORED_TEXT)
 
 
 @dataclass(frozen=True)
@@ -123,19 +132,19 @@ class Roles:
 
 
 ILLUSTRATED = Roles(
-    {"photo": _PHOTO, "sentence": _SENTENCE, **_STORY},
+    {"photo": _PHOTO, "sentence": _SENTENCE, **_STORY, **_FLAGS},
     ("photo", "sentence"),
     "Stories without photos are text:PATH.",
 )
 TEXT_ONLY = Roles({"sentence": _SENTENCE, **_STORY}, ("sentence",))
-CAPTIONED = Roles({"photo": _PHOTO, "sentence": _SENTENCE, "split": _SPLIT}, ("photo", "sentence"))
+CAPTIONED = Roles({"photo": _PHOTO, "sentence": _SENTENCE, "split": _SPLIT, **_FLAGS}, ("photo", "sentence"))
 PREDICTIONS = Roles(
-    {"text": (*BY_MODEL, *_SCORED_TEXT), "id": _SCORED_ID},
+    {"text": _text_names(BY_MODEL), "id": _SCORED_ID},
     ("id", "text"),
     "The names `id` and `prediction` need no option.",
 )
 REFERENCES = Roles(
-    {"text": (*BY_HUMAN, *_SCORED_TEXT), "id": _SCORED_ID},
+    {"text": _text_names(BY_HUMAN), "id": _SCORED_ID, **_FLAGS},
     ("id", "text"),
     "Name the columns `id` and `reference`.",
     takes_option=False,
@@ -152,6 +161,12 @@ def parse_columns(options: Iterable[str]) -> dict[str, str]:
         if chosen.setdefault(role.lower(), name) != name:
             raise InputError(f"--column gives the role {role} two columns. Keep one.")
     return chosen
+
+
+def describe_columns(columns: Mapping[str, Any]) -> str:
+    """One line for a table's `columns`."""
+    used = ", ".join(f"{role}={name}" for role, name in columns["used"].items())
+    return f"columns used: {used}; ignored: {', '.join(columns['ignored']) or 'none'}"
 
 
 def option(role: str, name: str) -> str:

@@ -9,6 +9,13 @@ from pathlib import Path
 from storymine.errors import InputError
 from storymine.readers.names import has_photo_suffix
 
+# The csv module's messages, in plainer words.
+_PROBLEMS = {
+    "unexpected end of data": "a quote opens here and is never closed",
+    "expected after": "a quote opens here and is not closed at the end of its cell",
+    "field limit": f"a quote is not closed, or a cell has over {csv.field_size_limit():,} characters",
+}
+
 
 def csv_rows(text: str, path: Path, separator: str, skipped: int = 0) -> Iterator[tuple[int, list[str]]]:
     """Each row that is not empty, after the number of its first line. `skipped` lines are passed over."""
@@ -24,22 +31,24 @@ def csv_rows(text: str, path: Path, separator: str, skipped: int = 0) -> Iterato
                 yield start + 1, cells
             start = end
     except csv.Error as error:
-        problem = str(error).replace("unexpected end of data", "a quote opens here and is never closed")
-        cure = (
-            f"Check the quotes in the row that starts {lines[start][:40].strip()!r}"
-            + ", or shorten its text" * ("limit" in problem)
-        )
-        raise InputError(f"{path}, line {start + 1}: {problem}. {cure}.") from None
+        problem = next((words for sign, words in _PROBLEMS.items() if sign in str(error)), str(error))
+        raise InputError(
+            f"{path}, line {start + 1}: {problem}. Check the quotes in the row that starts "
+            f"{lines[start][:40].strip()!r}: quote a text as a whole, and double each quote within it."
+        ) from None
 
 
 def _are_rows(lines: list[str], cells: list[str], separator: str) -> bool:
     """Whether the lines of one row are rows themselves, which two stray quotes have joined.
 
-    Each then has an id or a photo's name in the same column, which the lines of a story do not.
+    Each then has an id or a photo's name in the same column, or starts with one word and a separator that
+    no space follows. The lines of a story do neither.
     """
     rows = [line.split(separator) for line in lines if line.strip(f"{separator} \n")]
-    if any(len(row) < len(cells) for row in rows):
+    if len(rows) < 2 or any(len(row) < max(len(cells), 2) for row in rows):
         return False
+    if all(" " not in first and not second.startswith((" ", "\n")) for first, second, *_ in rows):
+        return True
     # Text may hold separators, so the columns after it are counted from the end.
     spanning = next((place for place, cell in enumerate(cells) if "\n" in cell), 0)
     places = [*range(spanning), *range(spanning + 1 - len(cells), 0)]

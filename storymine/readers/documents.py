@@ -15,11 +15,18 @@ from pydantic import TypeAdapter, ValidationError
 from storymine.errors import InputError
 
 MAX_TEXT_BYTES = 4 * 2**30
+_OTHER_FORMATS = {
+    **dict.fromkeys((".xlsx", ".xlsm", ".xls", ".ods", ".numbers"), "a spreadsheet. Save it as CSV (UTF-8)"),
+    ".parquet": "Parquet, which is not read here. Save its rows as CSV or JSON Lines, for example with "
+    "pandas.read_parquet(PATH).to_csv(...), and any photos that it holds as files",
+}
 _adapter = cache(TypeAdapter)
 
 
 @contextmanager
 def open_text(path: Path) -> Iterator[TextIO]:
+    if other := _OTHER_FORMATS.get(path.suffix.lower()):
+        raise InputError(f"{path} is {other}.")
     try:
         if (size := path.stat().st_size) > MAX_TEXT_BYTES:
             raise InputError(

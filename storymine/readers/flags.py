@@ -10,5 +10,5 @@ FLAGS = ("is_rejected", "is_precanned")
 def caption_flag(record: Mapping[str, Any]) -> str | None:
     """The first flag that is set, as JSON or a table spells that."""
     return next(
-        (flag for flag in FLAGS if str(record.get(flag)).lower() in ("true", "1", "1.0", "yes")), None
+        (flag for flag in FLAGS if str(record.get(flag)).strip().lower() in ("true", "1", "1.0", "yes")), None
     )

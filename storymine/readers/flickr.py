@@ -89,7 +89,7 @@ def _table_lines(corpus: Corpus, path: Path, columns: Chosen | None) -> list[_Li
     for row in table.rows:
         check_unrounded(row.fields.get("photo"), row.where, "photo")
         file, text = (as_text(row.fields.get(role), row.where) for role in ("photo", "sentence"))
-        lines.append(_Line(row.where, file, "", text, split_of(row), caption_flag(row.others)))
+        lines.append(_Line(row.where, file, "", text, split_of(row), caption_flag(row.fields)))
     return lines
 
 

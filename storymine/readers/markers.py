@@ -3,20 +3,21 @@
 import re
 from collections.abc import Sequence
 
-_NAME = r"(?:[bse]os|start|end|stop|go|pad|cls|sep|eot|(?:start|begin|end)_?of_?[a-z]+)"
-# A tokeniser may have set the brackets apart.
+_NAME = r"(?:[bse]os|start|end|pad|cls|sep|eot|(?:start|begin|end)_?of_?[a-z]+)"
+# A tokeniser may have set the angle brackets apart. `_end_` and `[go]` may be prose, so those need capitals.
 _MARKERS = re.compile(
     rf"""(?:
-        <\ ?/?\ ?(?:s|{_NAME})\ ?>
+        <\ ?/?\ ?(?:s|go|stop|{_NAME})\ ?>
       | <\ ?\|\ ?(?:{_NAME}|im_start|im_end|eot_id)\ ?\|\ ?>
       | \[\ ?{_NAME}\ ?\]
-      | \b_{{1,2}}{_NAME}_{{0,2}}\b
+      | \b__{_NAME}__\b
+      | (?-i:\b_(?:[BSE]OS|START|END|GO|PAD)_?\b|\[(?:GO|STOP)\])
       | \b(?:(?:start|end)_?(?:seq|token)|[se]ostok)\b
     )""",
     re.IGNORECASE | re.VERBOSE,
 )
-_BARE_PAIR = re.compile(r"\s*(?:start\s.*\send|[bs]os\s.*\seos)\s*", re.IGNORECASE | re.DOTALL)
-_BARE = re.compile(r"^\s*(?:start|[bs]os)\s|\s(?:end|eos)\s*$", re.IGNORECASE)
+_BARE_START = re.compile(r"^\s*(?:start|START|[bs]os|[BS]OS)\s")
+_BARE_END = re.compile(r"(?<!\b[Tt]he)\s(?:end|END|eos|EOS)\s*$")
 
 
 def without_markers(text: str) -> str:
@@ -26,7 +27,8 @@ def without_markers(text: str) -> str:
 
 
 def all_without_markers(texts: Sequence[str]) -> list[str]:
-    """Ordinary words such as `start` and `end` are markers too, where they enclose most of the texts."""
-    if 2 * sum(_BARE_PAIR.fullmatch(text) is not None for text in texts) > max(len(texts), 2):
-        texts = [_BARE.sub("", text).strip() for text in texts]
+    """Ordinary words such as `start` and `end` are markers too, where most texts start or end with them."""
+    for edge in (_BARE_START, _BARE_END):
+        if sum(edge.search(text) is not None for text in texts) > max(2, 0.8 * len(texts)):
+            texts = [edge.sub("", text) for text in texts]
     return list(map(without_markers, texts))

@@ -1,4 +1,4 @@
-"""Noticing, mostly by its values, an ignored column that plays a role for which the table has none.
+"""Checks for an ignored column that, by its values or its name, plays a role that has no column.
 
 Only a column that would change the result stops the reading.
 """
@@ -7,7 +7,7 @@ import math
 import re
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Sequence
-from itertools import groupby, pairwise
+from itertools import accumulate, groupby, pairwise
 from typing import Any
 
 from schemas import MAX_PHOTOS
@@ -26,9 +26,11 @@ Columns = dict[str, list[str]]
 _MOST = 0.8
 _CHANCE = 0.01
 _DATE = re.compile(r"\d{1,4}([-/.:])\d\d?\1\d{1,4}\b.*")
-_WHOLE = re.compile(r"(\d{1,15})([.,]0+|\.)?")
-_ORDER_WORDS = {"order", "sort", "position", "pos", "sequence", "seq", "index", "idx", "step"}
-_NUMBER_WORDS = {"number", "num", "no", "nr"}
+# A number may have a label, as in `Photo 2`, `2nd` and `2/5`.
+_WHOLE = re.compile(r"\D{0,8}(\d{1,15})([.,]0+|\.|[a-z]{2}|(/| of )\d+)?")
+_MARK = re.compile(rf"{_WHOLE.pattern}|\d+[.,]\d+|[A-Za-z]")
+_ORDER_WORDS = {"order", "sort", "position", "sequence", "seq", "index", "idx", "step"}
+_NUMBER_WORDS = {"number", "num", "no", "nr", "pos"}
 
 
 def check_story_columns(table: Table, story_ids: Sequence[str], whole_stories: bool) -> None:
@@ -45,6 +47,8 @@ def check_story_columns(table: Table, story_ids: Sequence[str], whole_stories: b
         found["position"] = _position_column(table, spare, _groups(keys))
     found["album"] = _album_column(table, spare, len(set(keys)))
     _stop(table, found)
+    if not whole_stories and not _repeats(story_ids):
+        _check_no_positions(table)
 
 
 def check_caption_columns(table: Table) -> None:
@@ -56,9 +60,9 @@ def check_scored_column(table: Table) -> None:
     """Of two columns of prose, either may be the one to score, unless a name says who wrote one."""
     wanted = table.roles.names["text"][0]
     own, other = (BY_MODEL, BY_HUMAN) if wanted in BY_MODEL else (BY_HUMAN, BY_MODEL)
-    if "text" in table.roles.chosen or _says(table.used["text"], own):
-        return
     length = _length(_role(table, "text"))
+    if "text" in table.roles.chosen or (length and _says(table.used["text"], own)):
+        return
     for name, values in _ignored(table).items():
         rival = _length(values) >= max(2, length / 3) and _varies(values) and not _says(name, other)
         if rival or (_says(name, own) and _length(values) > 1):
@@ -76,6 +80,19 @@ def _stop(table: Table, suspects: dict[str, str | None]) -> None:
         raise InputError(
             f"{table.path}: {looks}, but not by a name that we know. To read the file that way, give it "
             f"with `{use}`. Otherwise give it with `{leave}`."
+        )
+
+
+def _check_no_positions(table: Table) -> None:
+    """Positions that start again belong to stories, unless they number the captions of one photo."""
+    positions, photos = _role(table, "position"), _role(table, "photo")
+    if "story" in table.roles.chosen or not 1 < len(set(positions)) < len(positions):
+        return
+    if "photo" not in table.used or 2 * sum(a != b for a, b in pairwise(photos)) > len(photos):
+        raise InputError(
+            f"{table.path} has positions in {table.used['position']!r}, but no column that joins its rows "
+            "into stories. Add a `story` column, or name yours with `--column story=NAME`. "
+            "If each row is a story, give the file with `--column story=`."
         )
 
 
@@ -115,39 +132,59 @@ def _album_column(table: Table, spare: Columns, stories: int) -> str | None:
 def _story_column(table: Table, spare: Columns, albums: Sequence[str], stories: Groups) -> str | None:
     if "story" in table.roles.chosen or any(_role(table, "story")) or _repeats(_role(table, "id")):
         return None
-    photos = _role(table, "photo") if "photo" in table.used else range(len(albums))
-    for name in sorted(spare, key=lambda name: "story" not in _words(name)):
-        keys = list(zip(albums, spare[name], strict=True))
+    photos = _role(table, "photo") if "photo" in table.used else [str(at) for at in range(len(albums))]
+    signs = {}
+    for name, values in spare.items():
+        keys = list(zip(albums, _filled_down(values), strict=True))
         groups = _groups(keys)
         # The captions of one photo are no story.
         if groups == stories or all(len({photos[at] for at in group}) == 1 for group in groups):
             continue
         numberings = [_role(table, "position"), *(spare[other] for other in spare if other != name)]
-        if (
-            "story" in _words(name)
-            or _are_blocks(keys)
-            or any(_count_up(each, groups) and not _count_up(each, stories) for each in numberings)
-        ):
-            return name
-    return None
+        # The surest sign comes first.
+        signs[name] = (
+            "story" in _words(name),
+            any(_count_up(each, groups) and not _count_up(each, stories) for each in numberings),
+            _are_blocks(keys) and not (any(albums) and _DATE.fullmatch(keys[0][1])),
+            not any(albums) and not _repeats(photos) and _take_turns(groups),
+        )
+    return max((name for name in signs if any(signs[name])), key=signs.__getitem__, default=None)
 
 
 def _position_column(table: Table, spare: Columns, stories: Groups) -> str | None:
     positions = _role(table, "position")
     # A column called `index` may only count the rows.
-    counts_rows = (numbers := _numbers(positions)) and all(a < b for a, b in pairwise(numbers))
+    counts_rows = plain(table.used.get("position", "")) in ("index", "idx") and not _repeats(positions)
     if "position" in table.roles.chosen or (any(positions) and not counts_rows):
         return None
-    return next((name for name, values in spare.items() if _reorders(values, stories, _words(name))), None)
+    stories = [sorted(story, key=lambda at: _natural(positions[at])) for story in stories if len(story) > 1]
+    return next(
+        (name for name, values in spare.items() if _are_positions(values, stories, _words(name))), None
+    )
+
+
+def _filled_down(values: list[str]) -> list[str]:
+    """Merged cells leave a story's name on its first row only. A remark is not so regular."""
+    filled = [at for at, value in enumerate(values) if value]
+    if filled[0] > 0 or any(after - before == 1 for before, after in pairwise([*filled, len(values)])):
+        return values
+    return list(accumulate(values, lambda above, value: value or above))
 
 
 def _are_blocks(keys: list[tuple[str, str]]) -> bool:
     """Whether equal values stand together in blocks of a story's length, and seldom come back."""
-    if not all(value and not _DATE.fullmatch(value) for _, value in keys):
-        return False
-    sizes = [len(list(run)) for _, run in groupby(keys)]
-    in_blocks = sum(size for size in sizes if 1 < size <= MAX_PHOTOS)
-    return 1 < len(sizes) <= 2 * len(set(keys)) and in_blocks >= _MOST * len(keys)
+    runs = [(value, len(list(run))) for (_, value), run in groupby(keys)]
+    named = [size for value, size in runs if value]
+    in_blocks = sum(size for size in named if 1 < size <= MAX_PHOTOS)
+    distinct = len({key for key in keys if key[1]})
+    share = 0.5 if len(named) == distinct else _MOST
+    return 1 < len(named) <= 2 * distinct and in_blocks >= share * len(keys)
+
+
+def _take_turns(groups: Groups) -> bool:
+    """Whether the groups all have one size that a story can have, as in a sheet sorted by another column."""
+    sizes = set(map(len, groups))
+    return len(groups) > 1 and len(sizes) == 1 and 1 < min(sizes) <= MAX_PHOTOS
 
 
 def _count_up(values: list[str], groups: Groups) -> bool:
@@ -161,21 +198,41 @@ def _count_up(values: list[str], groups: Groups) -> bool:
     return counting >= _MOST * sum(map(len, groups))
 
 
-def _reorders(values: list[str], stories: Groups, words: set[str]) -> bool:
+def _are_positions(values: list[str], stories: Groups, words: list[str]) -> bool:
     """Whether the values are positions that differ from the order of the rows."""
-    stories = [story for story in stories if len(story) > 1]
-    each = [_numbers(values[at] for at in story) for story in stories]
-    distinct = [numbers for numbers in each if numbers and len(set(numbers)) == len(numbers)]
-    if len(distinct) < _MOST * len(stories) or all(numbers == sorted(numbers) for numbers in distinct):
+    marks = [[_natural(values[at]) for at in story if _MARK.fullmatch(values[at])] for story in stories]
+    if all(own == sorted(own) for own in marks):
         return False
-    if words & _ORDER_WORDS or (words & _NUMBER_WORDS and "of" not in words):
+    if _count_up(values, stories) or _starts_again([_numbers(values[at] for at in each) for each in stories]):
         return True
-    pool = Counter(number for numbers in distinct for number in numbers)
-    if max(pool.values()) == 1 and all(max(numbers) - min(numbers) < len(numbers) for numbers in distinct):
-        return len(distinct) > 1 or min(pool) <= 1  # the rows were numbered through, and then sorted
+    distinct = [own for own in marks if len(own) > 1 and len(set(own)) == len(own)]
+    if all(own == sorted(own) for own in distinct):
+        return False
+    if _ORDER_WORDS.intersection(words) or _NUMBER_WORDS.intersection(words[-1:]):
+        return 2 * len(distinct) >= len(stories)
+    numbers = (_numbers(values[at] for at in story) for story in stories)
+    numbered = [own for own in numbers if own and len(set(own)) == len(own)]
+    return len(numbered) == len(stories) and _are_no_chance(numbered)
+
+
+def _starts_again(stories: list[list[int]]) -> bool:
+    """Whether the numbers run 1, 2, 3, 1, 2, as where two stories with one id follow each other."""
+    steps = [pair for numbers in stories for pair in pairwise(numbers)]
+    if not all(stories) or (first := stories[0][0]) > 1 or any(own[0] != first for own in stories):
+        return False
+    return all(after == before + 1 or first == after < before for before, after in steps)
+
+
+def _are_no_chance(stories: list[list[int]]) -> bool:
+    """Whether numbers that never repeat within a story are too regular for ratings, sizes or counts."""
+    pool = Counter(number for numbers in stories for number in numbers)
+    if max(pool.values()) == 1 and all(max(numbers) - min(numbers) < len(numbers) for numbers in stories):
+        return len(stories) > 1  # the rows were numbered through, and then sorted
+    if len(stories) > 2 and max(pool) <= MAX_PHOTOS and {*map(min, stories)} in ({0}, {1}):
+        return True
     # Ratings from so small a pool would repeat within some story.
-    log_chance = sum(math.log(1 - at / len(pool)) for numbers in distinct for at in range(len(numbers)))
-    return (len(distinct) == len(stories) and log_chance < math.log(_CHANCE)) or _count_up(values, stories)
+    log_chance = sum(math.log(1 - at / len(pool)) for numbers in stories for at in range(len(numbers)))
+    return log_chance < math.log(_CHANCE)
 
 
 def _ignored(table: Table) -> Columns:
@@ -215,8 +272,14 @@ def _numbers(values: Iterable[str]) -> list[int]:
     return [int(match[1]) for match in matches if match] if all(matches) else []
 
 
-def _words(name: str) -> set[str]:
-    return {word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)}
+def _natural(value: str) -> tuple[tuple[float, str], ...]:
+    """A sort key that puts `2nd` before `10th`."""
+    parts = re.findall(r"(\d+(?:[.,]\d+)?)|(\D+)", value)
+    return tuple((float(number.replace(",", ".") or "inf"), text.casefold()) for number, text in parts)
+
+
+def _words(name: str) -> list[str]:
+    return [word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)]
 
 
 def _says(name: str, marks: Sequence[str]) -> bool:

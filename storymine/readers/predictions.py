@@ -137,7 +137,7 @@ def _from_table(table: Table) -> Iterator[Entry]:
             raise InputError(f"{where}: photo_sequence is not a list of ids.")
         sequence = None if photos is None else tuple(as_text(photo, where) for photo in photos)
         for story in stories:
-            yield Entry(key, story, sequence, of_photo, flagged=caption_flag(others) is not None)
+            yield Entry(key, story, sequence, of_photo, flagged=caption_flag(fields) is not None)
 
 
 def _from_json(path: Path, text: str, roles: Roles) -> Iterator[Entry]:

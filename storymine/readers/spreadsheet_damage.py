@@ -11,7 +11,9 @@ _ERROR = re.compile(
     r"#[¡¿]?[^\W\d][\w/. ]{0,24}[!?]|#\w/\w|#(NV|YOK|HIÁNYZIK|NEDOSTUPNÝ|NENÍ_K_DISPOZICI|GETTING_DATA)|#{3,}"
 )
 _NUMBERED_ERROR = re.compile(r"(Err|Fehler|Errore?|Erro|Fout) ?: ?5\d\d")
-_SCIENTIFIC = re.compile(r"\d([.,]\d+)?E\+\d{2,3}", re.IGNORECASE)
+# R, pandas, Python and SQL write these for an empty cell. As an id, one may be meant: NA is North America.
+_NO_TEXT = {"N/A", "n/a", "NA", "<NA>", "NaN", "nan", "NULL", "null", "None", "\\N"}
+_SCIENTIFIC = re.compile(r"\d([.,]\d+E\+?|E\+)\d{2,3}", re.IGNORECASE)
 _LARGEST_EXACT_FLOAT = 2**53
 
 
@@ -21,6 +23,8 @@ def error_value(cell: Any, where: str, role: str) -> str | None:
         text = item.strip() if isinstance(item, str) else ""
         if (_ERROR.fullmatch(text) and text == text.upper()) or _NUMBERED_ERROR.fullmatch(text):
             return f"{where} has the spreadsheet error {text} as its {role}. Mend that cell's formula"
+        if text in _NO_TEXT and role in ("sentence", "caption"):
+            return f"{where} has {text}, the mark of a missing value, as its {role}. Fill in that cell"
     return None
 
 
@@ -31,8 +35,9 @@ def check_unrounded(cell: Any, where: str, role: str) -> None:
             isinstance(item, float) and abs(item) > _LARGEST_EXACT_FLOAT
         ):
             raise InputError(
-                f"{where}: the {role} {item} is a long id that a spreadsheet has rounded, so different "
-                "ids now look the same. Import the original ids again, into a column formatted as text."
+                f"{where}: the {role} {item} is in scientific notation. A spreadsheet has rounded it, so "
+                "different ids may now look the same. Import the original ids again, "
+                "into a column formatted as text."
             )
 
 

@@ -10,6 +10,7 @@ from storymine.errors import InputError
 from storymine.readers.columns import ILLUSTRATED, Chosen
 from storymine.readers.corpus import SPLIT_NAMES, Corpus, Reject, Story
 from storymine.readers.documents import as_position, as_text, listed
+from storymine.readers.flags import caption_flag
 from storymine.readers.names import has_photo_suffix, without_photo_suffix
 from storymine.readers.spreadsheet_damage import check_unrounded, error_value
 from storymine.readers.story_groups import cell_text, group_rows, story_role
@@ -72,6 +73,8 @@ def _as_read(table: Table, naming: str | None) -> Table:
 def _fault(rows: list[Row]) -> tuple[str, str] | None:
     """Why a story's rows cannot be used: the reason and the detail."""
     for row in rows:
+        if flag := caption_flag(row.fields):
+            return "flagged_caption", f"{row.where} is marked {flag}"
         for role in ("photo", "sentence", "position", "album", "split"):
             if error := error_value(row.fields.get(role), row.where, role):
                 return "spreadsheet_error", error

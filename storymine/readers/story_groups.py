@@ -45,7 +45,8 @@ def group_rows(
     for story_id, rows in stories.items():
         if whole_stories and len(rows) > 1:
             raise InputError(
-                f"{rows[1].where}: the story id {story_id!r} is also at {rows[0].where}. Give each its own."
+                f"{rows[1].where}: the story id {story_id!r} is also at {rows[0].where.rpartition(', ')[2]}. "
+                "In a file where some row lists several photos, each row is a story. Give each its own id."
             )
         if not any(cell_text(row, "position") for row in rows):
             _check_not_pasted(story_id, blocks[story_id], following, opens_file=story_id == named[0][0])

@@ -52,8 +52,6 @@ class Table:
 def read_table(path: Path, roles: Roles) -> Table:
     if path.is_dir():
         raise InputError(f"{path} is a folder. Give the CSV or JSON Lines file of your stories.")
-    if path.suffix.lower() in (".xlsx", ".xls", ".ods", ".numbers"):
-        raise InputError(f"{path} is a spreadsheet. Save it as CSV (UTF-8).")
     with open_text(path) as file:
         text = file.read()
     if "\0" in text:

@@ -13,6 +13,7 @@ from conf.settings import Settings
 from storymine.errors import InputError
 from storymine.evaluation import Scorer
 from storymine.pipeline.ingest import ingest, parse_source
+from storymine.readers.markers import all_without_markers
 from storymine.readers.predictions import read_entries
 from storymine.store.workspace import Workspace
 from tests.story_files import written
@@ -117,16 +118,28 @@ def test_the_case_of_marked_predictions_scores_as_the_plain_ones(tmp_path):
         "_START_ {} _END_",
         "sos {} eos",
         "start {} end",
+        "{} end",
     ],
 )
 def test_markers_of_every_spelling_are_dropped_from_either_side(tmp_path, form):
     texts = {"1": "the start of a <unk> race", "2": "a dead end", "3": "dogs stop"}
     plain = written(tmp_path / "plain.json", {key: f"{text} ." for key, text in texts.items()})
     marked = written(tmp_path / "marked.json", {key: form.format(f"{text} .") for key, text in texts.items()})
-    assert scored(marked, plain).scores == scored(plain, marked).scores == scored(plain, plain).scores
+    annotations = [{"image_id": key, "caption": form.format(f"{text} .")} for key, text in texts.items()]
+    coco = written(tmp_path / "coco.json", {"annotations": annotations})
+    for pair in ((marked, plain), (plain, marked), (plain, coco)):
+        assert scored(*pair).scores == scored(plain, plain).scores
 
 
-@pytest.mark.parametrize("header", ["id,story,prediction", "ID,Reference,Text", "id,caption,generated"])
+def test_prose_that_resembles_markers_is_kept():
+    texts = [f"Start here, and [go] to the _end_ of road {number}. The end" for number in range(5)]
+    assert all_without_markers(texts) == texts
+
+
+@pytest.mark.parametrize(
+    "header",
+    ["id,story,prediction", "ID,Reference,Text", "id,story,generated_story", "id,gt_caption,pred_caption"],
+)
 def test_the_models_column_is_scored_and_not_the_human_one_beside_it(tmp_path, header):
     (tmp_path / "a.csv").write_text(f"{header}\n1,we came home,a dog ran\n2,we left,a cat sat\n")
     assert [entry.text for entry in read_entries(tmp_path / "a.csv")] == ["a dog ran", "a cat sat"]
@@ -145,6 +158,8 @@ def test_of_two_columns_of_text_the_user_chooses(tmp_path, name):
     [
         ('1,a\n2,"b\n3,c\n', "line 3: a quote opens here and is never closed"),
         ('1,a\n2,"b\n3,c\n4,d"\n', "line 3: a quote opens here.*line 5"),
+        ('rome,"a\noslo,b\nbern,c"\n', "line 2: a quote opens here.*line 4"),
+        ('1,"a\n2,"b, c"\n', "line 2: a quote opens here and is not closed"),
         ("1,a\n2,#N/A\n", "line 3 has the spreadsheet error"),
         ("1,a\n7.21576E+16,b\n", "line 3.*rounded"),
     ],
@@ -156,7 +171,7 @@ def test_a_damaged_table_of_predictions_is_refused_at_its_line(tmp_path, rows, m
 
 
 def test_a_runaway_story_is_named_and_can_be_scored_without_meteor():
-    texts = {"fine": "a dog", "loop": "a " * 100_000}, {"fine": ["a dog"], "loop": ["a dog"]}
+    texts = {"loop": "a " * 100_000, "fine": "a dog"}, {"fine": ["a dog"], "loop": ["a dog"]}
     with Scorer() as scorer:
         with pytest.raises(InputError, match=r"story for loop has 100,000 words.*--no-meteor"):
             scorer.score(*texts)

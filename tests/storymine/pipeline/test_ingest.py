@@ -146,6 +146,12 @@ def test_named_columns_are_remembered_and_added_to(workspace, tmp_path):
         with_columns([parse_source("sample")], ["story=Reise"])
 
 
+def test_a_table_with_nothing_usable_is_refused_with_its_columns(workspace, tmp_path):
+    (tmp_path / "a.csv").write_text("image_id,Datei,text\n1,a.jpg,We came.\n")
+    with pytest.raises(InputError, match=r"nothing usable.*photo=image_id, sentence=text; ignored: Datei"):
+        ingest(workspace, [parse_source(f"stories:{tmp_path / 'a.csv'}")], Settings())
+
+
 def test_another_file_of_the_same_name_is_another_data_set(workspace, tmp_path):
     one, other = stories(tmp_path / "a", ["1.jpg"]), stories(tmp_path / "b", ["2.jpg"])
     draw(tmp_path / "a/1.jpg")

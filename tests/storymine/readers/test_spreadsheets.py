@@ -7,6 +7,7 @@ import pytest
 from storymine.errors import InputError
 from storymine.readers.captions import read_captions
 from storymine.readers.columns import parse_columns
+from storymine.readers.predictions import read_entries
 from storymine.readers.stories import read_stories
 from storymine.readers.text import read_text
 
@@ -47,6 +48,64 @@ def test_a_column_that_would_reorder_stories_stops_until_it_is_named(read, name,
     assert photos(read(text, {"position": ""}))[0] == ["b", "a", "c"]
 
 
+@pytest.mark.parametrize(
+    ("name", "values"),
+    [
+        ("Folge", "3 1 4 5 2 1 1 2 4"),
+        ("part", "2/3 1/3 3/3 3/3 2/3 1/3 1/3 2/3 3/3"),
+        ("sort_key", "b a c c b a a b c"),
+        ("sortOrder", "1.5 1 2 1 2 3 1 2 3"),
+    ],
+)
+def test_positions_are_noticed_with_gaps_labels_letters_or_decimals(read, name, values):
+    with pytest.raises(InputError, match=f"--column position={name}"):
+        read(sheet(story=IDS, **{name: values}))
+
+
+def test_a_numbering_that_starts_again_shows_two_stories_with_one_id(read):
+    text = sheet(story="1 1 1 1 1 1 2 2 2", Folge="1 2 3 " * 3)
+    with pytest.raises(InputError, match="--column position=Folge"):
+        read(text)
+    assert [reject[:2] for reject in read(text, {"position": "Folge"}).rejects] == [("1", "unclear_order")]
+
+
+@pytest.mark.parametrize(
+    "values", [IDS, "p q r r r s s t t", "p q r " * 3, "1.5.2024 " * 4 + "2.5.2024 " * 5, "p - - q - r - - -"]
+)
+def test_a_story_column_is_noticed_in_blocks_in_turns_and_in_merged_cells(read, values):
+    with pytest.raises(InputError, match="--column story=trip"):
+        read(sheet(trip=values).replace("-;", ";"))
+
+
+def test_of_two_numberings_the_one_in_blocks_is_the_story(read):
+    with pytest.raises(InputError, match="with `--column story=trip`"):
+        read(sheet(Folge="1 2 3 " * 3, trip=IDS))
+
+
+def test_positions_without_a_story_column_stop_unless_they_number_a_photos_captions(read):
+    with pytest.raises(InputError, match="no column that joins its rows"):
+        read(sheet(position="1 2 3 " * 3))
+    assert len(read(sheet("aabbcc", index="0 1 " * 3)).stories) == 6
+
+
+def test_dates_do_not_divide_albums(read):
+    assert photos(read(sheet(album=IDS, day="1.5.2024 " * 2 + "2.5.2024 " * 3 + "3.5.2024 " * 4))) == STORIES
+
+
+@pytest.mark.parametrize("mark", ["NA", "N/A", "nan", "NULL"])
+def test_the_mark_of_a_missing_value_is_no_sentence_but_may_be_an_album(read, mark):
+    corpus = read(f"album,photo,sentence\nx,a.jpg,{mark}\n{mark},b.jpg,We came.\n")
+    assert (photos(corpus), [each.reason for each in corpus.rejects]) == ([["b"]], ["spreadsheet_error"])
+
+
+@pytest.mark.parametrize(("suffix", "name"), [("xlsx", "a spreadsheet"), ("parquet", "Parquet")])
+@pytest.mark.parametrize("reader", [read_stories, read_captions, read_entries])
+def test_a_binary_table_is_refused_by_its_format(tmp_path, reader, suffix, name):
+    (tmp_path / f"a.{suffix}").write_bytes(b"PAR1\xff")
+    with pytest.raises(InputError, match=f"is {name}.* as CSV"):
+        reader(tmp_path / f"a.{suffix}")
+
+
 def test_a_row_counter_called_index_does_not_hide_the_positions(read):
     with pytest.raises(InputError, match="position=Folge"):
         read(sheet(index="0 1 2 3 4 5 6 7 8", story=IDS, Folge="2 1 3 3 2 1 1 2 3"))
@@ -76,7 +135,8 @@ def test_one_message_names_every_overlooked_column_of_a_shuffled_sheet(read):
     "extra",
     [
         {"Nr": "1 2 3 4 5 6 7 8 9"},
-        {"day": "1.5.2024 " * 2 + "2.5.2024 " * 3 + "3.5.2024 " * 4},
+        {"num_likes": "12 7 33 54 9 2 18 77 41"},
+        {"uv_index": "1 3 1 4 5 4 2 3 2"},
         {"rating": "5 3 4 4 4 2 5 1 3"},
         {"rating": "5 3 4 4 5 2 5 1 3"},
         {"likes": "120 7 33 54 910 2 18 77 41"},
@@ -197,7 +257,7 @@ def test_an_error_value_is_no_story_id_nor_caption_nor_text(read):
 
 
 @pytest.mark.parametrize("role", ["story", "id", "album"])
-@pytest.mark.parametrize("rounded", ["7.21576E+16", "7,21576E+16", "7e+16"])
+@pytest.mark.parametrize("rounded", ["7.21576E+16", "7,21576E+16", "7e+16", "7.21576E16"])
 def test_a_rounded_id_is_refused_with_its_line_and_cure(read, role, rounded):
     with pytest.raises(InputError, match=r"line 3.*rounded.*formatted as text"):
         read(sheet("abc", **{role: f"12e10 {rounded} {rounded}"}))
@@ -234,3 +294,10 @@ def test_flagged_captions_are_left_out_and_counted():
         12,
     )
     assert [reject.reason for reject in flagged.rejects] == ["flagged_caption"] * 12
+
+
+@pytest.mark.parametrize("reader", [read_stories, read_captions])
+def test_a_tables_flag_column_is_used_however_it_is_spelled(read, reader):
+    corpus = read("Image,Caption,Is Rejected\na.jpg,Spam.,TRUE\nb.jpg,A dog.,FALSE\n", reader=reader)
+    assert (photos(corpus), [each.reason for each in corpus.rejects]) == ([["b"]], ["flagged_caption"])
+    assert corpus.columns["ignored"] == []
