@@ -124,6 +124,13 @@ class Registry:
         version = self.lookup("get_model_version", *uri.removeprefix("models:/").split("/"))
         return version is not None and self._lost_file(version) is None
 
+    def require_whole(self, uri: str) -> None:
+        """Refuse a registered version that has lost a file."""
+        if re.fullmatch(r"models:/[^/@]+/\d+", uri):
+            version = self.lookup("get_model_version", *uri.split("/")[1:])
+            if version and (lost := self._lost_file(version)):
+                raise DamageError(describe_lost(uri, lost), MODEL_CURE)
+
     def damaged_models(self) -> dict[str, Path]:
         """By URI, the versions in a workspace's store that have lost a file, each with such a file."""
         if not self._database:
@@ -156,10 +163,7 @@ class Registry:
                 f"{uri} is not a folder, and {self._workspace} has no MLflow store to look it up in. "
                 "Name the workspace that trained the model, or set MLFLOW_TRACKING_URI."
             )
-        if re.fullmatch(r"models:/[^/@]+/\d+", uri):
-            version = self.lookup("get_model_version", *uri.split("/")[1:])
-            if version and (lost := self._lost_file(version)):
-                raise DamageError(describe_lost(uri, lost), MODEL_CURE)
+        self.require_whole(uri)
         try:
             with self.as_default():
                 return Path(download_artifacts(uri, dst_path=str(folder)))

@@ -1,5 +1,6 @@
 """Finding trained storytellers in MLflow, by version, alias or run."""
 
+import json
 import os
 import re
 from collections.abc import Iterator
@@ -10,6 +11,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from storymine.errors import InputError
+from storymine.store.files import undamaged
 from storymine.store.registry import STORYTELLER, Registry, model_folder
 from storymine.store.workspace import Workspace
 
@@ -17,6 +19,7 @@ CHAMPION = "champion"
 _NO_MODEL_CURE = (
     "Train one with `storymine run`, or name a model's folder, its workspace or MLFLOW_TRACKING_URI."
 )
+_RUN_CURE = "Restore it from a backup, or delete the run in `storymine ui` and use `storymine run` again."
 _RUN = re.compile(r"(?:runs:/)?([0-9a-f]{32})(?:/.*)?")
 _MODEL = re.compile(r"(?:models:/(?P<name>[^/@]+)[/@]|@)?(?:v?(?P<number>[0-9]{1,9})|(?P<alias>[\w-]+))")
 
@@ -48,8 +51,13 @@ class Trained:
 
     @contextmanager
     def fetched(self, artifact: str) -> Iterator[Path]:
+        """A copy of one of the run's JSON files."""
+        uri = f"runs:/{self.run_id}/{artifact}"
         with TemporaryDirectory() as folder:
-            yield self.registry.download(f"runs:/{self.run_id}/{artifact}", Path(folder))
+            path = self.registry.download(uri, Path(folder))
+            with undamaged(uri, _RUN_CURE):
+                json.loads(path.read_bytes())
+            yield path
 
 
 def find_trained(registry: Registry, spec: str) -> Trained | None:
@@ -99,6 +107,7 @@ def champion_uri(registry: Registry) -> str | None:
 
 
 def crown(trained: Trained) -> None:
+    trained.registry.require_whole(trained.uri)
     trained.registry.lookup("set_registered_model_alias", STORYTELLER, CHAMPION, trained.version)
 
 

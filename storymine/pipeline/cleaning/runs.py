@@ -11,6 +11,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from storymine.pipeline.cleaning.deletion import Deletion
+from storymine.store.files import undamaged
 from storymine.store.lineage import Snapshot
 from storymine.store.registry import Registry
 from storymine.store.workspace import Workspace
@@ -67,7 +68,10 @@ class TrackedRun:
     @cached_property
     def tables(self) -> dict[str, Any]:
         """Its `tables.json`. Only trainings have one."""
-        return json.loads(self.artifacts.text(TABLES_READ)) if TABLES_READ in self.artifacts.sizes() else {}
+        if TABLES_READ not in self.artifacts.sizes():
+            return {}
+        with undamaged(f"{self.artifacts.uri}/{TABLES_READ}", "Restore it from a backup, or delete it."):
+            return json.loads(self.artifacts.text(TABLES_READ))
 
     @property
     def read(self) -> list[Snapshot]:
