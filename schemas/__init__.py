@@ -30,7 +30,7 @@ def _table(name: str, version: int, **columns: pa.DataType) -> Table:
 _TEXT, _INT, _LONG = pa.string(), pa.int32(), pa.int64()
 _TEXTS, _CHANNELS = pa.list_(_TEXT), pa.list_(_INT)
 
-# Width and height are those after EXIF rotation. Size and time tell an untouched file without hashing it.
+# Width and height are those after EXIF rotation.
 PHOTOS = _table(
     "photos",
     1,

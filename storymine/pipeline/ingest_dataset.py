@@ -13,10 +13,12 @@ from storymine.pipeline.ingest_graphs import import_graphs
 from storymine.pipeline.ingest_neighbours import DRAWN, split_with_neighbours
 from storymine.pipeline.ingest_parts import SourceParts
 from storymine.pipeline.ingest_photos import check_folder, check_photos
+from storymine.pipeline.ingest_placeholder_photos import placeholder_photos
 from storymine.pipeline.ingest_sources import check_present, read_corpus
 from storymine.pipeline.ingest_splits import with_albums, with_photo_splits
 from storymine.pipeline.ingest_vectors import import_vectors
 from storymine.pipeline.placeholders import RECORDED_AS, follows_vist
+from storymine.readers.columns import describe_columns
 from storymine.readers.corpus import AlbumPhoto, Caption, Reject, Story
 from storymine.readers.features import open_vectors
 from storymine.readers.relations import read_relations
@@ -75,10 +77,11 @@ def _ingest_photos(workspace: Workspace, name: str, dataset: Dataset) -> Ingeste
     readable, faults = check_folder(Path(dataset.photos.path), known, ignored=workspace.folder)
     if not readable and not faults:
         raise InputError(f"{dataset.photos.path} has no photos. Give the folder that holds them.")
-    _require_usable(readable, dataset.photos, list(faults.values()))
-    photos = [readable[key] for key in sorted(readable)]
+    faults |= placeholder_photos(readable)
+    photos = [readable[key] for key in sorted(readable.keys() - faults.keys())]
+    _require_usable(photos, dataset.photos, list(faults.values()))
     graphs = import_graphs(parts, dataset.graphs, photos, {})
-    parts.write_photos(photos, known)
+    parts.write_photos(photos)
     rejected = parts.write_rejects([*faults.values(), *graphs.rejects])
     return Ingested(
         name, "photos", parts.changed, photos=len(photos), graphs=graphs.stored, rejected=rejected
@@ -99,10 +102,12 @@ def _ingest_stories(workspace: Workspace, name: str, dataset: Dataset, shares: S
         rejects += [fault for fault in faults.values() if fault.reason != "missing_photo"]
         faults = imported.faults
     told = with_albums(corpus.stories)
+    faults |= placeholder_photos(readable, told)
     members = {AlbumPhoto(key, story.album_id) for story in told for key in story.photo_ids}
     stories, lost = _usable(told, faults)
     rejects += [*faults.values(), *lost]
-    _require_usable(stories, dataset.stories, rejects)
+    read_as = f" Check the {describe_columns(corpus.columns)}." if corpus.columns else ""
+    _require_usable(stories, dataset.stories, rejects, read_as)
     parts.settings[RECORDED_AS] = follows_vist(sentence for story in stories for sentence in story.sentences)
     parts.settings[DRAWN] = not any(story.split for story in stories)
     hashes = {key: photo.content_hash for key, photo in readable.items()}
@@ -111,7 +116,7 @@ def _ingest_stories(workspace: Workspace, name: str, dataset: Dataset, shares: S
     photos = [readable[key] for key in sorted(_used(stories, captions) & readable.keys())]
     graphs = import_graphs(parts, dataset.graphs, photos, corpus.file_names)
 
-    parts.write_photos(photos, known)
+    parts.write_photos(photos)
     parts.write(CAPTIONS, captions)
     parts.write(STORIES, stories)
     parts.write(ALBUM_PHOTOS, sorted(members | corpus.album_photos))
@@ -130,7 +135,7 @@ def _ingest_stories(workspace: Workspace, name: str, dataset: Dataset, shares: S
     )
 
 
-def _require_usable(kept: Sized, source: Source, rejects: Sequence[Reject]) -> None:
+def _require_usable(kept: Sized, source: Source, rejects: Sequence[Reject], advice: str = "") -> None:
     """Stop before empty tables take the place of what an earlier ingest read."""
     if len(kept):
         return
@@ -141,7 +146,7 @@ def _require_usable(kept: Sized, source: Source, rejects: Sequence[Reject]) -> N
         message += f" Rejected: {reasons}. The first is {rejects[0].key}: {rejects[0].detail}."
         if "missing_photo" in counts:
             message += " If the photos are elsewhere, add --photos DIR or features:PATH."
-    raise InputError(message)
+    raise InputError(message + advice)
 
 
 def _used(stories: Iterable[Story], captions: Iterable[Caption]) -> set[str]:

@@ -6,16 +6,13 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
-from urllib.parse import urlsplit
-from urllib.request import url2pathname
 
 import pyarrow as pa
-from PIL import ExifTags, Image
 
 from schemas import IMPORTED_GRAPHS
 from storymine.errors import InputError
-from storymine.pipeline.ingest_parts import SourceParts, stamp
-from storymine.pipeline.ingest_photos import Photo
+from storymine.pipeline.ingest_parts import SourceParts
+from storymine.pipeline.ingest_photos import Photo, file_stamp
 from storymine.readers.corpus import Reject
 from storymine.readers.graphs import open_graphs
 from storymine.readers.names import match_photos
@@ -23,6 +20,7 @@ from storymine.readers.predicted_graphs import Predictions, as_graph
 from storymine.store.lineage import Record, fingerprint
 from storymine.store.tables import Part
 from storymine.store.workspace import Source
+from storymine.vision.photos import UnreadablePhoto, open_uri, pending_orientation
 
 
 class ImportedGraphs(NamedTuple):
@@ -39,7 +37,7 @@ def import_graphs(
     predictions = open_graphs(Path(source.path))
     names = {photo.photo_id: file_names.get(photo.photo_id, photo.photo_id) for photo in photos}
     contents = [(photo.photo_id, photo.content_hash) for photo in photos]
-    files = fingerprint([source.path, names, contents, [stamp(path) for path in predictions.files]])
+    files = fingerprint([source.path, names, contents, list(map(file_stamp, predictions.files))])
     part = Part(IMPORTED_GRAPHS, parts.dataset)
     record = parts.tables.record(part)
 
@@ -108,10 +106,8 @@ def _match(names: Mapping[str, str], predictions: Predictions) -> tuple[dict[str
 
 def _orientation(photo: Photo) -> int:
     """The EXIF turn that both tools leave undone, as they read photos with Pillow's `Image.open`."""
-    path = url2pathname(urlsplit(photo.uri).path)
     try:
-        with Image.open(path) as stored:
-            # Pillow turns a TIFF while it decodes it.
-            return 1 if stored.format == "TIFF" else stored.getexif().get(ExifTags.Base.Orientation, 1)
-    except OSError as error:
-        raise InputError(f"Cannot read {path} any more ({error}). Ingest it again.") from None
+        with open_uri(photo.uri) as file:
+            return pending_orientation(file)
+    except UnreadablePhoto as error:
+        raise InputError(f"Cannot read {photo.uri} any more ({error}). Ingest it again.") from None

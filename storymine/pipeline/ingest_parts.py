@@ -2,19 +2,24 @@
 
 import hashlib
 import json
+import os
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+from urllib.parse import unquote_to_bytes, urlsplit
 
 import pyarrow as pa
 
 from schemas import PHOTOS, REJECTS, Table
-from storymine.pipeline.ingest_photos import Photo
+from storymine.pipeline.ingest_photos import Photo, file_stamp
 from storymine.readers.corpus import Reject
-from storymine.store.lineage import Record
+from storymine.store.lineage import Record, fingerprint
 from storymine.store.tables import Part, Tables
+
+_STAMPS = "stamps"
+_MAX_STAMP_GROUPS = 256
 
 
 @dataclass
@@ -27,8 +32,20 @@ class SourceParts:
     """Whether anything written so far differs in contents from before."""
 
     def known_photos(self) -> dict[str, Photo]:
-        columns = self.tables.read(Part(PHOTOS, self.dataset), Photo._fields).to_pydict().values()
-        return {row[0]: Photo(*row) for row in zip(*columns, strict=True)}
+        """The stored photos. Those whose files are untouched since they were read have their stamps."""
+        part = Part(PHOTOS, self.dataset)
+        if self.tables.damage(part):
+            return {}
+        columns = self.tables.read(part, PHOTOS.schema.names[1:]).to_pydict().values()
+        photos = [Photo(*row) for row in zip(*columns, strict=True)]
+        record = self.tables.record(part)
+        recorded = set(record.settings.get(_STAMPS, ()) if record else ())
+        known = {photo.photo_id: photo for photo in photos}
+        stamped = [photo._replace(stamp=file_stamp(_path(photo))) for photo in photos]
+        for digest, group in _stamp_groups(stamped).items():
+            if digest in recorded:
+                known |= {photo.photo_id: photo for photo in group}
+        return known
 
     def known_rejects(self) -> list[Reject]:
         rows = self.tables.read(Part(REJECTS, self.dataset), ["stage", *Reject._fields])
@@ -39,10 +56,10 @@ class SourceParts:
         """`rows` are named tuples with the table's columns."""
         self._replace(table, rows, _digest(rows))
 
-    def write_photos(self, photos: Sequence[Photo], known: dict[str, Photo]) -> None:
+    def write_photos(self, photos: Sequence[Photo]) -> None:
         # A photo that was moved or touched gets a new row, but keeps the digest that later stages go by.
-        moved = any(known.get(photo.photo_id) != photo for photo in photos)
-        self._replace(PHOTOS, photos, _digest((each.photo_id, each.content_hash) for each in photos), moved)
+        digest = _digest((each.photo_id, each.content_hash) for each in photos)
+        self._replace(PHOTOS, photos, digest, **{_STAMPS: list(_stamp_groups(photos))})
 
     def write_rejects(self, rejects: Sequence[Reject]) -> dict[str, int]:
         """Returns how many there are for each reason."""
@@ -54,21 +71,26 @@ class SourceParts:
             self.changed = True
         return dict(Counter(reject.reason for reject in rejects).most_common())
 
-    def _replace(self, table: Table, rows: Sequence[Any], digest: str, stale: bool = False) -> None:
+    def _replace(self, table: Table, rows: Sequence[Any], digest: str, **settings: Any) -> None:
         part = Part(table, self.dataset)
-        before, record = self.tables.record(part), Record(digest=digest, settings=self.settings)
-        if stale or before != record:
+        before, record = self.tables.record(part), Record(digest=digest, settings=self.settings | settings)
+        if before != record:
             self.tables.write(part, _arrow(part, rows), record)
         self.changed |= before is None or before.digest != digest
 
 
-def stamp(path: Path) -> tuple[str, int, int] | None:
-    """What tells an untouched file without reading it."""
-    try:
-        stat = path.stat()
-    except OSError:
-        return None
-    return str(path), stat.st_size, stat.st_mtime_ns
+def _stamp_groups(photos: Sequence[Photo]) -> dict[str, list[Photo]]:
+    """Runs of photos in order of id, each under a hash of its files' addresses and stamps.
+
+    A commit records these hashes, whose number is bounded. A changed file has its whole run read again.
+    """
+    ordered, size = sorted(photos), len(photos) // _MAX_STAMP_GROUPS + 1
+    groups = (ordered[start : start + size] for start in range(0, len(ordered), size))
+    return {fingerprint([(each.uri, each.stamp) for each in group]): group for group in groups}
+
+
+def _path(photo: Photo) -> Path:
+    return Path(os.fsdecode(unquote_to_bytes(urlsplit(photo.uri).path)))
 
 
 def _digest(rows: Iterable[Sequence[Any]]) -> str:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from storymine.readers.corpus import Reject
 from storymine.readers.names import files_under, match_names, without_photo_suffix
-from storymine.vision.photos import UnreadablePhoto, checked_size, content_hash, read_uri
+from storymine.vision.photos import UnreadablePhoto, checked_size, content_hash, open_uri
 
 # Sidecars, videos and other files that lie among photos. Any other extension may hide a photo.
 _NOT_PHOTO = re.compile(
@@ -23,7 +23,7 @@ _MAX_THREADS = 16
 
 
 class Photo(NamedTuple):
-    """A row of `photos`."""
+    """A row of `photos`, and the stamp of its file."""
 
     photo_id: str
     uri: str
@@ -32,6 +32,17 @@ class Photo(NamedTuple):
     height: int
     file_size: int
     modified_ns: int
+    stamp: str = ""
+    """The `file_stamp` of the file that has this content hash. Empty if that is not known."""
+
+
+def file_stamp(path: Path) -> str:
+    """What tells an untouched file without reading it. Programs can restore its mtime, but not its ctime."""
+    try:
+        stat = path.stat()
+    except OSError:
+        return "missing"
+    return f"{stat.st_ino}:{stat.st_size}:{stat.st_mtime_ns}:{stat.st_ctime_ns}"
 
 
 def check_photos(
@@ -39,7 +50,7 @@ def check_photos(
 ) -> tuple[dict[str, Photo], dict[str, Reject]]:
     """Sort the photos in `names` (id to name) into readable ones and rejects.
 
-    A file with the size and time that it has in `known` is not read again.
+    A file with the stamp that it has in `known` is not read again.
     """
     located = _locate(names, folders)
     photos, faults = _check_all(located, known)
@@ -115,13 +126,8 @@ def _locate(names: Mapping[str, str], folders: Sequence[Path]) -> dict[str, list
 
 
 def _untouched(photo: Photo, paths: list[Path]) -> bool:
-    try:
-        stats = {path.as_uri(): path.stat() for path in paths}
-    except OSError:
-        return False
-    stat = stats.get(photo.uri)
-    same_size = all(other.st_size == photo.file_size for other in stats.values())
-    return stat is not None and same_size and stat.st_mtime_ns == photo.modified_ns
+    """Only one file's stamp is kept, so several files of one name are compared again."""
+    return [(path.as_uri(), file_stamp(path)) for path in paths] == [(photo.uri, photo.stamp)]
 
 
 def _check(photo_id: str, paths: list[Path]) -> Photo | Reject:
@@ -136,11 +142,9 @@ def _check(photo_id: str, paths: list[Path]) -> Photo | Reject:
 
 def _read(photo_id: str, path: Path) -> Photo | Reject:
     try:
-        stat = path.stat()
-        contents = read_uri(path.as_uri())
-        width, height = checked_size(contents)
+        stamp, stat = file_stamp(path), path.stat()
+        with open_uri(path.as_uri()) as file:
+            size, digest = checked_size(file), content_hash(file)
     except (OSError, UnreadablePhoto) as error:
         return Reject(photo_id, "unreadable_photo", f"{path}: {error}")
-    return Photo(
-        photo_id, path.as_uri(), content_hash(contents), width, height, stat.st_size, stat.st_mtime_ns
-    )
+    return Photo(photo_id, path.as_uri(), digest, *size, stat.st_size, stat.st_mtime_ns, stamp)

@@ -13,7 +13,7 @@ import pyarrow as pa
 from schemas import FEATURES
 from storymine.errors import InputError
 from storymine.pipeline.imported import imported_features
-from storymine.pipeline.ingest_parts import stamp
+from storymine.pipeline.ingest_photos import file_stamp
 from storymine.readers.corpus import Reject
 from storymine.readers.features import Vectors, open_vectors
 from storymine.readers.names import match_photos
@@ -40,7 +40,8 @@ def import_vectors(tables: Tables, dataset: str, source: Source, names: Mapping[
     vectors = open_vectors(Path(source.path))
     matched, faults = _match(names, vectors, source)
     part = imported_features(dataset, source)
-    files = fingerprint([sorted(matched.items()), [stamp(path) for path in vectors.files(matched)]])
+    stamps = [(str(path), file_stamp(path)) for path in vectors.files(matched)]
+    files = fingerprint([sorted(matched.items()), stamps])
     record = tables.record(part)
 
     if record and record.digest and record.settings.get("files") == files:

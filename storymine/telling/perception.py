@@ -21,7 +21,7 @@ from storymine.vision.backbone import Backbone, load_backbone
 from storymine.vision.detector import Detector, load_detector
 from storymine.vision.names import first_of_each, label_words
 from storymine.vision.objects import Row, prepare
-from storymine.vision.photos import UnreadablePhoto, open_photo, read_file
+from storymine.vision.photos import UnreadablePhoto, open_file, open_photo
 
 PhotoSource = str | os.PathLike[str] | bytes
 _PICTURE_SIDE = 720
@@ -159,7 +159,9 @@ class Perception:
 
 def _open(photo: PhotoSource, name: str, least_side: int | None) -> Image.Image:
     try:
-        contents = photo if isinstance(photo, bytes) else read_file(Path(photo).expanduser())
-        return open_photo(contents, least_side)
+        if isinstance(photo, bytes):
+            return open_photo(photo, least_side)
+        with open_file(Path(photo).expanduser()) as file:
+            return open_photo(file, least_side)
     except (UnreadablePhoto, OSError) as error:
         raise InputError(f"{name} cannot be read: {getattr(error, 'strerror', None) or error}.") from None

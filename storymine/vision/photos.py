@@ -1,26 +1,45 @@
-"""From a photo's address to its bytes, and from its bytes to upright RGB pixels."""
+"""From a photo's address to its bytes, and from its bytes to upright sRGB pixels."""
 
 import hashlib
 import io
 from collections.abc import Iterator
-from contextlib import contextmanager
-from datetime import datetime, timedelta
+from contextlib import contextmanager, nullcontext
+from datetime import datetime
 from pathlib import Path
+from threading import Lock
+from typing import BinaryIO
 
-import numpy as np
-import pillow_heif
 import pyarrow as pa
-from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
+from PIL import Image
 from pyarrow.fs import FileSystem
+
+from storymine.vision.decoding.colour import in_srgb
+from storymine.vision.decoding.directories import orientation, time_original
+from storymine.vision.decoding.formats import read_raster
+from storymine.vision.decoding.raster import Raster, divisor_for
 
 MAX_PIXELS = 250_000_000
 MAX_BYTES = 2 * 2**30
-# Named, because Pillow would otherwise hand a PostScript file to Ghostscript.
-_FORMATS = ("JPEG", "PNG", "WEBP", "HEIF", "AVIF", "GIF", "BMP", "TIFF")
-_JPEG = ("JPEG", "MPO")
-_TURNED_SIDEWAYS = (5, 6, 7, 8)
+_MAX_DECODER_BYTES = 1_000_000_000
+_BUFFER_BYTES = 2**23
+_TOO_LARGE = f"it has more than {MAX_PIXELS:,} pixels"
+# What turns a photo upright, for each EXIF orientation. Those from 5 up swap its sides.
+_TURNS = {
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_270,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_90,
+}
+# The threads of a process decode only one photo at a time that has more pixels than this.
+_PARALLEL_PIXELS = 16_000_000
+_ALONE = Lock()
 
-pillow_heif.register_heif_opener()
+Contents = bytes | BinaryIO
+"""A photo's bytes, or its open file, which need not fit in memory."""
+
 # Pillow's own limit is below what a 200-megapixel phone takes.
 if Image.MAX_IMAGE_PIXELS is not None:
     Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, MAX_PIXELS)
@@ -30,20 +49,29 @@ class UnreadablePhoto(Exception):
     """A photo could not be fetched or decoded. The message is the cause."""
 
 
-def read_uri(uri: str) -> bytes:
-    """The bytes at a local path, or at any URI that `pyarrow.fs` opens."""
+@contextmanager
+def open_uri(uri: str) -> Iterator[BinaryIO]:
+    """The file at a local path, or at any URI that `pyarrow.fs` opens."""
     try:
         filesystem, path = FileSystem.from_uri(uri if "://" in uri else Path(uri).absolute().as_uri())
-        with filesystem.open_input_stream(path, compression=None) as stream:
-            _require_small(filesystem.get_file_info(path).size or 0)
-            return stream.read()
+        with filesystem.open_input_file(path) as file:
+            _require_small(size := file.size())
+            # Each read from an object store is a request.
+            yield io.BytesIO(file.read()) if size <= _BUFFER_BYTES else io.BufferedReader(file, _BUFFER_BYTES)
     except (OSError, pa.ArrowException) as error:
         raise UnreadablePhoto(str(error)) from error
 
 
-def read_file(path: Path) -> bytes:
+def read_uri(uri: str) -> bytes:
+    with open_uri(uri) as file:
+        return file.read()
+
+
+@contextmanager
+def open_file(path: Path) -> Iterator[Contents]:
     _require_small(path.stat().st_size)
-    return path.read_bytes()
+    with path.open("rb") as file:
+        yield file if file.seekable() else file.read(MAX_BYTES)
 
 
 def _require_small(size: int) -> None:
@@ -51,67 +79,77 @@ def _require_small(size: int) -> None:
         raise UnreadablePhoto(f"it has more than {MAX_BYTES >> 30} GiB")
 
 
-def content_hash(contents: bytes) -> str:
-    return hashlib.sha256(contents).hexdigest()
+def content_hash(contents: Contents) -> str:
+    return hashlib.file_digest(_rewound(contents), "sha256").hexdigest()  # type: ignore[arg-type]
 
 
-def open_photo(contents: bytes, least_side: int | None = None) -> Image.Image:
-    """Decode a photo to RGB, upright by its EXIF tag, with any transparency over white.
+def open_photo(contents: Contents, least_side: int | None = None) -> Image.Image:
+    """Decode a photo to sRGB, upright by its EXIF tag, with any transparency over white.
 
-    With `least_side`, a JPEG is decoded at the least of 1/8, 1/4 and 1/2 that leaves both sides as long.
+    A very large photo is shrunk. With `least_side`, a JPEG is decoded at the least of 1/8, 1/4 and 1/2 that
+    leaves both sides as long.
     """
-    with _decoding(contents) as stored:
-        if least_side and stored.format in _JPEG:
-            stored.draft(None, (least_side, least_side))
-        stored.load()
-        photo = ImageOps.exif_transpose(stored)
-        if photo.mode.startswith("I"):
-            # Pillow's conversion clips 16-bit grey instead of scaling it.
-            photo = Image.fromarray((np.asarray(photo) >> 8).clip(0, 255).astype(np.uint8))
-        if photo.has_transparency_data:
-            photo = Image.alpha_composite(Image.new("RGBA", photo.size, "white"), photo.convert("RGBA"))
-        return photo if photo.mode == "RGB" else photo.convert("RGB")
+    with _reading():
+        # No name holds the raster, so that its decoder's copy of the pixels is freed before they are turned.
+        photo, code = _decoded(read_raster(_rewound(contents)), least_side)
+        return photo.transpose(_TURNS[code]) if code in _TURNS else photo
 
 
-def checked_size(contents: bytes) -> tuple[int, int]:
-    """The upright width and height of a photo that decodes to its end."""
-    with _decoding(contents) as photo:
-        width, height = photo.size
+def checked_size(contents: Contents) -> tuple[int, int]:
+    """The upright width and height of a photo that `open_photo` can read."""
+    with _reading():
+        raster = read_raster(_rewound(contents))
         # A JPEG is then decoded at an eighth of its size, which still reads every byte.
-        reduced = photo.format in _JPEG and photo.draft(None, (1, 1))
-        photo.load()
-        if not reduced:
-            width, height = photo.size
-        sideways = photo.getexif().get(ExifTags.Base.Orientation) in _TURNED_SIDEWAYS
-        return (height, width) if sideways else (width, height)
+        (width, height), (_, code) = raster.size, _decoded(raster, least_side=1)
+        return (height, width) if code >= 5 else (width, height)
+
+
+def pending_orientation(contents: Contents) -> int:
+    """The EXIF turn that a plain `Image.open` leaves undone. Pillow turns a TIFF while it decodes it."""
+    with _reading():
+        raster = read_raster(_rewound(contents))
+        return 1 if raster.kind.startswith("TIFF") else orientation(raster.metadata)
 
 
 def time_taken(path: Path) -> datetime | None:
     """By the camera's own clock, from the file's EXIF data. None if it has none, or is no photo."""
     try:
-        with Image.open(path, formats=_FORMATS) as photo:
-            exif = photo.getexif().get_ifd(ExifTags.IFD.Exif)
-        taken = datetime.strptime(exif[ExifTags.Base.DateTimeOriginal][:19], "%Y:%m:%d %H:%M:%S")
+        with path.open("rb") as file:
+            return time_original(read_raster(file).metadata.exif)
     except Exception:  # a damaged photo is named when it is decoded
         return None
-    fraction = str(exif.get(ExifTags.Base.SubsecTimeOriginal, "")).strip("\0 ")
-    return taken + timedelta(seconds=float(f"0.{fraction}") if fraction.isdecimal() else 0)
+
+
+def _rewound(contents: Contents) -> BinaryIO:
+    file = io.BytesIO(contents) if isinstance(contents, bytes) else contents
+    file.seek(0)
+    return file
+
+
+def _decoded(raster: Raster, least_side: int | None) -> tuple[Image.Image, int]:
+    """The pixels as they are stored, and their EXIF orientation."""
+    pixels = raster.size[0] * raster.size[1]
+    if pixels > MAX_PIXELS:
+        raise UnreadablePhoto(_TOO_LARGE)
+    if raster.memory > _MAX_DECODER_BYTES:
+        raise UnreadablePhoto(
+            f"decoding this {raster.kind} of {pixels / 1e6:.0f} megapixels takes {raster.memory / 1e9:.1f} "
+            "GB of memory. Save it smaller, or as a baseline JPEG"
+        )
+    divisor = divisor_for(pixels)
+    if least_side and raster.is_jpeg:
+        divisor = max([divisor, *(each for each in (2, 4, 8) if min(raster.size) >= each * least_side)])
+    streams = raster.is_jpeg and not raster.memory
+    with _ALONE if pixels > _PARALLEL_PIXELS * (divisor**2 if streams else 1) else nullcontext():
+        return in_srgb(raster.decode(divisor), raster.metadata.icc_profile), orientation(raster.metadata)
 
 
 @contextmanager
-def _decoding(contents: bytes) -> Iterator[Image.Image]:
-    if not contents:
-        raise UnreadablePhoto("the file is empty")
-    too_large = f"it has more than {MAX_PIXELS:,} pixels"
+def _reading() -> Iterator[None]:
     try:
-        photo = Image.open(io.BytesIO(contents), formats=_FORMATS)
-        if photo.width * photo.height > MAX_PIXELS:
-            raise UnreadablePhoto(too_large)
-        yield photo
+        yield
     except Image.DecompressionBombError as error:
-        raise UnreadablePhoto(too_large) from error
-    except UnidentifiedImageError as error:
-        raise UnreadablePhoto("it is not a JPEG, PNG, WebP, HEIC, AVIF, GIF, BMP or TIFF image") from error
-    # Pillow's decoders report damage with many kinds of exception.
+        raise UnreadablePhoto(_TOO_LARGE) from error
+    # The decoders report damage with many kinds of exception.
     except Exception as error:
-        raise UnreadablePhoto(str(error).strip() or type(error).__name__) from error
+        raise UnreadablePhoto(" ".join(str(error).split()) or type(error).__name__) from error
