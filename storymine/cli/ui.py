@@ -28,7 +28,7 @@ def ui(
 
     place = Workspace(workspace)
     registry = Registry(place)
-    if registry.uri.startswith(("http", "databricks")):
+    if registry.uri.startswith("http"):
         print(f"The MLflow server has its own UI: {registry.how_to_open()}")
         return
     if not registry.exists:

@@ -92,7 +92,7 @@ class _Cleaning:
             yield from reports.deleting_reports(workspace, self._own, self._removed)
             yield from reports.deleting_rule_pages(workspace)
             yield from reports.deleting_rated_sequences(workspace, self._removed)
-            yield from reports.deleting_notes(workspace, self._removed)
+            yield from reports.deleting_notes(workspace, self._own, self._removed)
 
     def of_tables(self) -> Iterator[Deletion]:
         for path, history in self.provenance.histories.items():

@@ -17,6 +17,10 @@ from storymine.store.lineage import Snapshot
 from storymine.store.workspace import Workspace
 
 FORMAT_VERSION = 1
+_CURE = (
+    "Restore it from a backup, or delete it. "
+    "The list of models that learned from removed rows may then be wrong."
+)
 # A row that only changed its split, or whose photo only moved, is still there.
 _QUOTABLE = ("story_id", "album_id", "photo_id", "photo_ids", "sentences", "text")
 _IDENTIFYING = (*_QUOTABLE, "content_hash", "words", "objects", "relations")
@@ -47,7 +51,7 @@ class Provenance:
         self._tables, self._file = workspace.tables, workspace.folder / "provenance.json"
         self._datasets = workspace.state().datasets
         self.histories = histories(self._tables)
-        ledger = _Ledger(**read_versioned(self._file, FORMAT_VERSION)) if self._file.exists() else _Ledger()
+        ledger = _Ledger(**read_versioned(self._file, FORMAT_VERSION, _CURE) if self._file.exists() else {})
         self._inputs = dict(ledger.inputs)
         self._successors = dict(ledger.successors)
         """For ingested contents: the digest of later ones that had all their rows, or None if rows went."""
@@ -130,7 +134,7 @@ class Provenance:
             return successor is None or self._has_lost_rows(contents._replace(digest=successor))
         if contents.dataset in self._datasets and not self.present_digest(contents.path, contents.dataset):
             raise InputError(
-                f"The table {contents.path} has lost the rows of {contents.dataset}, which would all count as "
+                f"The table {contents.path} has lost the rows of {contents.dataset}, which would count as "
                 "removed. Ingest the data set again, or take it out with `storymine remove`."
             )
         self._unreadable = True

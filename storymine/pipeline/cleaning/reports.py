@@ -60,8 +60,18 @@ def deleting_rated_sequences(workspace: Workspace, removed: Quotations) -> Itera
             yield Deletion("ids in a rating key", str(path), 0, partial(write_atomically, path, contents))
 
 
-def deleting_notes(workspace: Workspace, removed: Quotations) -> Iterator[Deletion]:
-    """The tags of the workspace's own store that hold examples, such as `mlflow run`'s printed output."""
+def deleting_notes(
+    workspace: Workspace, runs: Sequence[TrackedRun], removed: Quotations
+) -> Iterator[Deletion]:
+    """The tags that hold examples: photos that are in two splits, and `mlflow run`'s printed output."""
+    for run in runs:
+        if (
+            run.registry.server
+            and removed.are_in(run.tags.get("overlap", ""))
+            and run.registry.find_run(run.id)
+        ):
+            delete_tag = partial(run.registry.lookup, "delete_tag", run.id, "overlap")
+            yield Deletion("tag that quotes removed rows", f"runs:/{run.id}", 0, delete_tag)
     database = workspace.folder / "mlflow" / "mlflow.db"
     if not database.exists():
         return
@@ -76,7 +86,7 @@ def deleting_notes(workspace: Workspace, removed: Quotations) -> Iterator[Deleti
                 store.executemany("DELETE FROM tags WHERE run_uuid = ? AND key = ?", tags)
             store.execute("VACUUM")
 
-    yield Deletion(f"free pages, and {len(tags)} tags that quote removed rows", str(database), 0, delete)
+    yield Deletion("free pages, and tags that quote removed rows", str(database), 0, delete)
 
 
 def _text(path: Path) -> str:

@@ -32,7 +32,7 @@ class Artifacts:
         """A copy of a workspace's database can still name the artifacts of the original."""
 
     def sizes(self, folder: str | None = None) -> dict[str, int]:
-        sizes = {}
+        sizes: dict[str, int] = {}
         for each in self._repository.list_artifacts(folder):
             sizes |= self.sizes(each.path) if each.is_dir else {each.path: each.file_size or 0}
         return sizes

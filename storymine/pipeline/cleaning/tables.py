@@ -26,7 +26,8 @@ def unread_parts(
     records = {
         (path, name): r for path, each in provenance.histories.items() for name, r in each.records.items()
     }
-    needed, waiting, kept = set(), set(read), set(kept)
+    needed: set[Snapshot] = set()
+    waiting, kept = set(read), set(kept)
     waiting.update(snapshot for part in kept & records.keys() for snapshot in records[part].inputs)
     while waiting := provenance.upstream(waiting) - needed:
         needed |= waiting
