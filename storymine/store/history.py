@@ -97,9 +97,10 @@ class History:
         return sum(self._files.log(self.path).values())
 
     def delete(self) -> None:
-        """Delete the whole table, in an order in which a kill never brings an old version back."""
+        """Delete a derived table. The log goes last and from its newest end, so a kill leaves it readable."""
         self._files.delete(self._files.data(self.path))
-        self._files.delete(sorted(self._files.log(self.path), key=_version))
+        log = self._files.log(self.path)
+        self._files.delete(sorted(log, key=lambda path: (-_version(path), path.endswith(".json"))))
 
     def has_old_rows(self) -> bool:
         """Whether the log tells of rows that are gone. Its column statistics hold ids and sentences."""

@@ -98,7 +98,7 @@ class _Cleaning:
         for path, history in self.provenance.histories.items():
             if self._history:
                 yield from tables.deleting_photo_rows(self._workspace, history, self._dropped)
-                if not history.is_ingested or history not in self.remaining:
+                if not history.is_ingested:
                     yield from tables.deleting_parts(history, self._dropped, ())
                 if history in self.remaining:
                     yield from tables.listing_old_versions(history)

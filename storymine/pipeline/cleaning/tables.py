@@ -82,7 +82,7 @@ def listing_old_versions(history: History) -> Iterator[Deletion]:
 
 
 def is_emptied(history: History, dropped: Parts) -> bool:
-    return bool(history.variant.key) and all((history.path, name) in dropped for name in history.datasets)
+    return not history.is_ingested and all((history.path, name) in dropped for name in history.datasets)
 
 
 def deleting_photo_rows(workspace: Workspace, history: History, dropped: Parts) -> Iterator[Deletion]:

@@ -3,6 +3,7 @@ import shutil
 import sqlite3
 from contextlib import closing
 
+import numpy as np
 import pytest
 from PIL import Image
 
@@ -12,6 +13,7 @@ from schemas import FEATURES, RULES, STORIES
 from storymine import InputError
 from storymine.pipeline.cleaning.clean import clean
 from storymine.pipeline.cleaning.remove import remove
+from storymine.pipeline.imported import imported_features
 from storymine.pipeline.ingest import ingest, parse_source
 from storymine.pipeline.plan import Plan
 from storymine.pipeline.status import workspace_status
@@ -141,6 +143,19 @@ def test_only_history_drops_a_persons_rows_and_vector_and_the_other_vectors_stay
 
     ingest_people(workspace, "bo")
     assert workspace.tables.read(Part(STORIES))["story_id"].to_pylist() == ["bo"]
+
+
+def test_imported_vectors_stay_until_their_data_set_is_removed(tmp_path):
+    workspace = Workspace(tmp_path / "workspace")
+    ingest_people(workspace, "ida-lovelock", "bo", "cy")
+    np.savez(tmp_path / "vectors.npz", **dict.fromkeys(["ida-lovelock", "bo", "cy"], np.ones(8)))
+    ingest(workspace, [parse_source(f"features:{tmp_path / 'vectors.npz'}")], Settings())
+    part = imported_features("people", workspace.state().datasets["people"].vectors)
+    clean(workspace, history=True, dry_run=False)
+    assert workspace.tables.count(part) == 3
+    remove(workspace, "people")
+    clean(workspace, history=True, dry_run=False)
+    assert holders(workspace.folder, SECRETS) == set()
 
 
 @pytest.mark.parametrize("calls", [0, 3, 6])
