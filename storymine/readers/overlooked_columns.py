@@ -7,7 +7,8 @@ import math
 import re
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Sequence
-from itertools import accumulate, groupby, pairwise
+from functools import lru_cache
+from itertools import groupby, pairwise
 from typing import Any
 
 from schemas import MAX_PHOTOS
@@ -168,7 +169,8 @@ def _filled_down(values: list[str]) -> list[str]:
     filled = [at for at, value in enumerate(values) if value]
     if filled[0] > 0 or any(after - before == 1 for before, after in pairwise([*filled, len(values)])):
         return values
-    return list(accumulate(values, lambda above, value: value or above))
+    spans = pairwise([*filled, len(values)])
+    return [values[start] for start, end in spans for _ in range(start, end)]
 
 
 def _are_blocks(keys: list[tuple[str, str]]) -> bool:
@@ -272,6 +274,7 @@ def _numbers(values: Iterable[str]) -> list[int]:
     return [int(match[1]) for match in matches if match] if all(matches) else []
 
 
+@lru_cache(maxsize=4096)
 def _natural(value: str) -> tuple[tuple[float, str], ...]:
     """A sort key that puts `2nd` before `10th`."""
     parts = re.findall(r"(\d+(?:[.,]\d+)?)|(\D+)", value)

@@ -6,6 +6,7 @@ import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 from storymine.errors import InputError
 from storymine.readers.columns import PREDICTIONS, REFERENCES, Chosen, Roles, names_photos
@@ -125,7 +126,7 @@ def _from_table(table: Table) -> Iterator[Entry]:
         check_intact(fields.get("id"), where, "id")
         key, cell = as_text(fields.get("id"), where), listed(fields.get("text"))
         # A list in a record of predictions could be one story's sentences, or several stories.
-        stories = (
+        stories: list[Any] = (
             cell if type(cell) is list and table.roles.names == REFERENCES.names else [fields.get("text")]
         )
         if not key or any(type(story) is not str for story in stories):

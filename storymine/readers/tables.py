@@ -66,7 +66,8 @@ def read_table(path: Path, roles: Roles) -> Table:
 def table_of(path: Path, roles: Roles, records: Iterable[Record], is_csv: bool = False) -> Table:
     """Records may differ in their headers, as JSON objects do. Together they must have the needed roles."""
     known: dict[tuple[str, ...], tuple[Places, dict[str, int]]] = {}
-    rows, used = [], {}
+    rows = []
+    used: dict[str, str] = {}
     for where, header, cells, sheet in records:
         if header not in known:
             places = roles.places(header)
