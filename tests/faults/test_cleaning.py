@@ -50,7 +50,7 @@ def test_runs_go_on_after_each_kind_of_cleaning_and_removed_rows_are_in_no_file(
 
     # One person in each split asks to be removed.
     theirs = ["person-00", "person-01", "person-02", "number is 55500", "number is 55501", "number is 55502"]
-    theirs += [story.album_id for story in stories[:3]]
+    theirs += [photo for story in stories[:3] for photo in story.photo_ids]
     file.write_text("\n".join(map(json.dumps, rows[3:])))
     storymine("ingest", f"stories:{file}")
     assert holders(folder, theirs)
@@ -64,7 +64,8 @@ def test_runs_go_on_after_each_kind_of_cleaning_and_removed_rows_are_in_no_file(
 
     storymine("remove", "people")
     storymine("clean", "--history")
-    assert holders(folder, ["person-", "number is 555", "synthetic0"]) == set()
+    photos = [photo for story in stories for photo in story.photo_ids]
+    assert holders(folder, ["person-", "number is 555", *photos]) == set()
     assert storymine("tell", tmp_path / rows[0]["photos"][0])
 
 
