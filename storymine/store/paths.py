@@ -8,7 +8,8 @@ from storymine.errors import InputError
 _NOT_UTF8 = "\udc80-\udcff"
 # Both libraries put the path in a URL, and then read a "%" before two hexadecimal digits as an escape.
 _ESCAPE = "%[0-9a-fA-F]{2}"
-_NOT_IN_TABLES = rf"[\[\]|\\\x00-\x1f\x7f{_NOT_UTF8}]"
+# deltalake panics on most of these. After "?" or "#" it reads the rows, but finds no history.
+_NOT_IN_TABLES = rf"[\[\]|?#\\\x00-\x1f\x7f{_NOT_UTF8}]"
 _NOT_IN_DATABASE = f"[?{_NOT_UTF8}]"
 
 

@@ -135,7 +135,8 @@ class Registry:
         """By URI, the versions in a workspace's store that have lost a file, each with such a file."""
         if not self._database:
             return {}
-        lost, token = {}, None
+        lost: dict[str, Path | None] = {}
+        token = None
         while page := self.lookup("search_model_versions", None, 1000, None, token):
             ours = (each for each in page if each.name in (STORYTELLER, RELATION_CLASSIFIER, GRAPH_ENCODER))
             lost |= {f"models:/{each.name}/{each.version}": self._lost_file(each) for each in ours}

@@ -31,10 +31,12 @@ FITS = {
 
 @pytest.fixture(scope="module")
 def fits(demo, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("fits")
+    folder = (
+        tmp_path_factory.mktemp("fits") / "[no pattern]*"
+    )  # DeepSpeed globs the path that it resumes from
     script = Path(__file__).with_name("fit_on_ranks.py")
     for ranks, ways in FITS.items():
-        (folder / str(ranks)).mkdir()
+        (folder / str(ranks)).mkdir(parents=True)
         launcher = ["--master_port", 29400 + ranks, "--num_accelerators", ranks]
         environment = {**os.environ, "DS_ACCELERATOR": "cpu"}
         run("deepspeed", *launcher, script, demo[0], folder / str(ranks), json.dumps(ways), env=environment)
@@ -87,7 +89,9 @@ def test_a_nan_loss_stops_training_and_keeps_the_last_good_epoch(fits):
 
 
 def test_no_shared_memory_is_left_behind(fits):
-    assert not list(Path("/dev/shm").glob("deepspeed_*_2940?_*"))
+    mapped = json.loads((fits / "2" / "shared-memory-0.json").read_text())
+    assert len(mapped) == 2
+    assert [name for name in mapped if Path(name).exists()] == []
 
 
 def test_sampling_rises_every_five_epochs_to_a_quarter():

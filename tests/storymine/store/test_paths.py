@@ -20,8 +20,8 @@ from storymine.store.workspace import Workspace
 from tests.commands import run
 
 PART = Part(CAPTIONS, "a")
-REFUSED = [*"[]|?\\\t\n\x7f\udcff", "%41"]
-ODD = "".join(c for c in string.punctuation if c not in "/[]|?\\") + " é日😀\u2028"
+REFUSED = [*"[]|?#\\\t\n\x7f\udcff", "%41"]
+ODD = "".join(c for c in string.punctuation if c not in "/[]|?#\\") + " é日😀\u2028"
 NAMES = st.lists(
     st.sampled_from([*ODD, *REFUSED, "a"]) | st.characters(codec="utf-8", exclude_characters="/\0"),
     min_size=1,
@@ -60,6 +60,7 @@ def test_a_folder_works_for_tables_and_models_or_is_refused_untouched(empty_stor
         write(workspace.tables, "old")
         write(workspace.tables, "new")
         assert workspace.tables.read(PART)["text"].to_pylist() == ["new"]
+        assert workspace.tables.record(PART).digest == "new"
         shutil.copytree(empty_store, workspace.folder / "mlflow")
         Path(model, "part.json").write_text("{}")
         uri = Registry(workspace).new_run("a", {}).register_folder(Path(model), "part", {})
@@ -82,6 +83,7 @@ def test_spark_and_deltalake_share_a_table_in_a_folder_with_every_odd_character(
     rows = spark.read.format("delta").option("versionAsOf", 1).load(tables.uri(PART))
     rows.withColumn("text", F.upper("text")).write.format("delta").mode("append").save(tables.uri(PART))
     assert sorted(tables.read(PART)["text"].to_pylist()) == ["OLD", "old"]
+    assert tables.record(PART).digest == "old"
     assert [path.name for path in tmp_path.iterdir()] == [ODD]
 
 
