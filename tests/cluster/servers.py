@@ -57,7 +57,7 @@ def bare_python(folder):
 
 
 @contextmanager
-def spark_cluster(folder):
+def spark_cluster(folder, worker_options=""):
     """Gives the master's URL, and two workers of one core that have no cached model."""
     home, url = Path(pyspark.__file__).parent, f"spark://{LOOPBACK}:{(port := free_port())}"
     environment = {
@@ -66,6 +66,7 @@ def spark_cluster(folder):
         "SPARK_HOME": str(home),
         "SPARK_LOCAL_IP": LOOPBACK,
         "SPARK_MASTER_OPTS": "-Dspark.master.rest.enabled=false",
+        "SPARK_WORKER_OPTS": worker_options,
     } | {name: os.environ[name] for name in ("JAVA_HOME",) if name in os.environ}
 
     def daemon(kind, name, ready, *arguments):

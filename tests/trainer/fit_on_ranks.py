@@ -5,6 +5,8 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
+import psutil
+
 from conf.loading import load_settings
 from storymine.errors import InputError
 from storymine.evaluation import Scorer
@@ -42,6 +44,8 @@ def fit(overrides, folder, ranks, fault=None):
 
 workspace, output = Workspace(Path(sys.argv[-3])), Path(sys.argv[-2])
 with join_ranks(workspace) as ranks:
+    mapped = {each.path for each in psutil.Process().memory_maps() if each.path.startswith("/dev/shm/deep")}
+    (output / f"shared-memory-{ranks.rank}.json").write_text(json.dumps(list(mapped)))
     for name, overrides in json.loads(sys.argv[-1]).items():
         if name == "resumed":
             with suppress(Interruption):
