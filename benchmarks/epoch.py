@@ -13,12 +13,12 @@ from generated_workspace import plan_of, trainer_inputs
 
 from storymine.evaluation import Scorer
 from storymine.pipeline.plan import Plan
-from storymine.pipeline.stages import pin
+from storymine.pipeline.stage import pin
 from trainer.checkpoints import Checkpoints, Progress
-from trainer.corpus import Corpus
+from trainer.data.stories import Corpus
 from trainer.loop import Loop
 from trainer.ranks import Ranks, join_ranks
-from trainer.story_task import StoryTask
+from trainer.tasks.stories import StoryTask
 
 
 class TimedLoop(Loop):

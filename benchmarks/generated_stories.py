@@ -6,7 +6,7 @@ from torch import Tensor
 
 from conf.settings import Network
 from storymine.models.batch import Photo
-from storymine.models.story_network import Design, GraphInput, StoryNetwork
+from storymine.models.writers.word_level.network import Design, GraphInput, StoryNetwork
 from storymine.text.vocabulary import END, NO_CONCEPT, Vocabulary
 
 PHOTOS, WORDS, CONCEPT_WORDS, WIDTH, MAX_TOKENS = 5, 9837, 2000, 2048, 30

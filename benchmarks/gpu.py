@@ -12,7 +12,7 @@ from generated_stories import PHOTOS, STORIES, paper_network, sentences, sequenc
 from storyteller import tell_all, training_step
 from torch import Tensor
 
-from storymine.models.story_network import StoryNetwork
+from storymine.models.writers.word_level.network import StoryNetwork
 
 _NODE_WIDTH, _STORIES = 64, 16
 _TOLERANCES = {torch.float32: 1e-3, torch.bfloat16: 5e-2}

@@ -5,7 +5,7 @@ from torch import Tensor
 from torch.nn import functional as F
 from torch.nn.utils.rnn import pad_sequence
 
-from storymine.models.story_network import StoryNetwork
+from storymine.models.writers.word_level.network import StoryNetwork
 from storymine.text.vocabulary import END, NO_CONCEPT, UNKNOWN
 
 

@@ -13,7 +13,7 @@ from generated_stories import MAX_TOKENS, PHOTOS, paper_network, sentences, sequ
 from plain_storyteller import padded_concepts, plain_decoder
 from torch import Tensor
 
-from storymine.models.story_network import StoryNetwork
+from storymine.models.writers.word_level.network import StoryNetwork
 
 BATCH, BEAM = 64, 3
 

@@ -14,9 +14,9 @@ import psutil
 from generated_workspace import plan_of, trainer_inputs
 
 from storymine.evaluation import Scorer
-from storymine.pipeline.stages import pin
-from trainer.corpus import Corpus
-from trainer.story_task import StoryTask
+from storymine.pipeline.stage import pin
+from trainer.data.stories import Corpus
+from trainer.tasks.stories import StoryTask
 
 _BATCHES = 20
 

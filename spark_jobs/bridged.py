@@ -15,7 +15,6 @@ from spark_jobs.session import spark_schema
 from spark_jobs.text_vectors import words_by_photo
 from storymine.store.matrices import from_matrix, to_matrix
 from storymine.vision.bridge import Bridge
-from storymine.vision.names import with_names
 from storymine.vision.stand_ins import RealPhotos
 
 _REAL_PHOTOS = 20_000
@@ -57,7 +56,7 @@ def _crossed(batch: pa.RecordBatch, bridge: Bridge) -> pa.RecordBatch:
     vectors, concepts = to_matrix(batch["vector"]), [[]] * len(batch)  # type: ignore[var-annotated]
     if "concepts" in batch.schema.names:
         objects = batch["objects"].to_pylist() if "objects" in batch.schema.names else concepts
-        concepts = list(map(with_names, batch["concepts"].to_pylist(), bridge.names(vectors, objects)))
+        concepts = bridge.concepts(vectors, batch["concepts"].to_pylist(), objects)
     columns = [batch["dataset"], batch["photo_id"], from_matrix(bridge.vectors(vectors)), concepts]
     return pa.record_batch(columns, BRIDGED.schema)
 

@@ -15,7 +15,7 @@ from spark_jobs.session import configured, spark_schema, start_spark
 from storymine.pipeline.arguments import plan_from, script_parser
 from storymine.pipeline.events import Event, emit, reporting_faults
 from storymine.pipeline.plan import Plan
-from storymine.pipeline.stages import Stage, pin
+from storymine.pipeline.stage import Stage, pin
 from storymine.store.lineage import Record, Snapshot, fingerprint
 from storymine.store.tables import Part
 

@@ -3,7 +3,7 @@
 from spark_jobs.job import run_stages
 from storymine.pipeline.arguments import plan_from, script_parser
 from storymine.pipeline.events import reporting_faults
-from storymine.pipeline.stages import stale_stages
+from storymine.pipeline.stage import stale_stages
 
 if __name__ == "__main__":
     parser = script_parser(__doc__)

@@ -5,7 +5,7 @@ import torch
 
 from conf.settings import Network
 from storymine.models.batch import Photo
-from storymine.models.story_network import Design, StoryNetwork
+from storymine.models.writers.word_level.network import Design, StoryNetwork
 from storymine.text.vocabulary import END, NO_CONCEPT, UNKNOWN, Vocabulary
 
 VOCABULARY = Vocabulary(list("abcdef"), concept_only=list("xyz"))

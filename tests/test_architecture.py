@@ -53,7 +53,7 @@ def test_no_layer_of_the_library_imports_one_above_it():
     ("module", "unwanted"),
     [
         ("storymine.cli", {"torch", "mlflow", "pyspark", "deltalake", "numpy"}),
-        ("storymine.models.story_network", {"pyspark", "deepspeed", "mlflow", "deltalake"}),
+        ("storymine.models.writers.word_level.network", {"pyspark", "deepspeed", "mlflow", "deltalake"}),
         ("storymine.telling.storyteller", {"pyspark", "deepspeed", "spacy"}),
     ],
 )

@@ -8,7 +8,7 @@ import torch
 from PIL import Image
 
 from conf.settings import Network
-from storymine.models.story_network import Design, StoryNetwork
+from storymine.models.writers.word_level.network import Design, StoryNetwork
 from storymine.store.registry import Registry
 from storymine.store.workspace import Workspace
 from storymine.telling.bundle import Bundle, Manifest

@@ -9,15 +9,15 @@ import torch
 from safetensors.torch import save
 
 from schemas import GRAPH_EMBEDDINGS
-from storymine.models.graph_encoder import GraphEncoder
-from storymine.models.stored_encoder import load_encoder
+from storymine.models.graphs.graph_encoder import GraphEncoder
+from storymine.models.graphs.stored_encoder import load_encoder
 from storymine.models.weights import stored_weights
 from storymine.pipeline.plan import Plan
 from storymine.store.lineage import Record, Snapshot, fingerprint
 from storymine.store.registry import model_folder
 from storymine.store.tables import Part
 from storymine.vision.scene_graph import SceneGraph, pack
-from trainer.graphs import read_graphs
+from storymine.pipeline.pinned import PinnedTables
 
 
 def write_embeddings(plan: Plan, pinned: dict[Part, Snapshot], uri: str, device: torch.device) -> None:
@@ -31,7 +31,7 @@ def write_embeddings(plan: Plan, pinned: dict[Part, Snapshot], uri: str, device:
     for stage in plan.stages_of("pretrain"):
         dataset = stage.output.dataset
         digest = fingerprint([weights, pinned[plan.scene_graphs(dataset)].digest])
-        batches = _embedded(read_graphs(plan, dataset, pinned), encoder, dataset=dataset, encoder_uri=uri)
+        batches = _embedded(PinnedTables(plan, pinned).batches("scene_graphs", dataset), encoder, dataset=dataset, encoder_uri=uri)
         record = Record(digest=digest, settings=stage.settings, inputs=list(pinned.values()))
         # Through a file, because deltalake cannot read one table while it writes another.
         with TemporaryFile(dir=plan.workspace.checkpoints) as file:
@@ -43,9 +43,10 @@ def write_embeddings(plan: Plan, pinned: dict[Part, Snapshot], uri: str, device:
 
 
 def _embedded(
-    graphs: Iterator[dict[str, SceneGraph]], encoder: GraphEncoder, dataset: str, encoder_uri: str
+    batches: Iterator[pa.RecordBatch], encoder: GraphEncoder, dataset: str, encoder_uri: str
 ) -> Iterator[pa.RecordBatch]:
-    for chunk in graphs:
+    for batch in batches:
+        graphs = list(map(SceneGraph.from_row, batch.to_pylist()))
         rows = [
             {
                 "dataset": dataset,
@@ -54,6 +55,6 @@ def _embedded(
                 "objects": [pack(node) for node in nodes[1:]],
                 "encoder": encoder_uri,
             }
-            for photo_id, nodes in zip(chunk, encoder.embed(list(chunk.values())), strict=True)
+            for photo_id, nodes in zip(batch["photo_id"].to_pylist(), encoder.embed(graphs), strict=True)
         ]
         yield pa.RecordBatch.from_pylist(rows, GRAPH_EMBEDDINGS.schema)

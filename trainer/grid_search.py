@@ -1,24 +1,23 @@
 """The search over graph encoders' sizes, each candidate a nested MLflow run."""
 
 from dataclasses import asdict
-from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import torch
 
-from storymine.models.stored_encoder import save_encoder
+from storymine.models.graphs.stored_encoder import save_encoder
 from storymine.pipeline.plan import Plan
 from storymine.pipeline.pretraining import GraphPhoto
 from storymine.pipeline.training import Training
 from storymine.store.registry import GRAPH_ENCODER, Run
 from trainer.checkpoints import Checkpoints
-from trainer.graph_spool import SpooledGraphs, spool_graphs
-from trainer.graphs import describe_graphs
+from trainer.data.graphs import load_graphs
+from storymine.evidence.graphs import describe_graphs
+from storymine.pipeline.pinned import PinnedTables
 from trainer.label_task import Candidate, LabelTask, grid
 from trainer.ranks import Ranks
 from trainer.script import fitted
-from trainer.spool import Spool
 
 _SEARCH_SETTINGS = {"widths", "lstm_widths", "layers", "ablations"}
 
@@ -28,10 +27,10 @@ class GridSearch:
         self, plan: Plan, training: Training, split: dict[str, list[GraphPhoto]], ranks: Ranks
     ) -> None:
         self._plan, self._training, self._ranks = plan, training, ranks
-        spool = Spool.within(training.folder, partial(spool_graphs, plan, training.pinned))
-        self._train, self._val = (SpooledGraphs(spool, split[name]) for name in ("train", "val"))
+        tables = PinnedTables(plan, training.pinned)
+        self._train, self._val = load_graphs(tables, split, training.folder)
         ranks.meet()  # every rank has mapped the spool before any removes it
-        self.origin = describe_graphs(plan, plan.pretrained, training.pinned)
+        self.origin = describe_graphs(tables, plan.pretrained)
         self.losses: dict[Candidate, float] = {}
         """Each candidate's best validation loss per label."""
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from itertools import islice, product
+from itertools import product
 from typing import Literal
 
 import numpy as np
@@ -11,11 +11,11 @@ from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
 from conf.settings import Pretraining, Settings
-from storymine.models.graph_batch import GraphBatch
-from storymine.models.graph_encoder import EncoderDesign, GraphEncoder
-from storymine.models.label_generator import END, PADDING, LabelGenerator
+from storymine.models.graphs.graph_batch import GraphBatch
+from storymine.models.graphs.graph_encoder import EncoderDesign, GraphEncoder
+from storymine.models.graphs.label_generator import END, PADDING, LabelGenerator
 from storymine.vision.scene_graph import SceneGraph
-from trainer.graph_spool import SpooledGraphs
+from trainer.data.graphs import SpooledGraphs
 
 _UNKNOWN = END + 1  # a label that only validation photos have
 
@@ -50,13 +50,14 @@ class LabelTask:
         self, train: SpooledGraphs, val: SpooledGraphs, candidate: Candidate, settings: Settings
     ) -> None:
         self._train, self._val, self._settings = train, val, settings.pretraining
-        labels = sorted({label for graph in train for label in graph.labels})
+        objects = train.column("labels")
+        labels = sorted(objects.flatten().unique().to_pylist())
         self._label_ids = {label: number for number, label in enumerate(labels, _UNKNOWN + 1)}
-        self.weights = np.array([len(graph.labels) + 1 for graph in train])
-        relations = sorted({relation.label for graph in train for relation in graph.relations})
+        self.weights = objects.value_lengths().to_numpy() + 1
+        relations = sorted(train.column("relations").flatten().field("label").unique().to_pylist())
         design = EncoderDesign(
             kind=self._settings.encoder,
-            feature_width=train[0].nodes.shape[1],
+            feature_width=train.take(np.arange(1))[0].nodes.shape[1],
             width=candidate.width,
             layers=candidate.layers,
             dropout=self._settings.dropout,
@@ -70,16 +71,16 @@ class LabelTask:
         )
 
     def prepare(self, examples: np.ndarray) -> list[SceneGraph]:
-        return [self._train[example] for example in examples]
+        return self._train.take(examples)
 
     def loss(self, forward: Callable[..., Tensor], prepared: list[SceneGraph], epoch: int) -> Tensor:
         return forward(*self._batch(prepared))
 
     def validate(self) -> dict[str, float]:
-        graphs, loss = iter(self._val), 0.0
-        while some := list(islice(graphs, self._settings.batch_size)):
-            loss += self.network(*self._batch(some)).item()
-        return {"loss": loss / sum(len(graph.labels) + 1 for graph in self._val)}
+        size, numbers = self._settings.batch_size, np.arange(len(self._val))
+        batches = (self._val.take(numbers[start : start + size]) for start in numbers[::size])
+        loss = sum(self.network(*self._batch(graphs)).item() for graphs in batches)
+        return {"loss": loss / (len(self._val.column("labels").flatten()) + len(self._val))}
 
     def _batch(self, graphs: Sequence[SceneGraph]) -> tuple[GraphBatch | None, Tensor]:
         sequences = [

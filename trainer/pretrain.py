@@ -7,7 +7,7 @@ from trainer.embeddings import write_embeddings
 from trainer.grid_search import GridSearch
 from trainer.ranks import Ranks
 from trainer.script import launched
-from trainer.spool import remove_spool
+from trainer.data.spool import remove_spool
 
 
 def pretrain(plan: Plan, ranks: Ranks) -> None:

@@ -18,7 +18,7 @@ from storymine.store.registry import Run
 from storymine.telling.registering import register_storyteller
 from trainer.bundling import story_bundle
 from trainer.graphs import describe_graphs
-from trainer.story_task import StoryTask
+from trainer.tasks.stories import StoryTask
 
 _LEVELS: tuple[Level, ...] = ("album", "sequence")
 _EXAMPLES = 3

@@ -7,13 +7,13 @@ from storymine.evaluation import Scorer
 from storymine.pipeline.events import Event, emit
 from storymine.pipeline.plan import Plan
 from storymine.pipeline.training import Training, story_training
-from trainer.corpus import Corpus
+from trainer.data.stories import Corpus
 from trainer.publishing import log_concept_quality, log_inputs, log_rule_statistics, register, score_split
 from trainer.ranks import Ranks
 from trainer.script import fitted, launched
-from trainer.spool import remove_spool
-from trainer.story_task import StoryTask
-from trainer.words import add_word_forms
+from trainer.data.spool import remove_spool
+from trainer.tasks.stories import StoryTask
+from storymine.models.writers.word_level.vocabulary_building import add_word_forms
 
 
 def train(scorer: Scorer, plan: Plan, ranks: Ranks) -> None:

@@ -12,9 +12,9 @@ from storymine.cli.output import print_json
 from storymine.errors import InputError
 
 if TYPE_CHECKING:
+    from storymine.evidence.protocol import Findings
+    from storymine.models.writers.protocol import Sentence
     from storymine.telling.folders import Album
-    from storymine.telling.perception import Seen
-    from storymine.telling.writing import Writer
 
 _MODEL_HELP = "A version, alias, MLflow URI or model's folder."
 
@@ -64,51 +64,36 @@ def tell(
         from storymine.telling.bundle import Bundle
 
         bundle = Bundle.within(folder, uri)
-    from storymine.telling.explaining import explain
-    from storymine.telling.perception import Perception
+    from storymine.models.writers.wishes import Wishes
+    from storymine.telling.narration import narrate
     from storymine.telling.storyteller import SYNTHETIC
-    from storymine.telling.wishes import Wishes
-    from storymine.telling.writing import Writer
 
     given = {kind.lower(): name for kind, _, name in (pair.partition("=") for pair in names or ())}
     if len(given) < len(set(names or ())):
         raise InputError("--name gives two names of one kind, and a story has one of each. Keep one.")
-    vocabulary = bundle.network.vocabulary
-    wishes = Wishes.of(vocabulary, alternatives, require or (), forbid or (), given, temperature, seed)
-    perception = Perception(bundle)
-    seen = perception.see(album.paths, pictures=bool(html))
-    writer = Writer(bundle, perception.inputs(seen), wishes)
-    sentences, others = list(map(writer.prose, writer.sentences)), writer.alternatives()
-    notes = [*[SYNTHETIC] * bundle.manifest.synthetic, *album.notes, *writer.unmet_wishes(others)]
-    graphs = bundle.manifest.graphs.describe() if bundle.manifest.graphs else None
-    for line in [f"Model: {uri}", *notes]:
-        print(line, file=sys.stderr)
+    wishes = Wishes.of(alternatives, require or (), forbid or (), given, temperature, seed)
+    narration = narrate(bundle, album.paths, wishes, pictures=bool(html))
+    draft, graphs = narration.draft, bundle.tags.get("graphs")
+    notes = [*[SYNTHETIC] * bundle.synthetic, *album.notes, *draft.notes]
+    print(f"Model: {uri}", *notes, sep="\n", file=sys.stderr)
     if html:
         from storymine.reports.story_page import story_page
         from storymine.store.files import write_output
-        from storymine.telling.explanation import Explanation
+        from storymine.telling.explanation import ExplainedPhoto, Explanation
 
-        explained = list(explain(bundle.network, perception.backbone, seen, writer))
-        with_concepts = bundle.manifest.design.concept_scope is not None
-        page = story_page(Explanation(uri, explained, others, with_concepts, graphs, notes))
+        explained = list(map(ExplainedPhoto.of, narration.photos, draft.sentences))
+        page = story_page(Explanation(uri, explained, draft.alternatives, narration.has_concepts, graphs, notes))
         write_output(html.expanduser(), page.encode())
         print(f"Page: {html}", file=sys.stderr)
-    guesses = list(map(writer.guesses, range(len(seen))))
     if as_json:
-        told = list(map(_photo_fields, seen, sentences, guesses))
-        fields = {
-            "alternatives": others,
-            "model": uri,
-            "order": album.order,
-            "graphs": graphs,
-            "notes": notes,
-        }
-        print_json({"story": " ".join(sentences), "photos": told, **fields})
+        about = {"alternatives": draft.alternatives, "model": uri, "order": album.order, "graphs": graphs}
+        each_photo = list(map(_photo_fields, narration.photos, draft.sentences))
+        print_json({"story": draft.text, "photos": each_photo, **about, "notes": notes})
         return
-    print(_marked(writer) if sys.stdout.isatty() else " ".join(sentences), flush=True)
-    if guessed := [f"{', '.join(words)} (photo {n})" for n, words in enumerate(guesses, 1) if words]:
+    print(" ".join(map(_marked, draft.sentences)) if sys.stdout.isatty() else draft.text, flush=True)
+    if guessed := [f"{', '.join(x.guesses)} (photo {n})" for n, x in enumerate(draft.sentences, 1) if x.guesses]:
         print(f"Guessed, as no concept or object supports them: {'; '.join(guessed)}", file=sys.stderr)
-    for number, story in enumerate(others, 1):
+    for number, story in enumerate(draft.alternatives, 1):
         print(f"\nAlternative {number}: {story}")
 
 
@@ -159,25 +144,24 @@ def _album(photos: list[Path], pick: int | None) -> "Album":
     return album
 
 
-def _marked(writer: "Writer") -> str:
-    """The story, with its guesses underlined."""
-    return " ".join(
-        "".join(
-            piece.replace(word := piece.strip(), typer.style(word, underline=True)) if guessed else piece
-            for piece, guessed in zip(writer.pieces(words), writer.guessed(row), strict=True)
-        )
-        for row, words in enumerate(writer.sentences)
+def _marked(sentence: "Sentence") -> str:
+    """The sentence, with its guesses underlined."""
+    return "".join(
+        word.piece.replace(text := word.piece.strip(), typer.style(text, underline=True)) if word.guessed else word.piece
+        for word in sentence.words
     )
 
 
-def _photo_fields(photo: "Seen", sentence: str, guesses: tuple[str, ...]) -> dict[str, Any]:
-    objects = [{key: each[key] for key in ("label", "score", "box")} for each in photo.graph["objects"]]
+def _photo_fields(photo: "Findings", sentence: "Sentence") -> dict[str, Any]:
+    from storymine.telling.explanation import Concept
+
+    objects = [{key: each[key] for key in ("label", "score", "box")} for each in photo.objects]
     return {
         "path": photo.name,
-        "sentence": sentence,
-        "concepts": [concept.word for concept in photo.concepts],
+        "sentence": sentence.text,
+        "concepts": [each["word"] for each in photo.concepts],
         "objects": [each["label"] for each in objects],
-        "guesses": guesses,
-        "rules": list(map(asdict, photo.concepts)),
-        "graph": {"objects": objects, "relations": photo.graph["relations"]},
+        "guesses": sentence.guesses,
+        "rules": [asdict(Concept.of(each)) for each in photo.concepts],
+        "graph": {"objects": objects, "relations": photo.relations},
     }

@@ -9,8 +9,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from storymine.store.matrices import Columns, to_matrix
 from storymine.store.ragged import Ragged
-from storymine.text.vocabulary import NO_CONCEPT
+from storymine.text.vocabulary import NO_CONCEPT, Vocabulary
 
 NO_VECTOR, NO_NODES = np.empty(0, np.float32), np.empty((1, 0), np.float16)
 
@@ -48,6 +49,27 @@ class PhotoColumns(NamedTuple):
             np.array([x for photo in photos for x in photo.scores or [1] * len(photo.concepts)], np.float32),
             Ragged.stacked([np.array(photo.labels, np.int64) for photo in photos]),
         )
+
+    @classmethod
+    def from_evidence(cls, columns: Columns, vocabulary: Vocabulary) -> "PhotoColumns":
+        """From Arrow's evidence columns. Those that are absent stay empty, and unknown words are dropped."""
+        count = len(next(iter(columns.values())))
+        vectors, scores = np.empty((count, 0), np.float32), np.empty(0, np.float32)
+        concepts = labels = Ragged(np.zeros(count + 1, np.int64), np.empty(0, np.int64))
+        nodes = Ragged(np.arange(count + 1), NO_NODES.repeat(count, 0))
+        if "vector" in columns:
+            vectors = to_matrix(columns["vector"]).copy()
+        if (graphs := columns.get("nodes", columns.get("global_node"))) is not None:
+            nodes = Ragged(Ragged.offsets_of(graphs), to_matrix(graphs.flatten()))
+        if "concepts" in columns:
+            found = columns["concepts"].flatten()
+            numbers = np.array([vocabulary.inputs_by_word.get(x, -1) for x in found.field("word").to_pylist()], int)
+            concepts = Ragged(Ragged.offsets_of(columns["concepts"]), numbers).where(numbers >= 0)
+            scores = found.field("score").to_numpy()[numbers >= 0]
+        if "labels" in columns:
+            encoded = map(vocabulary.encode_labels, columns["labels"].to_pylist())
+            labels = Ragged.stacked([np.array(each, np.int64) for each in encoded])
+        return cls(vectors, concepts, nodes, scores, labels)
 
 
 @dataclass(frozen=True)
@@ -107,6 +129,16 @@ class Batch:
         return replace(self, lengths=self.lengths, **changed)
 
 
+class Encoded(NamedTuple):
+    """What a decoder writes from."""
+
+    batch: Batch
+    photos: Tensor
+    """[P, hidden]: each photo on its own."""
+    context: Tensor
+    """[P, hidden]: each photo in the context of its sequence."""
+
+
 def collate(photos: PhotoColumns, lengths: list[int], scope: Literal["photo", "story"] | None) -> Batch:
     """A batch on the CPU, from the photos of sequences with these `lengths`."""
     count, nodes = len(photos.vectors), photos.nodes
@@ -131,3 +163,8 @@ def collate(photos: PhotoColumns, lengths: list[int], scope: Literal["photo", "s
     global_nodes = nodes.values[nodes.offsets[:-1]]
     arrays = photos.vectors, concepts, concept_mask[pools], global_nodes, objects, object_mask, scores, labels
     return Batch(lengths, *map(torch.from_numpy, arrays))
+
+
+def by_form(scores: Tensor, lemmas: Tensor) -> Tensor:
+    """[P, inputs] to [P, outputs]: each written word's own score or its lemma's, whichever is higher."""
+    return torch.maximum(scores[:, : len(lemmas)], scores.index_select(1, lemmas))

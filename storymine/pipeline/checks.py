@@ -35,7 +35,7 @@ def check_storyteller(plan: Plan) -> None:
     _check_split(plan, "val", plan.settings.data.score)
     check_rejects(plan)
     if plan.settings.network.own_parts:
-        from storymine.models.own_trial import try_own_parts  # torch takes seconds to import
+        from storymine.models.writers.word_level.checks import try_own_parts  # torch takes seconds to import
 
         try_own_parts(plan.settings)
     if plan.settings.decoding.needs_support and plan.settings.model == "baseline":

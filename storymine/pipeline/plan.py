@@ -3,7 +3,7 @@
 import schemas
 from storymine.errors import InputError
 from storymine.pipeline.stage_graph import StageGraph
-from storymine.pipeline.stages import Stage
+from storymine.pipeline.stage import Stage
 from storymine.store.tables import Part
 
 

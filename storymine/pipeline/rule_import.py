@@ -6,7 +6,7 @@ from pathlib import Path
 
 from schemas import RULES
 from storymine.errors import InputError
-from storymine.pipeline.stages import Stage
+from storymine.pipeline.stage import Stage
 from storymine.readers.rule_files import read_rule_file
 from storymine.reports.rule_files import write_rule_file
 from storymine.rules.rule_set import RuleSet

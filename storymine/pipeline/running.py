@@ -13,7 +13,7 @@ from storymine.pipeline.launch import Listener, launch_spark, launch_trainer
 from storymine.pipeline.overlap import plan_overlap
 from storymine.pipeline.plan import Plan
 from storymine.pipeline.pretraining import keep_embeddings, pretraining, pretraining_split
-from storymine.pipeline.stages import stale_stages
+from storymine.pipeline.stage import stale_stages
 from storymine.pipeline.training import Outcome, finished_story, relation_training, story_training
 from storymine.store.paths import require_table_root
 from storymine.store.workspace import Source, Workspace

@@ -10,7 +10,7 @@ from storymine.pipeline.imported import imported_features, imported_transactions
 from storymine.pipeline.relaters import relater_digest
 from storymine.pipeline.rule_import import RuleFile
 from storymine.pipeline.selection import Selection
-from storymine.pipeline.stages import Stage
+from storymine.pipeline.stage import Stage
 from storymine.rules.rule_set import Channels
 from storymine.store.registry import Registry
 from storymine.store.tables import Part

@@ -12,7 +12,7 @@ from storymine.pipeline.ingest_sources import check_present
 from storymine.pipeline.overlap import overlap
 from storymine.pipeline.plan import Plan
 from storymine.pipeline.pretraining import pretraining, pretraining_split
-from storymine.pipeline.stages import stale_stages
+from storymine.pipeline.stage import stale_stages
 from storymine.pipeline.training import finished_story, relation_training
 from storymine.store.registry import MODEL_CURE, Registry, describe_lost
 from storymine.store.tables import Part, Tables

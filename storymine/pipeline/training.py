@@ -13,7 +13,7 @@ from schemas import RELATIONS, SCENE_GRAPHS
 from storymine.errors import DamageError, InputError
 from storymine.pipeline.plan import Plan
 from storymine.pipeline.stage_graph import local_weights
-from storymine.pipeline.stages import pin
+from storymine.pipeline.stage import pin
 from storymine.store.files import read_versioned, write_atomically
 from storymine.store.lineage import Snapshot, fingerprint
 from storymine.store.registry import Registry, Run

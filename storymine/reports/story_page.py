@@ -3,6 +3,7 @@
 import hashlib
 import io
 from base64 import b64encode
+from collections.abc import Sequence
 from dataclasses import asdict
 from importlib.resources import files
 from typing import Any
@@ -10,8 +11,9 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
+from storymine.models.writers.protocol import Word
 from storymine.reports.page import templates
-from storymine.telling.explanation import ExplainedPhoto, Explanation, Word
+from storymine.telling.explanation import ExplainedPhoto, Explanation
 
 PHOTO_SIDE = 1024
 # A pooling model weighs every concept of the album at every word, which would outgrow the photos.
@@ -60,7 +62,7 @@ def _contents(photo: ExplainedPhoto) -> dict[str, Any]:
     }
 
 
-def _guesses(words: list[Word]) -> list[str]:
+def _guesses(words: Sequence[Word]) -> list[str]:
     return [word.piece.strip(" .").lower() for word in words if word.guessed]
 
 

@@ -17,11 +17,13 @@ class Ragged(NamedTuple):
     @classmethod
     def of(cls, lists: pa.Array | pa.ChunkedArray, values: np.ndarray | None = None) -> Self:
         """The rows of an Arrow list column; `values`, if given, stand for its items one for one."""
-        offsets = np.zeros(len(lists) + 1, np.int64)
-        np.cumsum(pc.list_value_length(lists).to_numpy(), out=offsets[1:])
         items = pc.list_flatten(lists).to_numpy() if values is None else values
         # Always a writable int32 copy, because numba compiles again for every other kind of array.
-        return cls(offsets, items.astype(np.int32))
+        return cls(cls.offsets_of(lists), items.astype(np.int32))
+
+    @staticmethod
+    def offsets_of(lists: pa.Array | pa.ChunkedArray) -> np.ndarray:
+        return np.append(0, pc.list_value_length(lists).to_numpy().cumsum(dtype=np.int64))
 
     @classmethod
     def positions(cls, lists: pa.Array | pa.ChunkedArray, known: pa.Array) -> Self:

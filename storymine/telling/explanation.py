@@ -1,10 +1,15 @@
 """A story with all that the model saw and attended to while it wrote."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain, repeat
+from pathlib import Path
 
 import numpy as np
 from PIL import Image
 
+from storymine.evidence.protocol import Findings, Row
+from storymine.models.writers.protocol import Sentence, Word
 from storymine.rules.weighted import Reason
 from storymine.vision.scene_graph import Relation
 
@@ -23,6 +28,13 @@ class Concept:
     named_by: str | None = None
     """The class or object whose name has the word, if that gave it its score."""
 
+    @classmethod
+    def of(cls, row: Row) -> "Concept":
+        reasons = row.get("reasons", ())
+        channels = tuple(reason.channel for reason in reasons) or tuple(row["antecedent"])
+        counts = row["count"], row["antecedent_count"]
+        return cls(row["word"], row["score"], *counts, channels, reasons, row.get("named_by"))
+
 
 @dataclass(frozen=True)
 class SeenObject:
@@ -35,25 +47,32 @@ class SeenObject:
 
 
 @dataclass(frozen=True)
-class Word:
-    piece: str
-    """Its part of the sentence, with any space before it. The pieces join to the sentence."""
-    attention: dict[str, float]
-    """The weight of each concept, the highest first. Where a model pools them, some are other photos'."""
-    guessed: bool = False
-
-
-@dataclass(frozen=True)
 class ExplainedPhoto:
     name: str
     picture: Image.Image
     """Upright and reduced."""
-    words: list[Word]
+    words: Sequence[Word]
     concepts: list[Concept]
     objects: list[SeenObject]
     relations: list[Relation]
     heat_maps: dict[int, np.ndarray]
     """For the channels of its concepts' rules, as `Backbone.heat_maps` gives them."""
+
+    @classmethod
+    def of(cls, found: Findings, sentence: Sentence) -> "ExplainedPhoto":
+        assert found.picture
+        concepts = list(map(Concept.of, found.concepts))
+        channels = sorted({channel for concept in concepts for channel in concept.channels})
+        weights = zip(found.objects, chain(sentence.object_attention, repeat(None)), strict=False)
+        return cls(
+            name=Path(found.name).name,  # a page that is passed on must not show the user's folders
+            picture=found.picture,
+            words=sentence.words,
+            concepts=concepts,
+            objects=[SeenObject(each["label"], each["score"], tuple(each["box"]), weight) for each, weight in weights],
+            relations=[Relation(**each) for each in found.relations],
+            heat_maps=found.heat_maps(channels) if channels else {},
+        )
 
 
 @dataclass(frozen=True)
@@ -61,7 +80,7 @@ class Explanation:
     model: str
     photos: list[ExplainedPhoto]
     alternatives: tuple[str, ...]
-    uses_concepts: bool
+    has_concepts: bool
     graphs: str | None
     """Where the scene graphs came from. None for a model without them."""
     notes: list[str]

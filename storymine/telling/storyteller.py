@@ -11,9 +11,8 @@ from storymine.store.trained import storyteller_folder
 from storymine.store.workspace import Workspace
 from storymine.telling.bundle import Bundle
 from storymine.telling.folders import read_folder
-from storymine.telling.perception import Perception, PhotoSource
-from storymine.telling.wishes import Wishes
-from storymine.telling.writing import Writer
+from storymine.telling.narration import PhotoSource, narrate
+from storymine.models.writers.wishes import Wishes
 
 SYNTHETIC = "This model learned only from the synthetic sample, and knows nothing of real photos."
 
@@ -47,7 +46,7 @@ class Storyteller:
     """A trained model. Get one with `Storyteller.load`."""
 
     def __init__(self, bundle: Bundle) -> None:
-        self._bundle, self._perception = bundle, Perception(bundle)
+        self._bundle = bundle
 
     @classmethod
     def load(
@@ -80,8 +79,7 @@ class Storyteller:
         for `male`, `female`, `location` and `organization`. A `temperature` above 0 samples the story, by
         `seed`. Raises `InputError` with the cause if it cannot.
         """
-        vocabulary = self._bundle.network.vocabulary
-        wishes = Wishes.of(vocabulary, alternatives, require, forbid, names or {}, temperature, seed)
+        wishes = Wishes.of(alternatives, require, forbid, names or {}, temperature, seed)
         sources = [photos] if isinstance(photos, str | bytes | os.PathLike) else list(photos)
         if others := [each for each in sources if not isinstance(each, str | bytes | os.PathLike)]:
             raise InputError(
@@ -95,18 +93,17 @@ class Storyteller:
         ):
             album = read_folder(folder)
             sources, notes = list(album.paths), album.notes
-        seen = self._perception.see(sources)
-        if self._bundle.manifest.synthetic:
+        narration = narrate(self._bundle, sources, wishes)
+        if self._bundle.synthetic:
             warnings.warn(SYNTHETIC, stacklevel=2)
-        writer = Writer(self._bundle, self._perception.inputs(seen), wishes)
-        others = writer.alternatives()
+        found, draft = narration.photos, narration.draft
         return Story(
-            photos=tuple(photo.name for photo in seen),
-            sentences=tuple(map(writer.prose, writer.sentences)),
-            tokens=tuple(map(writer.tokens, writer.sentences)),
-            concepts=tuple(tuple(concept.word for concept in photo.concepts) for photo in seen),
-            objects=tuple(tuple(each["label"] for each in photo.graph["objects"]) for photo in seen),
-            alternatives=others,
-            notes=(*notes, *writer.unmet_wishes(others)),
-            guesses=tuple(map(writer.guesses, range(len(seen)))),
+            photos=tuple(photo.name for photo in found),
+            sentences=tuple(sentence.text for sentence in draft.sentences),
+            tokens=tuple(sentence.tokens for sentence in draft.sentences),
+            concepts=tuple(tuple(each["word"] for each in photo.concepts) for photo in found),
+            objects=tuple(tuple(each["label"] for each in photo.objects) for photo in found),
+            alternatives=draft.alternatives,
+            notes=(*notes, *draft.notes),
+            guesses=tuple(sentence.guesses for sentence in draft.sentences),
         )

@@ -33,7 +33,8 @@ class Vocabulary:
         self.lemmas, self.nouns = dict(lemmas or {}), frozenset(nouns)
         self.written = list(written)
         self.concept_only = list(concept_only)
-        self._ids = {word: number for number, word in enumerate([*written, *concept_only], _RESERVED)}
+        self._words = [*written, *concept_only]
+        self.inputs_by_word = {word: number for number, word in enumerate(self._words, _RESERVED)}
 
     @classmethod
     def from_stored(cls, stored: dict[str, Any], format_version: int) -> "Vocabulary":
@@ -75,22 +76,18 @@ class Vocabulary:
         return tuple(by_lemma[word] for word in words if word in by_lemma)
 
     def _by_lemma(self) -> ChainMap[str, int]:
-        return ChainMap(self._ids, {lemma: self._ids[word] for word, lemma in self.lemmas.items()})
+        return ChainMap(self.inputs_by_word, {lemma: self.inputs_by_word[word] for word, lemma in self.lemmas.items()})
 
     def are_nouns(self) -> list[bool]:
         """For each output."""
         return [False] * _RESERVED + [word in self.nouns for word in self.written]
 
-    def encode_scored(self, scores: Mapping[str, float]) -> tuple[tuple[int, ...], tuple[float, ...]]:
-        """As `encode_concepts`, and the scores of those words."""
-        return self.encode_concepts(scores), tuple(scores[word] for word in scores if word in self._ids)
-
     def encode_concepts(self, words: Iterable[str]) -> tuple[int, ...]:
         """Words that training never met have no embedding, and are passed over."""
-        return tuple(self._ids[word] for word in words if word in self._ids)
+        return tuple(self.inputs_by_word[word] for word in words if word in self.inputs_by_word)
 
     def tokens(self, numbers: Iterable[int]) -> list[str]:
-        return [self.written[number - _RESERVED] for number in numbers]
+        return [self._words[number - _RESERVED] for number in numbers]
 
     def decode(self, numbers: Iterable[int]) -> str:
         """A sentence as it is scored: in the spelling of the stories that the model learned from."""
@@ -99,5 +96,5 @@ class Vocabulary:
 
     def number(self, word: str) -> int | None:
         """None unless a decoder can write the word."""
-        number = self._ids.get(word, self.outputs)
+        number = self.inputs_by_word.get(word, self.outputs)
         return number if number < self.outputs else None

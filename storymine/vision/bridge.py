@@ -15,7 +15,7 @@ from storymine.store.sums import Sums, centred_products
 from storymine.vision.backbone import Extractor, timm_model
 from storymine.vision.detector import Detection, Detector
 from storymine.vision.label_vectors import TextEncoder
-from storymine.vision.names import Name, name_words, object_names
+from storymine.vision.names import Row, merged, name_words, named_concepts, object_concepts
 
 # As if so many photos of average variance had no text. Chosen on Flickr8k's validation photos.
 _RIDGE_PHOTOS = 3000
@@ -62,12 +62,8 @@ class Bridge:
         return cls(recipe, {name: np.ascontiguousarray(each, np.float32) for name, each in weights.items()})
 
     @property
-    def channels(self) -> int:
-        return len(self.weights["map"])
-
-    @property
     def words(self) -> set[str]:
-        """All that `names` can give."""
+        """Every word that a class or an object can add to the concepts."""
         people = ["people"] * ("person" in self.recipe.labels)
         return {
             word for name in (*self.recipe.classes, *self.recipe.labels, *people) for word in name_words(name)
@@ -79,15 +75,17 @@ class Bridge:
             mapped += self.recipe.class_names * self._chances(vectors) @ self.weights["names"]
         return unit(mapped)
 
-    def names(self, vectors: np.ndarray, objects: Sequence[Sequence[dict[str, Any]]]) -> list[list[Name]]:
-        """For each photo, the words of its likely classes and of its objects."""
-        found = list(map(object_names, objects))
+    def concepts(
+        self, vectors: np.ndarray, inferred: Sequence[Sequence[Row]], objects: Sequence[Sequence[Row]]
+    ) -> list[list[Row]]:
+        """For each photo, the concepts that rules `inferred`, and the words of its objects and likely classes."""
+        found = [[*ruled, *object_concepts(each)] for ruled, each in zip(inferred, objects, strict=True)]
         if self.recipe.classes:
             chances = self._chances(vectors)
             for photo, number in zip(*np.nonzero(chances >= _LEAST_CLASS_SCORE), strict=True):
                 name, score = self.recipe.classes[number], float(chances[photo, number])
-                found[photo] += [Name(word, score, f"the class “{name}”") for word in name_words(name)]
-        return found
+                found[photo] += named_concepts(name_words(name), score, f"the class “{name}”")
+        return list(map(merged, found))
 
     def row(self) -> dict[str, Any]:
         """The row of `schemas.BRIDGE`."""

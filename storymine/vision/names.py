@@ -1,51 +1,39 @@
 """Concepts from the names that pretrained networks give to what they see."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any, NamedTuple, TypeVar
+from collections.abc import Iterable, Sequence
+from typing import Any
 
-T = TypeVar("T")
-
-
-class Name(NamedTuple):
-    word: str
-    score: float
-    source: str
-    """Such as `the class "stone wall"`."""
+Row = dict[str, Any]
 
 
 def name_words(name: str) -> list[str]:
     return re.findall(r"[^\W\d_]+", name.lower().replace("hot dog", "hotdog"))
 
 
-def label_words(labels: Sequence[str]) -> list[str]:
+def named_concepts(words: Iterable[str], score: float, named_by: str) -> list[Row]:
+    """Rows of `schemas.CONCEPT` that no rule gave. `named_by` is, for example, `the class “stone wall”`."""
+    without_rule = {"antecedent": [], "count": 0, "antecedent_count": 0}
+    return [{"word": word, "score": score, **without_rule, "named_by": named_by} for word in words]
+
+
+def object_concepts(objects: Sequence[Row]) -> list[Row]:
     """The words of one photo's objects. Stories call several persons people."""
-    return [name.word for name in object_names([{"label": label, "score": 1.0} for label in labels])]
-
-
-def object_names(objects: Sequence[dict[str, Any]]) -> list[Name]:
-    """From one photo's objects, the surest first."""
     several = sum(each["label"] == "person" for each in objects) > 1
-    names = [
-        Name(word, each["score"], f"the object “{each['label']}”")
+    return [
+        concept
         for each in objects
-        for word in name_words(each["label"]) + ["people"] * (several and each["label"] == "person")
+        for concept in named_concepts(
+            name_words(each["label"]) + ["people"] * (several and each["label"] == "person"),
+            each["score"],
+            f"the object “{each['label']}”",
+        )
     ]
-    return list(first_of_each(names, lambda name: name.word))
 
 
-def with_names(concepts: Iterable[dict[str, Any]], names: Iterable[Name]) -> list[dict[str, Any]]:
-    """Rows of `schemas.CONCEPT`, by falling score. A word that is in both keeps its higher score."""
-    named = (
-        {"word": name.word, "score": name.score, "antecedent": [], "count": 0, "antecedent_count": 0}
-        for name in names
-    )
-    ranked = sorted([*concepts, *named], key=lambda each: (-each["score"], each["word"]))
-    return list(first_of_each(ranked, lambda each: each["word"]))
-
-
-def first_of_each(items: Iterable[T], key: Callable[[T], str]) -> Iterator[T]:
-    firsts: dict[str, T] = {}
-    for item in items:
-        firsts.setdefault(key(item), item)
-    return iter(firsts.values())
+def merged(concepts: Iterable[Row]) -> list[Row]:
+    """Each word's best concept, by falling score. Of two with one score, the earlier is kept."""
+    best: dict[str, Row] = {}
+    for concept in sorted(concepts, key=lambda each: (-each["score"], each["word"])):
+        best.setdefault(concept["word"], concept)
+    return list(best.values())

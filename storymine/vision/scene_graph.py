@@ -39,14 +39,16 @@ class SceneGraph:
 
     @classmethod
     def from_row(cls, row: dict[str, Any]) -> "SceneGraph":
-        """From a row of `scene_graphs`. The global node is the objects' mean, or else the whole photo."""
-        objects = unpack([each["feature"] for each in row["objects"]] or [row["photo_feature"]])
-        mean = objects.mean(0, dtype=np.float32, keepdims=True).astype(_HALF)
-        return cls(
-            labels=[each["label"] for each in row["objects"]],
-            nodes=np.concatenate([mean, objects[: len(row["objects"])]]),
-            relations=[Relation(**each) for each in row["relations"]],
-        )
+        """From a row of `scene_graphs`."""
+        relations = [Relation(**each) for each in row["relations"]]
+        return cls([each["label"] for each in row["objects"]], node_features(row), relations)
+
+
+def node_features(row: dict[str, Any]) -> np.ndarray:
+    """The nodes of a row of `objects`. The global node is the objects' mean, or else the whole photo."""
+    objects = unpack([each["feature"] for each in row["objects"]] or [row["photo_feature"]])
+    mean = objects.mean(0, dtype=np.float32, keepdims=True).astype(_HALF)
+    return np.concatenate([mean, objects[: len(row["objects"])]])
 
 
 def pack(vector: np.ndarray) -> bytes:

@@ -13,7 +13,7 @@ from storymine.pipeline.plan import Plan
 from storymine.store.tables import Part
 from storymine.store.workspace import Workspace
 from storymine.telling.bundle import Bundle, Manifest
-from storymine.telling.perception import Perception
+from storymine.telling.narration import Perception
 from storymine.vision.backbone import Backbone, Extractor
 from storymine.vision.photos import content_hash
 from tests.plain_story_network import random_network

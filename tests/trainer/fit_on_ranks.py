@@ -14,10 +14,10 @@ from storymine.pipeline.plan import Plan
 from storymine.pipeline.training import story_training
 from storymine.store.workspace import Workspace
 from trainer.checkpoints import Checkpoints
-from trainer.corpus import Corpus
+from trainer.data.stories import Corpus
 from trainer.loop import Loop
 from trainer.ranks import join_ranks
-from trainer.story_task import StoryTask
+from trainer.tasks.stories import StoryTask
 
 
 class Interruption(Exception):

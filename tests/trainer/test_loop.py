@@ -9,7 +9,7 @@ import torch
 from conf.settings import Training
 from tests.commands import run
 from trainer.checkpoints import Checkpoints
-from trainer.story_task import sampling_share
+from trainer.tasks.stories import sampling_share
 
 SMALL = ["network.hidden=16", "network.embedding=8", "network.output=8", "training.epochs=3"]
 STEADY = [*SMALL, "network.photo_dropout=0", "network.output_dropout=0", "training.clip=0.3"]

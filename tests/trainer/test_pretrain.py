@@ -12,8 +12,8 @@ from storymine.store.workspace import Workspace
 from tests.commands import storymine_json
 from tests.demo import DEMO, OVERRIDES
 from trainer.bundling import story_bundle
-from trainer.corpus import Corpus
-from trainer.story_task import StoryTask
+from trainer.data.stories import Corpus
+from trainer.tasks.stories import StoryTask
 
 
 def plan_of(demo, *overrides):

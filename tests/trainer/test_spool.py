@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from storymine.errors import InputError
 from storymine.store.ragged import Ragged
-from trainer.spool import Spool, keys_of, remove_spool
+from trainer.data.spool import Spool, keys_of, remove_spool
 
 
 @settings(max_examples=30)

@@ -12,8 +12,8 @@ from storymine.store.workspace import Workspace
 from storymine.text.vocabulary import END, UNKNOWN
 from storymine.vision.scene_graph import unpack
 from tests.demo import OVERRIDES
-from trainer.corpus import Corpus
-from trainer.story_task import StoryTask
+from trainer.data.stories import Corpus
+from trainer.tasks.stories import StoryTask
 
 
 def test_a_batch_from_the_spool_is_the_one_made_from_the_tables_row_by_row(demo, tmp_path):

@@ -2,7 +2,7 @@ import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from storymine.models.beam_search import largest
+from storymine.models.search.beam_search import largest
 from tests.plain_story_network import (
     VOCABULARY,
     plain_beam_search,

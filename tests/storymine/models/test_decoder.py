@@ -7,7 +7,7 @@ from torch.nn.utils.rnn import pad_sequence
 
 from storymine.models.batch import Photo
 from storymine.models.cuda_graphs import bucket, loss_and_gradient
-from storymine.models.padding import pad
+from storymine.models.writers.word_level.padding import pad
 from storymine.text.vocabulary import END
 from tests.plain_story_network import VOCABULARY, WIDTH, plain_writers, random_network, random_sequences
 

@@ -6,12 +6,12 @@ import torch
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from storymine.models.graph_batch import GraphBatch
-from storymine.models.graph_encoder import EncoderDesign, GraphEncoder
-from storymine.models.graph_transformer import GraphTransformerLayer
-from storymine.models.label_generator import END, PADDING, LabelGenerator
-from storymine.models.mrgcn import MRGCNLayer
-from storymine.models.stored_encoder import load_encoder, save_encoder
+from storymine.models.graphs.graph_batch import GraphBatch
+from storymine.models.graphs.graph_encoder import EncoderDesign, GraphEncoder
+from storymine.models.graphs.graph_transformer import GraphTransformerLayer
+from storymine.models.graphs.label_generator import END, PADDING, LabelGenerator
+from storymine.models.graphs.mrgcn import MRGCNLayer
+from storymine.models.graphs.stored_encoder import load_encoder, save_encoder
 from storymine.vision.scene_graph import Relation, SceneGraph
 
 KINDS = pytest.mark.parametrize("kind", ["mrgcn", "transformer"])

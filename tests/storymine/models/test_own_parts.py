@@ -6,8 +6,8 @@ import torch
 from conf.loading import load_settings
 from storymine.errors import InputError
 from storymine.models.own_classes import source_digest
-from storymine.models.own_trial import try_own_parts
-from storymine.models.story_network import Design, StoryNetwork
+from storymine.models.writers.word_level.checks import try_own_parts
+from storymine.models.writers.word_level.network import Design, StoryNetwork
 from storymine.text.vocabulary import END
 from tests.plain_story_network import VOCABULARY, WIDTH, random_sequences
 

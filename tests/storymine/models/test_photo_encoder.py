@@ -4,7 +4,7 @@ import torch
 
 from conf.settings import Network
 from storymine.models.batch import Photo
-from storymine.models.story_network import Design, GraphInput, StoryNetwork
+from storymine.models.writers.word_level.network import Design, GraphInput, StoryNetwork
 from storymine.text.vocabulary import END, Vocabulary
 
 RANDOM = np.random.default_rng(0)

@@ -4,7 +4,7 @@ from conf.loading import load_settings
 from schemas import STORIES
 from storymine.errors import InputError
 from storymine.pipeline.plan import Plan
-from storymine.pipeline.stages import Stage, stale_stages
+from storymine.pipeline.stage import Stage, stale_stages
 from storymine.pipeline.training import story_training
 from storymine.store.lineage import Record
 from storymine.store.registry import Registry

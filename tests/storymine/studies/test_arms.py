@@ -4,7 +4,7 @@ import pytest
 from conf import SettingsError
 from conf.study import load_study, studies
 from storymine.studies.arms import arms
-from trainer.corpus import share_of_albums
+from trainer.data.stories import share_of_albums
 
 
 def arms_of(name, config=None, overrides=(), rules_from=()):

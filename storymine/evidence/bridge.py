@@ -1,0 +1,59 @@
+"""Evidence in the space of text embeddings, for a model that also learned from stories without photos."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NoReturn, Self
+
+import pyarrow as pa
+
+from schemas import CONCEPT
+from storymine.errors import InputError
+from storymine.evidence.protocol import Decode, EvidenceSource, Findings, TrainingTables
+from storymine.store.matrices import Columns, from_matrix, to_matrix
+from storymine.vision.bridge import Bridge
+from storymine.vision.detector import load_detector
+
+
+@dataclass
+class TextBridge(EvidenceSource):
+    """Maps the CNN vector to a text embedding, and adds the names of classes and objects to the concepts."""
+
+    bridge: Bridge
+
+    @classmethod
+    def from_tables(cls, tables: TrainingTables) -> Self:
+        return cls(Bridge.from_row(tables.read("bridge").to_pylist()[0]))
+
+    def shrink(self, decode: Decode) -> Any:
+        detection = self.bridge.recipe.detection
+        return load_detector(detection).prepare(decode(None)) if detection else None
+
+    def observe(self, shrunk: Sequence[Any], earlier: Columns, findings: Sequence[Findings]) -> Columns:
+        vectors, detection = to_matrix(earlier["vector"]), self.bridge.recipe.detection
+        columns = {"vector": from_matrix(self.bridge.vectors(vectors))}
+        if "concepts" not in earlier:
+            return columns
+        objects = load_detector(detection).detect(shrunk) if detection else [[] for _ in findings]
+        concepts = self.bridge.concepts(vectors, [photo.concepts for photo in findings], objects)
+        for photo, rows, found in zip(findings, concepts, objects, strict=True):
+            photo.concepts, photo.objects = rows, found
+        return columns | {"concepts": pa.array(concepts, pa.list_(CONCEPT))}
+
+    def save(self, folder: Path) -> dict[str, Any]:
+        self.bridge.save(folder)
+        return {}
+
+    @classmethod
+    def load(cls, folder: Path, config: Mapping[str, Any]) -> Self:
+        return cls(Bridge.load(folder))
+
+
+class TextOnly(EvidenceSource):
+    """Text embeddings alone. No photos were there to fit a bridge to, so the model can only be scored."""
+
+    def observe(self, shrunk: Sequence[None], earlier: Columns, findings: Sequence[Findings]) -> NoReturn:
+        raise InputError(
+            "This model cannot take photos: it learned from text, with no photos to bridge that text to. "
+            "Add a data set of photos with captions, and train again."
+        )

@@ -1,0 +1,1 @@
+"""Encoders that turn a photo's evidence, and then an album's photos, into vectors."""

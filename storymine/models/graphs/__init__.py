@@ -1,0 +1,1 @@
+"""Scene-graph encoders, and the label decoder that pretrains them (SGEmb)."""

@@ -1,0 +1,65 @@
+"""From a scene graph to a vector for each of its nodes."""
+
+from collections.abc import Callable, Sequence
+from typing import Literal
+
+import numpy as np
+import torch
+from pydantic import BaseModel
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from storymine.models.graphs.graph_batch import GLOBAL_EDGE, GraphBatch, collate_graphs
+from storymine.models.graphs.graph_transformer import GraphTransformerLayer
+from storymine.models.graphs.mrgcn import MRGCNLayer
+from storymine.models.onednn import use_onednn
+from storymine.vision.scene_graph import SceneGraph
+
+_LAYERS: dict[str, Callable[[int, int, int], nn.Module]] = {
+    "mrgcn": MRGCNLayer,
+    "transformer": GraphTransformerLayer,
+}
+
+
+class EncoderDesign(BaseModel, frozen=True):
+    kind: Literal["mrgcn", "transformer"]
+    feature_width: int
+    width: int
+    layers: int
+    dropout: float
+    relations: tuple[str, ...]
+    """The labels that it knows. With none, it sees only the global node's edges."""
+
+
+class GraphEncoder(nn.Module):
+    """Layers of one kind. Nodes are normalised between them, or six sums over neighbours would blow up."""
+
+    def __init__(self, design: EncoderDesign) -> None:
+        super().__init__()
+        self.design = design
+        self._relation_ids = {label: number for number, label in enumerate(design.relations, GLOBAL_EDGE + 1)}
+        widths = [design.feature_width] + [design.width] * (design.layers - 1)
+        labels = 1 + len(design.relations)
+        self.layers = nn.ModuleList(_LAYERS[design.kind](width, design.width, labels) for width in widths)
+        self.dropout = nn.Dropout(design.dropout)
+        use_onednn(self)
+
+    def collate(self, graphs: Sequence[SceneGraph]) -> GraphBatch:
+        return collate_graphs(graphs, self._relation_ids, like=next(self.parameters()))
+
+    def forward(self, batch: GraphBatch) -> Tensor:
+        """[N, width]"""
+        nodes = _normalised(batch.nodes)
+        for layer in self.layers:
+            nodes = _normalised(layer(self.dropout(nodes), batch))
+        return nodes
+
+    @torch.inference_mode()
+    def embed(self, graphs: Sequence[SceneGraph]) -> list[np.ndarray]:
+        """float16 [1 + objects, width] for each graph, the global node first. Needs evaluation mode."""
+        nodes = self(self.collate(graphs)).half().cpu()
+        return [each.numpy() for each in nodes.split([len(graph.nodes) for graph in graphs])]
+
+
+def _normalised(nodes: Tensor) -> Tensor:
+    return F.layer_norm(nodes, nodes.shape[-1:])

@@ -1,0 +1,1 @@
+"""Searches for sentences under any decoder that writes whole words."""

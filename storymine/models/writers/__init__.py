@@ -1,0 +1,1 @@
+"""Writers: the part of a storyteller that turns the evidence about an album into sentences."""

@@ -1,0 +1,71 @@
+"""What a user asks of a story's wording, whichever writer tells it."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from storymine.errors import InputError
+from storymine.text.placeholders import checked_names
+from storymine.text.tokens import drop_punctuation, normalise
+
+MAX_ALTERNATIVES = 20
+MAX_REQUIRED = 20
+MAX_TEMPERATURE = 10
+
+
+@dataclass(frozen=True)
+class Wishes:
+    alternatives: int = 0
+    required: tuple[str, ...] = ()
+    """Words and phrases that the story must have, as the user wrote them."""
+    forbidden: tuple[str, ...] = ()
+    names: Mapping[str, str] = field(default_factory=dict)
+    """The name to write for `male`, `female`, `location` or `organization`."""
+    temperature: float | None = None
+    """None keeps the model's own."""
+    seed: int = 0
+
+    @classmethod
+    def of(
+        cls,
+        alternatives: int,
+        require: Iterable[str],
+        forbid: Iterable[str],
+        names: Mapping[str, str],
+        temperature: float | None = None,
+        seed: int = 0,
+    ) -> "Wishes":
+        """Check a user's wishes. Each of `require` and `forbid` may list several, separated by commas."""
+        if not 0 <= (temperature or 0) <= MAX_TEMPERATURE or not 0 <= seed < 2**63:
+            raise InputError(
+                f"The temperature goes from 0 to {MAX_TEMPERATURE}, and the seed from 0 to 2⁶³ − 1."
+            )
+        required, forbidden = _phrases(require), _phrases(forbid)
+        if not 0 <= alternatives <= MAX_ALTERNATIVES or len(distinct_words(required)) > MAX_REQUIRED:
+            raise InputError(
+                f"The limits are {MAX_ALTERNATIVES} alternatives and {MAX_REQUIRED} required words."
+            )
+        if both := set(distinct_words(required)) & set(distinct_words(forbidden)):
+            raise InputError(f"{min(both)!r} is both required and forbidden.")
+        return cls(alternatives, required, forbidden, checked_names(names), temperature, seed)
+
+    def unmet(self, story: str, alternatives: Sequence[str]) -> Iterator[str]:
+        """Yield a note for each required phrase that the story lacks, and for too few alternatives."""
+        for phrase in self.required:
+            if " " in (words := _plain(phrase)) and f" {words} " not in f" {_plain(story)} ":
+                yield f"The story has the words of “{phrase}”, but not as one phrase."
+        if len(alternatives) < self.alternatives:
+            yield f"The model found {len(alternatives)} of the {self.alternatives} alternatives asked for."
+
+
+def distinct_words(phrases: Iterable[str]) -> list[str]:
+    """The phrases' tokens in lower case, without punctuation or repeats."""
+    return list(dict.fromkeys(word for phrase in phrases for word in _plain(phrase).split()))
+
+
+def _plain(text: str) -> str:
+    return drop_punctuation(normalise(text))
+
+
+def _phrases(texts: Iterable[str]) -> tuple[str, ...]:
+    listed = [texts] if isinstance(texts, str) else texts
+    return tuple(phrase.strip() for text in listed for phrase in text.split(",") if phrase.strip())

@@ -1,0 +1,133 @@
+"""One album's story under a user's wishes, with the attention weights behind each word."""
+
+from collections.abc import Iterator
+from functools import cache
+from itertools import compress
+
+import torch
+
+from conf.settings import Decoding
+from storymine.errors import InputError
+from storymine.models.batch import Batch
+from storymine.models.search.guided_search import Candidate, guided_search
+from storymine.models.search.story_search import StorySearch
+from storymine.models.writers.protocol import Draft, Sentence, Word
+from storymine.models.writers.wishes import Wishes
+from storymine.models.writers.word_level.constraints import forbidden_numbers, required_numbers
+from storymine.models.writers.word_level.network import StoryNetwork
+from storymine.text.placeholders import without_placeholders
+from storymine.text.prose import prose_pieces
+from storymine.text.vocabulary import NO_CONCEPT
+
+Words = tuple[int, ...]
+_LEAST_BEAM = 5
+_ENDS = (".", "!", "?")
+
+
+class Drafting:
+    """The search that scores a split writes the story. A sentence that breaks a wish is searched again."""
+
+    def __init__(
+        self, network: StoryNetwork, batch: Batch, decoding: Decoding, max_tokens: int, wishes: Wishes
+    ) -> None:
+        self._network, self._batch, self._max_tokens, self._wishes = network, batch, max_tokens, wishes
+        self._vocabulary = vocabulary = network.vocabulary
+        required, self._forbidden = required_numbers(vocabulary, wishes), forbidden_numbers(vocabulary, wishes)
+        if wishes.temperature is not None:
+            decoding = decoding.model_copy(update={"temperature": wishes.temperature})
+        self._samples = decoding.temperature > 0
+        self._story = StorySearch(network, batch, decoding)
+        self._searches = cache(self._guided)
+        self._sentences = list(map(tuple, self._story.stories(decoding.beam, max_tokens, wishes.seed)))
+        self._required_in: list[frozenset[int]] = [frozenset()] * len(self._sentences)
+        for row, words in enumerate(self._sentences):
+            if self._forbidden.intersection(words):
+                self._sentences[row] = self._best(row)
+        for word in sorted(required, key=lambda word: not any(word in each for each in self._sentences)):
+            self._require(word)
+
+    @torch.inference_mode()
+    def draft(self) -> Draft:
+        sentences = list(map(self._sentence, range(len(self._sentences))))
+        return Draft(sentences, self._alternatives(), list(self._unmet_wishes()))
+
+    def _sentence(self, row: int) -> Sentence:
+        numbers = self._sentences[row]
+        tokens = tuple(self._vocabulary.decode(numbers).split())
+        guessed = self._story.support.guesses[row, list(numbers)].tolist()
+        words = list(map(Word, self._pieces(numbers), self._concept_attention(row), guessed))
+        objects = self._network.photo_encoder.object_attention(self._batch, row)
+        return Sentence(words, tokens, tuple(dict.fromkeys(compress(tokens, guessed))), objects)
+
+    def _concept_attention(self, row: int) -> list[dict[str, float]]:
+        batch = self._batch
+        weights = self._network.concept_attention(batch, self._story.padded(self._sentences), row)
+        if weights is None:
+            return [{} for _ in self._sentences[row]]
+        visible = batch.concept_mask[row] & (batch.concepts != NO_CONCEPT)
+        names = self._vocabulary.tokens(batch.concepts[visible].tolist())
+        return [
+            dict(sorted(zip(names, each, strict=True), key=lambda pair: -pair[1]))
+            for each in weights[:, visible].tolist()
+        ]
+
+    def _pieces(self, words: Words) -> list[str]:
+        """The sentence as prose, in one piece for each word."""
+        pieces = prose_pieces(without_placeholders(self._vocabulary.tokens(words), self._wishes.names))
+        if not "".join(pieces).rstrip("”)").endswith(_ENDS):
+            pieces[-1] = pieces[-1].rstrip(",;:") + "."
+        return pieces
+
+    def _prose(self, words: Words) -> str:
+        return "".join(self._pieces(words))
+
+    def _alternatives(self) -> tuple[str, ...]:
+        """The nth alternative has each photo's nth other sentence. There may be fewer than were asked for."""
+        count, others = self._wishes.alternatives, []
+        for row, chosen in enumerate(self._sentences if count else ()):
+            found = self._search(row, self._required_in[row], 2 * count + _LEAST_BEAM)
+            texts = list(dict.fromkeys(map(self._prose, [chosen, *(each.words for each in found)])))
+            others.append(texts[1:] or texts)
+        stories = (" ".join(texts[number % len(texts)] for texts in others) for number in range(count))
+        first = " ".join(map(self._prose, self._sentences))
+        return tuple(story for story in dict.fromkeys(stories) if story != first)
+
+    def _unmet_wishes(self) -> Iterator[str]:
+        for kind, name in self._wishes.names.items():
+            if (placeholder := self._vocabulary.number(f"[{kind}]")) is None:
+                yield f"The name {name} was not used: this model's training stories had no [{kind}]."
+            elif not any(placeholder in words for words in self._sentences):
+                yield f"The name {name} was not used: the story names no {kind}. Require {name} to add it."
+        if self._wishes.seed and not self._samples:
+            yield "The seed changed nothing: a story is sampled only at a temperature above 0."
+
+    def _require(self, word: int) -> None:
+        """Give the word to a sentence that has it, or else to the one that loses least by it."""
+        row = next((row for row, words in enumerate(self._sentences) if word in words), None)
+        if row is None:
+            losses = {}
+            for at, required in enumerate(self._required_in):
+                before, after = (self._search(at, each, _LEAST_BEAM) for each in (required, required | {word}))
+                if before and after:
+                    losses[at] = before[0].score - after[0].score
+            if not losses:
+                raise InputError("The required words do not fit in this story. Require fewer, or add photos.")
+            row = min(losses, key=losses.__getitem__)
+        self._required_in[row] |= {word}
+        if word not in self._sentences[row]:
+            self._sentences[row] = self._best(row)
+
+    def _best(self, row: int) -> Words:
+        if not (found := self._search(row, self._required_in[row], _LEAST_BEAM)):
+            raise InputError("The model can write nothing without the forbidden words.")
+        return found[0].words
+
+    def _search(self, row: int, required: frozenset[int], beam: int) -> list[Candidate]:
+        story = tuple(self._sentences) if self._story.takes_turns else ((),) * len(self._sentences)
+        return self._searches(story, row, required, beam)
+
+    def _guided(
+        self, story: tuple[Words, ...], row: int, required: frozenset[int], beam: int
+    ) -> list[Candidate]:
+        cursor, limit = self._story.cursor(story, [row]), self._max_tokens
+        return guided_search(cursor, beam, limit, required, self._forbidden)
