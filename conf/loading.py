@@ -1,7 +1,7 @@
 """Settings from a preset or YAML file, with `key=value` overrides on top."""
 
 import difflib
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from importlib.resources import files
 from importlib.resources.abc import Traversable
 from pathlib import Path
@@ -46,6 +46,15 @@ def flatten(tree: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]
             yield from flatten(value, f"{prefix}{key}.")
         else:
             yield f"{prefix}{key}", value
+
+
+def without(tree: dict[str, Any], keys: Collection[str], prefix: str = "") -> dict[str, Any]:
+    """Nested settings, less the leaves and sections that have these dotted keys."""
+    return {
+        name: without(value, keys, f"{prefix}{name}.") if isinstance(value, dict) else value
+        for name, value in tree.items()
+        if prefix + name not in keys
+    }
 
 
 def load_settings(config: str | None = None, overrides: Sequence[str] = ()) -> Settings:

@@ -334,6 +334,10 @@ class DeepSpeed(Section):
 class Settings(Section):
     model: Literal["baseline", "vscmr", "graph_global", "regions", "sgemb", "fused"] = "vscmr"
     """What the decoder writes from: `baseline`, `vscmr`, `graph_global`, `regions`, `sgemb` or `fused`."""
+    evidence: tuple[str, ...] = ()
+    """Further evidence sources, by the names that `storymine/evidence/kinds.py` gives them."""
+    writer: str | None = None
+    """A writer that `storymine/models/writers/kinds.py` names. `null`: `word_level`, the papers' network."""
     seed: NonNegativeInt = 0
     """Seed of the storyteller's first weights, its share and order of examples, dropout and sampling."""
     tables: str | None = None
@@ -356,23 +360,3 @@ class Settings(Section):
     evaluation: Evaluation = Evaluation()
     spark: Spark = Spark()
     deepspeed: DeepSpeed = DeepSpeed()
-
-    @property
-    def uses_concepts(self) -> bool:
-        return self.model in ("vscmr", "fused")
-
-    @property
-    def weighs_rules(self) -> bool:
-        return self.concepts.method == "weighted"
-
-    @property
-    def uses_features(self) -> bool:
-        return self.model in ("baseline", "vscmr", "fused")
-
-    @property
-    def uses_graphs(self) -> bool:
-        return self.uses_embeddings or self.model == "regions"
-
-    @property
-    def uses_embeddings(self) -> bool:
-        return self.model in ("graph_global", "sgemb", "fused")

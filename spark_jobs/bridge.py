@@ -4,12 +4,13 @@ import pyarrow as pa
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
+from storymine.pipeline import stages
 from schemas import BRIDGE, FEATURES, TEXT_VECTORS
 from spark_jobs.descriptions import PHOTO
 from spark_jobs.job import Job, submit
 from spark_jobs.session import spark_schema
 from spark_jobs.summing import require_vectors, summed
-from storymine.pipeline.extractors import extractor_of
+from storymine.pipeline.pinned import PinnedTables
 from storymine.store.matrices import to_matrix
 from storymine.store.sums import Sums, products
 from storymine.vision.bridge import Bridge, BridgeRecipe
@@ -37,7 +38,7 @@ def bridge(features: DataFrame, text_vectors: DataFrame, recipe: BridgeRecipe) -
 def main(job: Job) -> None:
     settings, texts = job.settings, job.read(TEXT_VECTORS)
     require_vectors(texts)
-    extractor = extractor_of(job.plan, settings.data.mine[0])
+    extractor = PinnedTables(job.plan, job.pinned).extractor(settings.data.mine[0])
     recipe = BridgeRecipe(
         extractor=extractor and extractor.pinned(),
         encoder=TextEncoder.model_validate_json(texts.take(1)[0].encoder),
@@ -49,4 +50,4 @@ def main(job: Job) -> None:
 
 
 if __name__ == "__main__":
-    submit("bridge")
+    submit(stages.bridge)

@@ -6,6 +6,7 @@ import pyarrow as pa
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
+from storymine.pipeline import stages
 from conf.settings import Bridge as BridgeSettings
 from schemas import BRIDGE, BRIDGED, CONCEPTS, FEATURES, OBJECTS, TEXT_TRANSACTIONS, TEXT_VECTORS
 from spark_jobs.bridge import described
@@ -84,4 +85,4 @@ def main(job: Job) -> None:
 
 
 if __name__ == "__main__":
-    submit("bridged")
+    submit(stages.bridged)

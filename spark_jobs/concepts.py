@@ -7,6 +7,7 @@ import pyarrow as pa
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
+from storymine.pipeline import stages
 from conf.settings import Rules
 from schemas import (
     CONCEPTS,
@@ -96,7 +97,7 @@ def main(job: Job) -> None:
         return StoredRules(job.tables.root, snapshot).index
 
     # The features may be newer than the plan, and only they tell the backbone's revision.
-    job.plan.require_channels(job.stage.output.dataset)
+    stages.require_channels(job.plan, job.stage.output.dataset)
     photos, rules = job.read(IMAGE_TRANSACTIONS), stored(RULES)
     if job.stage.reads(RULE_CANDIDATES):
         words = job.read(TEXT_TRANSACTIONS)
@@ -106,4 +107,4 @@ def main(job: Job) -> None:
 
 
 if __name__ == "__main__":
-    submit("concepts")
+    submit(stages.concepts)

@@ -4,6 +4,7 @@ import numpy as np
 from PIL import Image
 from pyspark.sql import DataFrame
 
+from storymine.pipeline import stages
 from schemas import FEATURES, PHOTOS
 from spark_jobs.job import Job, submit
 from spark_jobs.per_photo import Row, map_photos, update_photos
@@ -37,4 +38,4 @@ def main(job: Job) -> None:
 
 
 if __name__ == "__main__":
-    submit("features")
+    submit(stages.features)

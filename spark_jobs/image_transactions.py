@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 import pyarrow as pa
 from pyspark.sql import DataFrame
 
+from storymine.pipeline import stages
 from schemas import FEATURES, IMAGE_TRANSACTIONS
 from spark_jobs.job import Job, submit
 from spark_jobs.session import spark_schema
@@ -30,4 +31,4 @@ def main(job: Job) -> None:
 
 
 if __name__ == "__main__":
-    submit("image_transactions")
+    submit(stages.image_transactions)

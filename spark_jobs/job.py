@@ -10,12 +10,14 @@ from functools import reduce
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 
+from storymine.pipeline.targets import remember
+from storymine.pipeline.targets import stages_of
 from schemas import Table
 from spark_jobs.session import configured, spark_schema, start_spark
 from storymine.pipeline.arguments import plan_from, script_parser
 from storymine.pipeline.events import Event, emit, reporting_faults
 from storymine.pipeline.plan import Plan
-from storymine.pipeline.stage import Stage, pin
+from storymine.pipeline.stage import Declaration, Stage, pin
 from storymine.store.lineage import Record, Snapshot, fingerprint
 from storymine.store.tables import Part
 
@@ -31,16 +33,16 @@ class Job:
         self.stage = stage
         self.note = ""
         """Shown beside the progress bar."""
-        self._pinned = pin(stage.inputs, self.tables)
+        self.pinned = pin(stage.inputs, self.tables)
         for part in (*stage.inputs, stage.output):
             self.tables.repair(part)
 
     def snapshots(self, table: Table) -> list[Snapshot]:
-        return [snapshot for part, snapshot in self._pinned.items() if part.table is table]
+        return [snapshot for part, snapshot in self.pinned.items() if part.table is table]
 
     def read(self, table: Table) -> DataFrame:
         """The stage's inputs from one table, at the versions that its commits record."""
-        frames = [self.load(part, seen.version) for part, seen in self._pinned.items() if part.table is table]
+        frames = [self.load(part, seen.version) for part, seen in self.pinned.items() if part.table is table]
         return reduce(DataFrame.unionByName, frames)
 
     def load(self, part: Part, version: int | None = None) -> DataFrame:
@@ -58,7 +60,7 @@ class Job:
     def keeps_earlier(self) -> bool:
         """Whether rows of an earlier run may be kept. Those of another version of the code may not."""
         record = self.tables.record(self.stage.output)
-        return record is not None and record.code_version == self.stage.code_version
+        return record is not None and record.code_version == self.stage.declaration.code_version
 
     def earlier(self) -> DataFrame:
         """The rows of the stage's output that may be kept."""
@@ -74,13 +76,7 @@ class Job:
         rows.unpersist()
 
     def record(self, digest: str | None, rejected: int = 0) -> Record:
-        return Record(
-            digest=digest,
-            settings=self.stage.settings,
-            inputs=list(self._pinned.values()),
-            code_version=self.stage.code_version,
-            rejected=rejected,
-        )
+        return self.stage.record(digest, list(self.pinned.values()), rejected)
 
     def commit(self, part: Part, rows: DataFrame, record: Record, append: bool = False, **equal: str) -> None:
         """Append rows, or replace the part's rows whose columns have the values `equal`."""
@@ -110,7 +106,7 @@ def run_stages(plan: Plan, stages: Iterable[Stage]) -> None:
             started = time.monotonic()
             job = Job(spark, plan, stage)
             with _reporting_progress(job):
-                importlib.import_module(f"spark_jobs.{stage.job}").main(job)
+                importlib.import_module(f"spark_jobs.{stage.declaration.job}").main(job)
             spark.catalog.clearCache()
             text = f"{plan.tables.count(stage.output):,} rows in {time.monotonic() - started:.0f} s"
             emit(Event(kind="done", stage=stage.label, text=text))
@@ -118,14 +114,14 @@ def run_stages(plan: Plan, stages: Iterable[Stage]) -> None:
         spark.stop()
 
 
-def submit(*jobs: str) -> None:
+def submit(*jobs: Declaration) -> None:
     """The entry point of a job that runs alone under `spark-submit`."""
     with reporting_faults():
         plan = plan_from(script_parser().parse_args())
         with plan.workspace.locked():
-            stages = [stage for job in jobs for stage in plan.stages_of(job)]
-            run_stages(plan, stages)
-            plan.remember(*(stage.output for stage in stages))
+            planned = [stage for job in jobs for stage in stages_of(plan, job)]
+            run_stages(plan, planned)
+            remember(plan, *(stage.output for stage in planned))
 
 
 def _conform(rows: DataFrame, table: Table) -> DataFrame:

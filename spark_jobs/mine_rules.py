@@ -2,6 +2,7 @@
 
 from pyspark.sql import DataFrame
 
+from storymine.pipeline import stages
 from conf.settings import Rules
 from schemas import IMAGE_TRANSACTIONS, TEXT_TRANSACTIONS
 from spark_jobs.job import Job, submit
@@ -18,4 +19,4 @@ def main(job: Job) -> None:
 
 
 if __name__ == "__main__":
-    submit("mine_rules")
+    submit(stages.mine_rules)

@@ -6,6 +6,7 @@ It is the slow half of the scene graphs, kept apart so that new relations need n
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
+from storymine.pipeline import stages
 from schemas import IMPORTED_GRAPHS, OBJECTS, PHOTOS
 from spark_jobs.job import Job, submit
 from spark_jobs.per_photo import map_photos, update_photos
@@ -52,4 +53,4 @@ def main(job: Job) -> None:
 
 
 if __name__ == "__main__":
-    submit("objects")
+    submit(stages.objects)

@@ -107,7 +107,7 @@ def _delete(job: Job, outdated: DataFrame) -> None:
 
 def _finish(job: Job, failures: list[DataFrame]) -> Record:
     """Put the failures in `rejects` with the stories that they cost, and give the finished part's record."""
-    name, dataset = job.stage.job, job.stage.output.dataset
+    name, dataset = job.stage.declaration.job, job.stage.output.dataset
     rejects = Part(REJECTS, dataset)
     count, checksum = 0, None
     if failures:
@@ -126,4 +126,4 @@ def _finish(job: Job, failures: list[DataFrame]) -> Record:
         job.tables.write(rejects, REJECTS.schema.empty_table(), job.record(fingerprint(None)), stage=name)
     # The rows follow from the inputs, so their digest needs no pass over gigabytes of vectors.
     inputs = [seen.digest for seen in job.record(None).inputs]
-    return job.record(fingerprint([job.stage.settings, job.stage.code_version, inputs, checksum]), count)
+    return job.record(fingerprint([job.stage.settings, job.stage.declaration.code_version, inputs, checksum]), count)

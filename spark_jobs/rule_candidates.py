@@ -2,6 +2,7 @@
 
 from pyspark.sql import DataFrame
 
+from storymine.pipeline import stages
 from conf.settings import Rules
 from schemas import IMAGE_TRANSACTIONS, TEXT_TRANSACTIONS
 from spark_jobs.job import Job, submit
@@ -23,4 +24,4 @@ def main(job: Job) -> None:
 
 
 if __name__ == "__main__":
-    submit("rule_candidates")
+    submit(stages.rule_candidates)

@@ -6,6 +6,7 @@ import pyarrow as pa
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
+from storymine.pipeline import stages
 from schemas import IMPORTED_GRAPHS, OBJECTS, SCENE_GRAPHS
 from spark_jobs.job import Job, submit
 from spark_jobs.per_photo import IDENTITY
@@ -55,4 +56,4 @@ def main(job: Job) -> None:
 
 
 if __name__ == "__main__":
-    submit("objects", "scene_graphs")
+    submit(stages.objects, stages.scene_graphs)

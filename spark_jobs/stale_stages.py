@@ -1,15 +1,17 @@
 """Run every stale Spark stage that a target needs, in one application. `storymine run` submits this."""
 
+from storymine.pipeline.targets import spark_stages
 from spark_jobs.job import run_stages
 from storymine.pipeline.arguments import plan_from, script_parser
 from storymine.pipeline.events import reporting_faults
 from storymine.pipeline.stage import stale_stages
+from storymine.pipeline.targets import TARGETS
 
 if __name__ == "__main__":
     parser = script_parser(__doc__)
-    parser.add_argument("--target", choices=["rules", "sweep", "pretraining", "training"], default="training")
+    parser.add_argument("--target", choices=TARGETS, default="training")
     arguments = parser.parse_args()
     with reporting_faults():
         plan = plan_from(arguments)
         with plan.workspace.locked():
-            run_stages(plan, stale_stages(plan.spark_stages(arguments.target), plan.tables))
+            run_stages(plan, stale_stages(spark_stages(plan, arguments.target), plan.tables))

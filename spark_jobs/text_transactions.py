@@ -7,6 +7,7 @@ import pyarrow as pa
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
+from storymine.pipeline import stages
 from schemas import CAPTIONS, STORIES, TEXT_TRANSACTIONS
 from spark_jobs.descriptions import PHOTO, captions_by_photo, sentences_by_photo
 from spark_jobs.job import Job, submit
@@ -61,4 +62,4 @@ def main(job: Job) -> None:
 
 
 if __name__ == "__main__":
-    submit("text_transactions")
+    submit(stages.text_transactions)

@@ -7,6 +7,7 @@ import pyarrow as pa
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
+from storymine.pipeline import stages
 from schemas import CAPTIONS, STORIES, TEXT_TRANSACTIONS, TEXT_VECTORS
 from spark_jobs.descriptions import PHOTO, captions_by_photo, sentences_by_photo
 from spark_jobs.job import Job, submit
@@ -70,7 +71,7 @@ def text_vectors(photos: DataFrame, earlier: DataFrame, encoder: TextEncoder) ->
 
 def main(job: Job) -> None:
     # Every data set must meet the weights that the first one met.
-    variants = (Part(TEXT_VECTORS, key=job.plan.text_vectors(name).key) for name in job.plan.used)
+    variants = (Part(TEXT_VECTORS, key=stages.text_vectors(job.plan, name).key) for name in job.plan.used)
     first = next(filter(None, (job.tables.first(part, ["encoder"]) for part in variants)), None)
     name = job.stage.settings["encoder"]
     encoder = TextEncoder.model_validate_json(first["encoder"]) if first else TextEncoder.pinned(name)
@@ -83,4 +84,4 @@ def main(job: Job) -> None:
 
 
 if __name__ == "__main__":
-    submit("text_vectors")
+    submit(stages.text_vectors)

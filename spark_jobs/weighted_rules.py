@@ -7,6 +7,7 @@ import pyarrow as pa
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
+from storymine.pipeline import stages
 from schemas import FEATURES, TEXT_TRANSACTIONS, WEIGHTED_RULES
 from spark_jobs.descriptions import PHOTO
 from spark_jobs.job import Job, submit
@@ -71,4 +72,4 @@ def main(job: Job) -> None:
 
 
 if __name__ == "__main__":
-    submit("weighted_rules")
+    submit(stages.weighted_rules)

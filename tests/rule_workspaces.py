@@ -5,6 +5,11 @@ import io
 import pyarrow as pa
 from PIL import Image
 
+from schemas import STORIES
+from storymine.pipeline import stages
+from storymine.pipeline.targets import remember
+from storymine.pipeline.targets import spark_stages
+from storymine.store.tables import Part
 from conf.loading import load_settings
 from schemas import PHOTOS, RULES
 from storymine.pipeline.plan import Plan
@@ -57,15 +62,15 @@ def mined_workspace(folder, revision=None):
             "vector": [c * (c in photo["channels"]) for c in range(9)],
         }
     stories = [photo | {"sentences": [text]} for photo in photos for text in ("a fine day .", "two dogs .")]
-    rows = {plan.rules(): rule_set().rules.to_pylist(), plan.stories("x"): stories}
+    rows = {stages.rules(plan): rule_set().rules.to_pylist(), Part(STORIES, "x"): stories}
 
     def write(part, **made):
         table = pa.Table.from_pylist(rows.get(part, photos), part.table.schema)
         plan.tables.write(part, table, Record(digest="0123456789", **made))
 
     write(Part(PHOTOS, "x"))
-    write(plan.stories("x"))
-    for stage in plan.spark_stages("rules"):
+    write(Part(STORIES, "x"))
+    for stage in spark_stages(plan, "rules"):
         write(stage.output, settings=stage.settings, inputs=[*map(plan.tables.snapshot, stage.inputs)])
-    plan.remember(plan.rules())
+    remember(plan, stages.rules(plan))
     return plan.workspace

@@ -8,12 +8,14 @@ import pyarrow as pa
 import torch
 from safetensors.torch import save
 
+from storymine.pipeline import stages
+from storymine.pipeline.targets import stages_of
 from schemas import GRAPH_EMBEDDINGS
 from storymine.models.graphs.graph_encoder import GraphEncoder
 from storymine.models.graphs.stored_encoder import load_encoder
 from storymine.models.weights import stored_weights
 from storymine.pipeline.plan import Plan
-from storymine.store.lineage import Record, Snapshot, fingerprint
+from storymine.store.lineage import Snapshot, fingerprint
 from storymine.store.registry import model_folder
 from storymine.store.tables import Part
 from storymine.vision.scene_graph import SceneGraph, pack
@@ -28,11 +30,11 @@ def write_embeddings(plan: Plan, pinned: dict[Part, Snapshot], uri: str, device:
     weights = hashlib.sha256(save(stored_weights(encoder))).hexdigest()
     # Which graphs share a batch depends on the table's files. In float32, that changes some stored digits.
     encoder.double()
-    for stage in plan.stages_of("pretrain"):
+    for stage in stages_of(plan, stages.graph_embeddings):
         dataset = stage.output.dataset
-        digest = fingerprint([weights, pinned[plan.scene_graphs(dataset)].digest])
+        digest = fingerprint([weights, pinned[stages.scene_graphs(plan, dataset)].digest])
         batches = _embedded(PinnedTables(plan, pinned).batches("scene_graphs", dataset), encoder, dataset=dataset, encoder_uri=uri)
-        record = Record(digest=digest, settings=stage.settings, inputs=list(pinned.values()))
+        record = stage.record(digest, list(pinned.values()))
         # Through a file, because deltalake cannot read one table while it writes another.
         with TemporaryFile(dir=plan.workspace.checkpoints) as file:
             with pa.ipc.new_stream(file, GRAPH_EMBEDDINGS.schema) as writer:

@@ -6,14 +6,17 @@ from storymine.errors import InputError
 from storymine.evaluation import Scorer
 from storymine.pipeline.events import Event, emit
 from storymine.pipeline.plan import Plan
+from storymine.models.writers.kinds import chosen_writer, writer_kind
+from storymine.models.writers.protocol import TrainableWriter
+from storymine.pipeline.pinned import PinnedTables
 from storymine.pipeline.training import Training, story_training
-from trainer.data.stories import Corpus
-from trainer.publishing import log_concept_quality, log_inputs, log_rule_statistics, register, score_split
+from storymine.telling.bundle import Bundle
+from trainer.data.spool import remove_spool
+from trainer.data.stories import load_splits
+from trainer.publishing import log_concept_quality, log_inputs, register, score_split
 from trainer.ranks import Ranks
 from trainer.script import fitted, launched
-from trainer.data.spool import remove_spool
-from trainer.tasks.stories import StoryTask
-from storymine.models.writers.word_level.vocabulary_building import add_word_forms
+from trainer.tasks.stories import StoryScoring, StoryTask
 
 
 def train(scorer: Scorer, plan: Plan, ranks: Ranks) -> None:
@@ -28,30 +31,30 @@ def train(scorer: Scorer, plan: Plan, ranks: Ranks) -> None:
 
 
 def _train(scorer: Scorer, plan: Plan, training: Training, ranks: Ranks) -> None:
-    settings = plan.settings
-    task = StoryTask(Corpus(plan, training.pinned, training.folder), scorer)
+    settings, tables, kind = plan.settings, PinnedTables(plan, training.pinned), chosen_writer(plan.settings)
+    splits = load_splits(tables, training.folder)
+    writer = writer_kind(kind).writer.create(settings, splits["train"], training.folder)
+    scoring = StoryScoring(writer, splits, settings, scorer)
+    task = StoryTask(writer, scoring) if isinstance(writer, TrainableWriter) else None
     ranks.meet()  # every rank has mapped the spool before any removes it
-    if task.corpus.incomplete and ranks.leads:
-        text = f"left out {task.corpus.incomplete:,} stories whose photos lack a vector or a scene graph"
-        emit(Event(kind="note", text=text))
+    if ranks.leads and (incomplete := sum(stories.incomplete for stories in splits.values())):
+        emit(Event(kind="note", text=f"left out {incomplete:,} stories whose photos lack a vector or a scene graph"))
     with fitted("train", task, settings.training, training, plan, ranks) as tracked:
         if tracked is None:
             return
         run, outcome = tracked
         emit(Event(kind="progress", stage="train", text="scoring and registering"))
-        if settings.network.language_model and settings.deepspeed.precision != "fp32":
-            # Its frozen weights were rounded too, and those of the registered model will not be.
-            learned, task.network = task.network, task.network.design.build(task.network.vocabulary)
-            task.network.to(ranks.device).eval().load_state_dict(learned.state_dict())
-        log_inputs(task, run, outcome)
-        add_word_forms(task.corpus, task.network.vocabulary)
-        if settings.uses_concepts and not outcome.scores:
-            log_rule_statistics(task, run)
+        if isinstance(writer, TrainableWriter):
+            run.log_figures(writer.finish(splits["train"]))
+        evidence = {name: each.source.from_tables(tables) for name, each in plan.evidence.items()}
+        bundle = Bundle(settings.model, plan.is_synthetic, evidence, kind, writer)
+        log_inputs(plan, splits, bundle, run)
         for split in ("val", "test") if settings.evaluation.score_test else ("val",):
             if split not in outcome.scores:
-                score_split(task, split, run, outcome)
-                log_concept_quality(task, split, run)
-        outcome.model = outcome.model or register(task, run, outcome)
+                score_split(scoring, split, run, outcome)
+                log_concept_quality(tables, splits[split], split, run)
+        outcome.graphs = bundle.tags.get("graphs")
+        outcome.model = outcome.model or register(plan, bundle, run)
     emit(Event(kind="done", stage="train", text=outcome.model))
 
 

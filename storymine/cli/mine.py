@@ -41,7 +41,7 @@ def mine(
     with working_in(place) as listener:
         plan = Plan(place, mining_from(place, transactions, settings) if transactions else settings)
         update_tables(plan, "rules", listener)
-    counts, path = rule_counts(plan.tables.read(plan.rules())), plan.tables.uri(plan.rules())
+    counts, path = rule_counts(plan.tables.read(stages.rules(plan))), plan.tables.uri(stages.rules(plan))
     if not counts["rules"]:
         print("No rule reaches these thresholds. Lower --min-count or --min-confidence.", file=sys.stderr)
     if as_json:

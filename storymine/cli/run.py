@@ -86,7 +86,7 @@ def train(
     with working_in(plan.workspace, commands=True) as listener:
         outcome = running.update_storyteller(plan, listener)
     with plan.workspace.locked():
-        plan.remember(*plan.training_inputs())
+        remember(plan, *training_inputs(plan))
     _report(plan, outcome, as_json)
 
 

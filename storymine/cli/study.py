@@ -43,6 +43,7 @@ def study(
     from conf.loading import load_settings
     from conf.study import load_study
     from storymine.cli.progress import working_in
+    from storymine.evidence.kinds import chosen_evidence, stages_read
     from storymine.pipeline import running
     from storymine.pipeline.ingest import parse_source
     from storymine.pipeline.reporting import publish
@@ -59,7 +60,7 @@ def study(
     config = config or running.default_preset(place, sources) or stated.config
     planned = arms(stated, config, overrides or (), rules_from or ())
     with working_in(place) as listener:
-        widest = max((arm.seeds[0] for arm in planned), key=lambda settings: settings.uses_graphs)
+        widest = max((arm.seeds[0] for arm in planned), key=lambda each: "scene_graphs" in stages_read(chosen_evidence(each)))
         report_ingested(running.update_sources(place, sources, widest, None), listener)
         found = run_study(place, name, stated, config, overrides or (), planned, glove, listener)
     figures = comparison_figures(found.comparison, stated.metric, floor_of(planned))

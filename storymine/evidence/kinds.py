@@ -104,3 +104,7 @@ def column_givers(kinds: Mapping[str, EvidenceKind]) -> dict[str, EvidenceKind]:
     for kind in kinds.values():
         givers |= {column: kind for column in kind.gives if column in givers or not kind.only_replaces}
     return givers
+
+
+def stages_read(kinds: Mapping[str, EvidenceKind]) -> set[str]:
+    return {stage for kind in kinds.values() for stage in (*kind.gives.values(), *kind.stores, *kind.shows)}

@@ -3,6 +3,8 @@
 from collections import Counter
 from collections.abc import Iterator
 
+from schemas import STORIES
+from storymine.store.tables import Part
 from conf.deepspeed_config import deepspeed_config
 from schemas import CAPTIONS, PHOTOS, REJECTS
 from storymine.errors import InputError
@@ -12,38 +14,34 @@ from storymine.pipeline.plan import Plan
 from storymine.pipeline.status import rejected
 from storymine.readers.corpus import STORY_REASONS
 from storymine.store.registry import Registry
-from storymine.store.resources import spacy_model
+from storymine.models.writers.kinds import chosen_writer, writer_kind
+from storymine.pipeline.stage import Stage
+from storymine.pipeline.targets import spark_stages, stages_behind
 from storymine.store.tables import Part
 
 
 def check_pretraining(plan: Plan) -> None:
     launcher("deepspeed")
-    _check_photos(plan)
+    check_stages(plan, "pretraining")
     _check_trainer(plan)
 
 
 def check_storyteller(plan: Plan) -> None:
-    plan.training_inputs()
+    check_stages(plan, "training")
     launcher("deepspeed")
-    if plan.settings.uses_graphs or (plan.is_bridged and plan.settings.bridge.objects):
-        _check_photos(plan)
-    if not plan.settings.bridge.sentences:
-        _check_captions(plan)
-    if plan.settings.model != "baseline":
-        spacy_model()  # the trainer tags the model's words
     _check_split(plan, "train", plan.settings.data.train)
     _check_split(plan, "val", plan.settings.data.score)
     check_rejects(plan)
-    if plan.settings.network.own_parts:
-        from storymine.models.writers.word_level.checks import try_own_parts  # torch takes seconds to import
-
-        try_own_parts(plan.settings)
-    if plan.settings.decoding.needs_support and plan.settings.model == "baseline":
-        raise InputError(
-            "model=baseline has no concepts or objects to ground its nouns in. "
-            "Set decoding.grounding, decoding.guessing and decoding.cliches to 0."
-        )
+    writer_kind(chosen_writer(plan.settings)).check(plan.settings, plan.columns)
     _check_trainer(plan)
+
+
+def check_stages(plan: Plan, target: str) -> None:
+    """Refuse a stage whose inputs are known to give it nothing to work on."""
+    checks = {stages.objects: _check_photos, stages.bridged: _check_captions, stages.concepts: _check_rules}
+    for stage in spark_stages(plan, target):
+        if check := checks.get(stage.declaration):
+            check(plan, stage)
 
 
 def check_rejects(plan: Plan) -> None:
@@ -55,7 +53,7 @@ def check_rejects(plan: Plan) -> None:
         lost = at_ingest + len({row["key"] for row in stories if row["stage"] != "ingest"})
         if (
             lost
-            and lost / (total := at_ingest + plan.tables.count(plan.stories(name)))
+            and lost / (total := at_ingest + plan.tables.count(Part(STORIES, name)))
             > plan.settings.max_rejected
         ):
             counts = Counter(row["reason"] for row in rejects).most_common()
@@ -72,7 +70,7 @@ def check_rejects(plan: Plan) -> None:
 def lone_albums(plan: Plan) -> Iterator[str]:
     """A warning for each scored split that is a single album."""
     columns = ["split", "album_id"]
-    tables = (plan.tables.read(plan.stories(name), columns) for name in plan.settings.data.score)
+    tables = (plan.tables.read(Part(STORIES, name), columns) for name in plan.settings.data.score)
     albums = Counter(
         each for rows in tables for each in rows.group_by(columns).aggregate([])["split"].to_pylist()
     )
@@ -90,23 +88,34 @@ def _check_trainer(plan: Plan) -> None:
     Registry(plan.workspace).experiment()
 
 
-def _check_photos(plan: Plan) -> None:
-    for name in plan.told:
-        if plan.datasets[name].vectors and not plan.tables.count(Part(PHOTOS, name)):
-            raise InputError(
-                f"Objects need photos, and {name} has only vectors. Ingest it with --photos DIR."
-            )
+def _check_photos(plan: Plan, stage: Stage) -> None:
+    if plan.datasets[name := stage.output.dataset].vectors and not plan.tables.count(Part(PHOTOS, name)):
+        raise InputError(f"Objects need photos, and {name} has only vectors. Ingest it with --photos DIR.")
 
 
-def _check_captions(plan: Plan) -> None:
-    for name in plan.told:
-        if plan.datasets[name].is_text and not plan.tables.count(Part(CAPTIONS, name)):
-            raise InputError(f"{name} has no captions, so bridge.sentences=false would leave out all of it.")
+def _check_captions(plan: Plan, stage: Stage) -> None:
+    needs_captions = plan.datasets[name := stage.output.dataset].is_text and not plan.settings.bridge.sentences
+    if needs_captions and not plan.tables.count(Part(CAPTIONS, name)):
+        raise InputError(f"{name} has no captions, so bridge.sentences=false would leave out all of it.")
+
+
+def _check_rules(plan: Plan, concepts: Stage) -> None:
+    rules, sparsity = plan.settings.rules, plan.settings.concepts.sparsity
+    if_empty = {
+        stages.mine_rules: f"No rule reaches a count of {rules.min_count} and a confidence of "
+        f"{rules.min_confidence}. Lower rules.min_count or rules.min_confidence, or add training photos.",
+        stages.weighted_rules: f"No weighted rule passed `concepts.sparsity={sparsity}`. "
+        "Lower it or rules.min_count, or add training photos.",
+    }
+    for stage in stages_behind(plan, *concepts.inputs):
+        message = if_empty.get(stage.declaration)
+        if message and stage.is_current(plan.tables) and not plan.tables.first(stage.output, ["word"]):
+            raise InputError(message)
 
 
 def _check_split(plan: Plan, split: str, datasets: tuple[str, ...]) -> None:
     if any(
-        split in plan.tables.read(plan.stories(name), ["split"])["split"].to_pylist() for name in datasets
+        split in plan.tables.read(Part(STORIES, name), ["split"])["split"].to_pylist() for name in datasets
     ):
         return
     cure = (

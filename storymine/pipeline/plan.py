@@ -1,101 +1,159 @@
-"""The stages that a command or a job needs, for a workspace's data and some settings."""
+"""What some settings mean in one workspace: the data sets in each role, and the model's evidence."""
 
-import schemas
+from functools import cached_property
+
+from conf.settings import Settings
 from storymine.errors import InputError
-from storymine.pipeline.stage_graph import StageGraph
-from storymine.pipeline.stage import Stage
-from storymine.store.tables import Part
+from storymine.evidence.kinds import EvidenceKind, chosen_evidence, column_givers, stages_read
+from storymine.pipeline.relaters import relater_digest
+from storymine.pipeline.rule_import import RuleFile
+from storymine.store.registry import Registry
+from storymine.store.workspace import Workspace
+from storymine.vision.scene_graph import SPATIAL
 
 
-class Plan(StageGraph):
-    def training_inputs(self) -> tuple[Part, ...]:
-        settings, told = self.settings, self.told
-        self._require_data(settings.data.train)
-        parts = [self.stories(name) for name in told]
-        if self.is_bridged:
-            self._require_bridge()
-            parts += [self.bridge()] if settings.data.mine else []
-        if settings.uses_features:
-            self._require_one_extractor(self.illustrated(self.used if self.is_bridged else told))
-            parts += map(self.read_vectors, told)
-        if settings.uses_concepts:
-            parts += [
-                *map(self.read_concepts, told),
-                *map(self.text_transactions, settings.data.score),
-                self.concept_rules(),
-            ]
-        if settings.uses_graphs:
-            parts += [*map(self.objects, told), *map(self.scene_graphs, told)]
-        if settings.uses_embeddings:
-            parts += map(self.graph_embeddings, told)
-        return tuple(parts)
+class Plan:
+    """`settings` has the data sets filled in where the user left them open."""
 
-    def target(self, name: str) -> tuple[Part, ...]:
-        """The parts that `mine` ("rules"), `rules sweep` ("sweep"), "pretraining" or "training" needs."""
-        if name == "rules":
-            return (self.mined(schemas.RULES),)
-        if name == "sweep":
-            scored = self.swept
-            self._require_one_extractor(self.settings.data.mine + scored)
-            rules = self.mined(schemas.RULES)
-            return (rules, *map(self.image_transactions, scored), *map(self.text_transactions, scored))
-        return self.pretraining_inputs() if name == "pretraining" else self.training_inputs()
+    def __init__(self, workspace: Workspace, settings: Settings) -> None:
+        state = workspace.state()
+        self.workspace, self.tables = workspace, workspace.tables
+        self.datasets = state.datasets
+        train = settings.data.train or tuple(state.last_datasets)
+        given = settings.data
+        mine = self.illustrated(train)
+        if train and not mine:
+            real = (
+                name for name, each in self.datasets.items() if each.stories and each.stories.kind != "sample"
+            )
+            mine = self.illustrated(tuple(real))
+        self.mines_elsewhere = given.mine not in ((), mine)
+        data = given.model_copy(
+            update={"train": train, "mine": given.mine or mine, "score": given.score or train}
+        )
+        self.settings = settings.model_copy(update={"data": data})
+        if settings.rules.file:
+            # Another workspace's counts cannot be taken apart by album.
+            concepts = settings.concepts.model_copy(update={"leak_free": False})
+            self.settings = self.settings.model_copy(update={"concepts": concepts})
+        self.unlabelled = self._all_with("photos") if data.photos is None else data.photos
+        self.annotated = self._all_with("relations") if data.relations is None else data.relations
+        self._trained_relaters = state.relation_models
+        for name in (*self.used, *self.unlabelled, *self.annotated):
+            if name not in self.datasets:
+                known = ", ".join(sorted(self.datasets)) or "none"
+                raise InputError(f"The workspace has no data set {name!r}. It has: {known}.")
+        if texts := set(data.mine) - set(self.illustrated(data.mine)):
+            raise InputError(f"data.mine names {min(texts)}, which has no photos to mine rules from.")
 
-    def spark_stages(self, target: str) -> list[Stage]:
-        stages = self.stages(*self.target(target))
-        return [stage for stage in stages if stage.job not in ("pretrain", "import_rules")]
+    def illustrated(self, datasets: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(name for name in datasets if not (name in self.datasets and self.datasets[name].is_text))
 
-    def stages_of(self, job: str) -> list[Stage]:
-        """One job's stages, whether or not the chosen model needs them."""
-        if job == "mine_rules":
-            targets = [self.mined(schemas.RULES)]
-        elif job == "pretrain":
-            targets = [self.graph_embeddings(name) for name in self.illustrated(self.told)]
-        elif job in ("weighted_rules", "bridge"):
-            targets = [getattr(self, job)()]
-        elif job == "rule_candidates":
-            targets = [self.mined(schemas.RULE_CANDIDATES)]
-        else:
-            datasets = self.pretrained if job in ("objects", "scene_graphs") else self.used
-            if job in ("features", "image_transactions", "concepts"):
-                datasets = self.illustrated(datasets)
-            self._require_data(datasets)
-            targets = [getattr(self, job)(name) for name in datasets]
-        return [stage for stage in self.stages(*targets) if stage.job == job]
+    @cached_property
+    def evidence(self) -> dict[str, EvidenceKind]:
+        without_photos = set(self.story_datasets) - set(self.illustrated(self.story_datasets))
+        return chosen_evidence(self.settings, sorted(without_photos))
 
-    def require_rules(self) -> None:
-        """Refuse to infer concepts from mined rules that are known to be none."""
-        if self.rule_file:
+    @cached_property
+    def columns(self) -> dict[str, EvidenceKind]:
+        """The evidence columns that the writer gets, each with the source that gives it."""
+        return column_givers(self.evidence)
+
+    def reads(self, stage: str) -> bool:
+        """Whether one of the model's evidence sources reads the stage's table."""
+        return stage in stages_read(self.evidence)
+
+    @property
+    def mined(self) -> tuple[str, ...]:
+        """The data sets that rules and the bridge are learned from."""
+        self.require_data(self.settings.data.mine)
+        self.require_one_extractor(self.settings.data.mine)
+        return self.settings.data.mine
+
+    @property
+    def swept(self) -> tuple[str, ...]:
+        """The data sets that thresholds are judged on."""
+        return self.illustrated(self.settings.data.score) or self.settings.data.mine
+
+    @property
+    def scores_stand_ins(self) -> bool:
+        return self.illustrated(self.settings.data.score) != self.settings.data.score
+
+    @property
+    def story_datasets(self) -> tuple[str, ...]:
+        """The data sets whose stories the trainer reads: those trained on or scored."""
+        return tuple(dict.fromkeys(self.settings.data.train + self.settings.data.score))
+
+    @property
+    def used(self) -> tuple[str, ...]:
+        """The data sets that are trained on, scored or mined."""
+        return tuple(dict.fromkeys(self.story_datasets + self.settings.data.mine))
+
+    @property
+    def pretrained(self) -> tuple[str, ...]:
+        """The data sets that get scene graphs."""
+        return self.illustrated(tuple(dict.fromkeys(self.story_datasets + self.unlabelled)))
+
+    @property
+    def is_synthetic(self) -> bool:
+        """Whether the model learns only from the built-in sample."""
+        sources = [self.datasets[name].stories for name in self.settings.data.train]
+        return all(source and source.kind == "sample" for source in sources)
+
+    @property
+    def trains_relations(self) -> bool:
+        """Whether the graphs wait for a classifier trained on the workspace's annotations."""
+        detected = any(not self.datasets[name].graphs for name in self.pretrained)
+        return detected and self.settings.graphs.relations == "auto" and bool(self.annotated)
+
+    @cached_property
+    def relation_model(self) -> str:
+        """What `graphs.relations` stands for: "spatial", or a classifier's URI or folder."""
+        if self.settings.graphs.relations != "auto":
+            return self.settings.graphs.relations
+        registry = Registry(self.workspace)
+        trained = self._trained_relaters.get(registry.identity)
+        return trained if trained and registry.has_model(trained) else SPATIAL
+
+    @cached_property
+    def relation_digest(self) -> str:
+        return relater_digest(self.workspace, self.relation_model)
+
+    @cached_property
+    def rule_file(self) -> RuleFile | None:
+        return RuleFile(self.settings.rules.file) if self.settings.rules.file else None
+
+    def extractor(self, dataset: str) -> tuple[str | None, int | None]:
+        """The backbone and photo size behind a data set's vectors; no backbone if it was not declared."""
+        if source := self.datasets[dataset].vectors or self.datasets[dataset].transactions:
+            return source.backbone, source.size
+        return self.settings.features.backbone, self.settings.features.size
+
+    def _all_with(self, source: str) -> tuple[str, ...]:
+        return tuple(name for name, dataset in self.datasets.items() if getattr(dataset, source))
+
+    def require_data(self, datasets: tuple[str, ...]) -> None:
+        if datasets:
             return
-        (stage,) = self.stages_of("weighted_rules" if self.settings.weighs_rules else "mine_rules")
-        if stage.is_current(self.tables) and not self.tables.first(stage.output, ["word"]):
-            rules = self.settings.rules
-            if self.settings.weighs_rules:
-                raise InputError(
-                    "No channel says enough about any word to make a weighted rule. Lower "
-                    "concepts.sparsity or rules.min_count, or add training photos."
-                )
+        train = self.settings.data.train
+        if train and (others := self.illustrated(self._all_with("stories"))):
             raise InputError(
-                f"No rule reaches a count of {rules.min_count} and a confidence of {rules.min_confidence}. "
-                "Lower rules.min_count or rules.min_confidence, or add training photos."
+                f"This needs photos, and there are none in {', '.join(train)}. "
+                f"Add a data set that has some to data.train: {', '.join(others)}."
             )
+        raise InputError(
+            f"{self.workspace.folder} holds no data set with stories and photos. "
+            "Add one: storymine ingest KIND:PATH"
+        )
 
-    def remember(self, *targets: Part) -> None:
-        """Make these the settings and table variants that `status` reports."""
-        parts = [*(part for stage in self.stages(*targets) for part in stage.inputs), *targets]
-        used = {part.table.name: part.key for part in parts if part.key}
-        with self.workspace.editing() as state:
-            state.last_keys = {name: key for name, key in state.last_keys.items() if name not in used} | used
-            state.last_settings = self.settings.model_dump(mode="json")
-
-    def _require_bridge(self) -> None:
-        settings, text = self.settings, min(set(self.told) - set(self.illustrated(self.told)))
-        if settings.uses_graphs:
-            raise InputError(
-                f"model={settings.model} reads scene graphs, and {text} has no photos. Use vscmr or baseline."
+    def require_one_extractor(self, datasets: tuple[str, ...]) -> None:
+        extractors = {name: self.extractor(name) for name in datasets}
+        if len(set(extractors.values())) > 1:
+            listed = "; ".join(
+                f"{name}: {backbone} at size {size or 'of the photo'}" if backbone else f"{name}: undeclared"
+                for name, (backbone, size) in extractors.items()
             )
-        if settings.uses_concepts and not settings.data.mine:
             raise InputError(
-                f"{text} has no photos, and concepts are learned from some that have text. Add those, as in "
-                "--data captions:PATH, or set model=baseline for a model that cannot take photos."
+                f"A channel means nothing across backbones, and these data sets differ in theirs ({listed}). "
+                "Set features.backbone and features.size, or declare imported vectors with --backbone."
             )

@@ -3,6 +3,10 @@
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
+from schemas import STORIES
+from storymine.pipeline import stages
+from storymine.pipeline.targets import stages_of
+from storymine.store.tables import Part
 from schemas import ALBUM_PHOTOS, SPLITS
 from storymine.errors import InputError
 from storymine.pipeline.plan import Plan
@@ -22,10 +26,10 @@ def pretraining_split(plan: Plan) -> dict[str, list[GraphPhoto]]:
     photos: list[GraphPhoto] = []
     splits: dict[str, dict[str, str]] = {}
     for name in plan.pretrained:
-        columns = plan.tables.read(plan.scene_graphs(name), GraphPhoto._fields).to_pydict().values()
+        columns = plan.tables.read(stages.scene_graphs(plan, name), GraphPhoto._fields).to_pydict().values()
         photos += map(GraphPhoto, *columns)
         if plan.datasets[name].stories:
-            stories = plan.tables.read(plan.stories(name), ["album_id", "split", "photo_ids"]).to_pylist()
+            stories = plan.tables.read(Part(STORIES, name), ["album_id", "split", "photo_ids"]).to_pylist()
             splits[name] = photo_splits(stories, plan.tables.read(Part(ALBUM_PHOTOS, name)).to_pylist())
     divided = divide(photos, splits, plan.settings.split.val)
     for split, members in divided.items():
@@ -75,8 +79,8 @@ def divide(
 def pretraining(plan: Plan, split: dict[str, list[GraphPhoto]]) -> Training:
     """The grid search. Stories reach it only through the split, so a changed sentence does not redo it."""
     settings = plan.settings.model_dump(mode="json", include={"pretraining"}) | {"photos": fingerprint(split)}
-    graphs = [plan.scene_graphs(name) for name in plan.pretrained]
-    return Training.of(plan, "pretrain", plan.pretraining_inputs(), settings, named_by=graphs)
+    graphs = [stages.scene_graphs(plan, name) for name in plan.pretrained]
+    return Training.of(plan, "pretrain", stages.pretraining_inputs(plan), settings, named_by=graphs)
 
 
 def keep_embeddings(plan: Plan, training: Training) -> bool:
@@ -84,8 +88,8 @@ def keep_embeddings(plan: Plan, training: Training) -> bool:
     if not (outcome := training.finished(tested=False)):
         return False
     tables = plan.tables
-    for stage in (stage for stage in plan.stages_of("pretrain") if not stage.is_current(tables)):
-        graphs, record = training.pinned[plan.scene_graphs(stage.output.dataset)], tables.record(stage.output)
+    for stage in (stage for stage in stages_of(plan, stages.graph_embeddings) if not stage.is_current(tables)):
+        graphs, record = training.pinned[stages.scene_graphs(plan, stage.output.dataset)], tables.record(stage.output)
         if not record or not record.digest:
             return False
         if tables.first(stage.output, ["encoder"]) != {"encoder": outcome.model}:

@@ -1,4 +1,4 @@
-"""The stage that fills the `rules` table from `rules.file`, in place of mining."""
+"""A rule file that fills the `rules` table in place of mining."""
 
 import hashlib
 from functools import lru_cache
@@ -6,21 +6,12 @@ from pathlib import Path
 
 from schemas import RULES
 from storymine.errors import InputError
-from storymine.pipeline.stage import Stage
 from storymine.readers.rule_files import read_rule_file
 from storymine.reports.rule_files import write_rule_file
 from storymine.rules.rule_set import RuleSet
 from storymine.store.lineage import Record
 from storymine.store.tables import Part
 from storymine.store.workspace import Workspace
-
-
-class RuleImport(Stage):
-    """The file's hash names the variant, so other contents make all that follows stale."""
-
-    @property
-    def job(self) -> str:
-        return "import_rules"
 
 
 class RuleFile:
@@ -30,20 +21,14 @@ class RuleFile:
         self.path = Path(path)
         try:
             with self.path.open("rb") as file:
-                digest = hashlib.file_digest(file, "sha256").hexdigest()
+                self.digest = hashlib.file_digest(file, "sha256").hexdigest()
         except OSError as error:
             raise InputError(f"Cannot read rules.file, {path}: {error.strerror}.") from None
-        self.stage = RuleImport.deriving(RULES, "", [], file=digest)
-        self.rule_set = _read(self.path, digest)
+        self.rule_set = _read(self.path, self.digest)
 
-    def is_stored(self, workspace: Workspace) -> bool:
-        return kept_copy(workspace, self.stage.output).exists() and self.stage.is_current(workspace.tables)
-
-    def store(self, workspace: Workspace) -> None:
-        write_rule_file(self.rule_set, kept_copy(workspace, self.stage.output))
-        # The digest is that of the rules, so a file that was only saved again trains nothing again.
-        record = Record(digest=self.rule_set.digest, settings=self.stage.settings)
-        workspace.tables.write(self.stage.output, self.rule_set.rules.select(RULES.schema.names), record)
+    def store(self, workspace: Workspace, part: Part, record: Record) -> None:
+        write_rule_file(self.rule_set, kept_copy(workspace, part))
+        workspace.tables.write(part, self.rule_set.rules.select(RULES.schema.names), record)
 
 
 def kept_copy(workspace: Workspace, rules: Part) -> Path:

@@ -70,18 +70,14 @@ def _used_last(workspace: Workspace) -> Found:
 
 
 def _of_model(workspace: Workspace, model: str) -> RuleSet:
-    from storymine.telling.bundle import Bundle  # PyTorch takes seconds to import
+    from storymine.evidence.rules import rule_set_of  # PyTorch takes seconds to import
+    from storymine.telling.bundle import Bundle
 
     with storyteller_folder(workspace, model) as (folder, uri):
         bundle = Bundle.within(folder, uri)
-    made_by, channels = bundle.manifest.extractor, Channels(None, None, None, bundle.manifest.top_k)
-    if made_by:
-        channels = Channels(made_by.backbone, made_by.revision, made_by.size, channels.top_k)
-    if bundle.weighted:
-        return RuleSet.of_weighted(bundle.weighted.table, uri, channels)
-    if bundle.rules is None:
-        raise InputError(f"{model} has no rules: the {bundle.manifest.model} model uses no concepts.")
-    return RuleSet.of(bundle.rules, uri, channels)
+    if (rules := rule_set_of(bundle.evidence.values(), uri)) is None:
+        raise InputError(f"{model} has no rules: the {bundle.model} model uses no concepts.")
+    return rules
 
 
 def _part(snapshot: Snapshot) -> Part:

@@ -3,9 +3,12 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from storymine.pipeline import stages
+from storymine.pipeline.targets import remember
+from storymine.pipeline.targets import stages_of
 from conf.settings import Settings
 from storymine.errors import InputError
-from storymine.pipeline.checks import check_rejects, check_storyteller, lone_albums
+from storymine.pipeline.checks import check_rejects, check_stages, check_storyteller, lone_albums
 from storymine.pipeline.events import Event
 from storymine.pipeline.ingest import Ingested, ingest, parse_source, refresh
 from storymine.pipeline.ingest_sources import STORY_KINDS
@@ -13,7 +16,9 @@ from storymine.pipeline.launch import Listener, launch_spark, launch_trainer
 from storymine.pipeline.overlap import plan_overlap
 from storymine.pipeline.plan import Plan
 from storymine.pipeline.pretraining import keep_embeddings, pretraining, pretraining_split
-from storymine.pipeline.stage import stale_stages
+from storymine.pipeline.stage import Stage, stale_stages
+from storymine.pipeline.rule_import import RuleFile, kept_copy
+from storymine.pipeline.targets import TARGETS, spark_stages, stages_behind
 from storymine.pipeline.training import Outcome, finished_story, relation_training, story_training
 from storymine.store.paths import require_table_root
 from storymine.store.workspace import Source, Workspace
@@ -51,41 +56,39 @@ def update_sources(
             return ingest(workspace, sources or [parse_source("sample")], settings, dataset)
         plan = Plan(workspace, settings)
         names = [name for name in plan.used if not plan.datasets[name].transactions]
-        if settings.uses_graphs:
+        if plan.reads("scene_graphs"):
             names += [*plan.unlabelled, *plan.annotated]
         return refresh(workspace, list(dict.fromkeys(names)), settings)
 
 
 def update_tables(plan: Plan, target: str, listener: Listener) -> None:
     """Start Spark only if a stage behind the target is stale."""
-    parts = plan.target(target)
-    needs_rules = target == "training" and plan.settings.uses_concepts
-    if needs_rules:
-        plan.require_rules()
-        _import_rules(plan, listener)
-    stages = plan.spark_stages(target)
-    stale = stale_stages(stages, plan.tables)
-    for stage in stages:
+    check_stages(plan, target)
+    parts = TARGETS[target](plan)
+    for stage in stages_behind(plan, *parts):
+        if stage.declaration is stages.rules and plan.rule_file:
+            _import_rules(plan, plan.rule_file, stage, listener)
+    planned = spark_stages(plan, target)
+    stale = stale_stages(planned, plan.tables)
+    for stage in planned:
         if stage not in stale:
             listener(Event(kind="skipped", stage=stage.label))
     if stale:
         launch_spark(plan, target, listener)
     with plan.workspace.locked():
-        plan.remember(*parts)
-    if needs_rules:
-        plan.require_rules()
+        remember(plan, *parts)
+    check_stages(plan, target)
 
 
-def _import_rules(plan: Plan, listener: Listener) -> None:
-    if (file := plan.rule_file) is None:
-        return
-    if file.is_stored(plan.workspace):
-        listener(Event(kind="skipped", stage=file.stage.label))
+def _import_rules(plan: Plan, file: RuleFile, stage: Stage, listener: Listener) -> None:
+    if kept_copy(plan.workspace, stage.output).exists() and stage.is_current(plan.tables):
+        listener(Event(kind="skipped", stage=stage.label))
         return
     with plan.workspace.locked():
-        file.store(plan.workspace)
+        # The digest is that of the rules, so a file that was only saved again trains nothing again.
+        file.store(plan.workspace, stage.output, stage.record(file.rule_set.digest))
     text = f"{len(file.rule_set.rules):,} rules; concepts leak if they were mined on the training photos"
-    listener(Event(kind="done", stage=file.stage.label, text=text))
+    listener(Event(kind="done", stage=stage.label, text=text))
 
 
 def update_relation_classifier(plan: Plan, listener: Listener) -> Outcome:
@@ -111,7 +114,7 @@ def update_graph_encoder(plan: Plan, listener: Listener) -> Outcome:
     else:
         launch_trainer(plan, "pretrain", listener)
     with plan.workspace.locked():
-        plan.remember(*(stage.output for stage in plan.stages_of("pretrain")))
+        remember(plan, *(stage.output for stage in stages_of(plan, stages.graph_embeddings)))
     return left_by_trainer(training.finished(tested=False))
 
 
@@ -135,11 +138,11 @@ def update_everything(plan: Plan, listener: Listener) -> Outcome:
 
 def update_inputs(plan: Plan, listener: Listener) -> Plan:
     """Every stale stage behind the storyteller. Gives the plan as it stands after them."""
-    if plan.settings.uses_embeddings:
+    if plan.reads("graph_embeddings"):
         plan = with_relations(plan, listener)
     update_tables(plan, "training", listener)
     check_rejects(plan)
-    if plan.settings.uses_embeddings:
+    if plan.reads("graph_embeddings"):
         update_graph_encoder(plan, listener)
     return plan
 

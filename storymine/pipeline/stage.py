@@ -1,44 +1,69 @@
-"""A stage: one job that writes one part of a table from other parts."""
+"""How a stage is declared, and how to tell whether its output is stale."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal, NamedTuple
 
 from schemas import Table
 from storymine.errors import InputError
-from storymine.store.lineage import Snapshot, fingerprint
+from storymine.pipeline.plan import Plan
+from storymine.store.lineage import Record, Snapshot, fingerprint
 from storymine.store.tables import Part, Tables
 
-# Raise a table's number when a correction changes what its job writes. The others are at 1.
-_CODE_VERSIONS = {"features": 2, "objects": 2, "scene_graphs": 2, "text_transactions": 2}
+
+class Recipe(NamedTuple):
+    inputs: Sequence[Part]
+    settings: dict[str, Any]
+    """The settings that change the output, and no others."""
+
+
+@dataclass(frozen=True, eq=False)
+class Declaration:
+    """One kind of stage. Calling it names the part of its table that a plan means."""
+
+    define: Callable[[Plan, str], Recipe | Part]
+    """Gives a data set's recipe, or else a part that is made in another way, as an imported one is."""
+    table: Table
+    job: str
+    """The script that writes the table, in `spark_jobs/` or in `trainer/`."""
+    runner: Literal["spark", "trainer", "command"]
+    code_version: int
+    """Raise it when a correction changes what the job writes. Tables that earlier code wrote turn stale."""
+    covers: Callable[[Plan], tuple[str, ...]]
+    """The data sets that the job does when it is run alone."""
+
+    def __call__(self, plan: Plan, dataset: str = "") -> Part:
+        found = self.resolve(plan, dataset)
+        return found.output if isinstance(found, Stage) else found
+
+    def resolve(self, plan: Plan, dataset: str = "") -> "Stage | Part":
+        dataset = dataset if self.table.by_dataset else ""
+        if isinstance(recipe := self.define(plan, dataset), Part):
+            return recipe
+        # Data sets share a variant of the table, each in its own partition, unless the table pools them.
+        upstream = sorted({(part.path, "" if self.table.by_dataset else part.dataset) for part in recipe.inputs})
+        output = Part(self.table, dataset, fingerprint([recipe.settings, upstream]))
+        return Stage(self, output, tuple(recipe.inputs), recipe.settings)
 
 
 @dataclass(frozen=True)
 class Stage:
+    """One run of a job, which writes one part of a table from other parts."""
+
+    declaration: Declaration
     output: Part
     inputs: tuple[Part, ...]
     settings: dict[str, Any]
-    """The settings that change the output, and no others."""
-
-    @classmethod
-    def deriving(cls, table: Table, dataset: str, inputs: list[Part], **settings: Any) -> "Stage":
-        """The stage that writes `table`, in the variant that its settings and those upstream name."""
-        # Data sets share a variant, each in its own partition, unless the table pools them.
-        upstream = sorted({(part.path, "" if table.by_dataset else part.dataset) for part in inputs})
-        return cls(Part(table, dataset, fingerprint([settings, upstream])), tuple(inputs), settings)
-
-    @property
-    def job(self) -> str:
-        """The script that runs this stage: the trainer's `pretrain`, or else one of `spark_jobs`."""
-        name = self.output.table.name
-        return {"rules": "mine_rules", "graph_embeddings": "pretrain"}.get(name, name)
-
-    @property
-    def code_version(self) -> int:
-        return _CODE_VERSIONS.get(self.output.table.name, 1)
 
     @property
     def label(self) -> str:
-        return f"{self.job} ({self.output.dataset})" if self.output.dataset else self.job
+        job = self.declaration.job
+        return f"{job} ({self.output.dataset})" if self.output.dataset else job
+
+    def record(self, digest: str | None, inputs: Sequence[Snapshot] = (), rejected: int = 0) -> Record:
+        """The lineage of a commit of the output."""
+        version = self.declaration.code_version
+        return Record(digest=digest, settings=self.settings, inputs=list(inputs), code_version=version, rejected=rejected)
 
     def reads(self, table: Table) -> bool:
         return any(part.table is table for part in self.inputs)
@@ -46,7 +71,7 @@ class Stage:
     def is_current(self, tables: Tables) -> bool:
         """Whether today's code made the output from what the inputs hold now."""
         record = tables.record(self.output)
-        if record is None or record.code_version != self.code_version:
+        if record is None or record.code_version != self.declaration.code_version:
             return False
         snapshots = [tables.snapshot(part) for part in self.inputs]
         return all(snapshots) and record.made_from([s for s in snapshots if s])

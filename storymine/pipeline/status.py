@@ -4,6 +4,8 @@ from collections import Counter
 from dataclasses import asdict
 from typing import Any
 
+from storymine.pipeline.targets import stages_behind
+from storymine.pipeline.targets import training_inputs
 from conf.settings import Data, Settings
 from schemas import REJECTS, TABLES
 from storymine.errors import InputError
@@ -92,16 +94,16 @@ def _stale(workspace: Workspace) -> list[str]:
         settings = settings.model_copy(update={"data": Data()})
     try:
         plan = Plan(workspace, settings)
-        stages = [stage.label for stage in stale_stages(plan.stages(*plan.training_inputs()), plan.tables)]
+        labels = [stage.label for stage in stale_stages(stages_behind(plan, *training_inputs(plan)), plan.tables)]
         if (
-            settings.uses_embeddings
+            plan.reads("graph_embeddings")
             and plan.trains_relations
             and not relation_training(plan).finished(tested=False)
         ):
-            return list(dict.fromkeys(["relations", *stages, "scene_graphs", "pretrain", "train"]))
-        if settings.uses_embeddings and not stages and not _has_encoder(plan):
-            stages.append("pretrain")
-        return stages if finished_story(plan) else [*stages, "train"]
+            return list(dict.fromkeys(["relations", *labels, "scene_graphs", "pretrain", "train"]))
+        if plan.reads("graph_embeddings") and not labels and not _has_encoder(plan):
+            labels.append("pretrain")
+        return labels if finished_story(plan) else [*labels, "train"]
     except InputError as error:
         return [f"unknown: {error}"]
 
@@ -112,6 +114,6 @@ def _has_encoder(plan: Plan) -> bool:
 
 def rejected(plan: Plan) -> dict[str, int]:
     """Records left out of the plan's data sets, by reason."""
-    datasets = dict.fromkeys(plan.used + (plan.pretrained if plan.settings.uses_embeddings else ()))
+    datasets = dict.fromkeys(plan.used + (plan.pretrained if plan.reads("graph_embeddings") else ()))
     reasons = (plan.tables.read(Part(REJECTS, name), ["reason"])["reason"].to_pylist() for name in datasets)
     return dict(sum(map(Counter, reasons), Counter()).most_common())

@@ -4,8 +4,12 @@ from collections.abc import Sequence
 
 import pyarrow.compute as pc
 
+from schemas import STORIES
+from storymine.pipeline import stages
+from storymine.store.tables import Part
 from storymine.errors import InputError
 from storymine.pipeline.launch import Listener
+from storymine.pipeline.targets import sweep_inputs
 from storymine.pipeline.plan import Plan
 from storymine.pipeline.running import update_tables
 from storymine.rules.sweep import PhotoSequence, Sweep, choose, try_thresholds
@@ -16,11 +20,11 @@ def sweep_rules(
 ) -> Sweep:
     """Score every pair of thresholds on a split of `data.score`, and choose one on its validation split."""
     plan = _with_thresholds(plan, min(counts), min(confidences))
-    plan.target("sweep")  # refuses an empty workspace, or two backbones
+    sweep_inputs(plan)  # refuses an empty workspace, or two backbones
     # Known from the source tables, so that a missing split is refused before Spark takes its time.
     photo_ids = {name: _photo_ids(plan, name) for name in dict.fromkeys(("val", split))}
     update_tables(plan, "sweep", listener)
-    rules = plan.tables.read(plan.rules())
+    rules = plan.tables.read(stages.rules(plan))
     if not len(rules):
         raise InputError(
             f"No rule reaches even a count of {min(counts)} and a confidence of {min(confidences)}. "
@@ -43,7 +47,7 @@ def _photo_ids(plan: Plan, split: str) -> dict[str, list[tuple[str, ...]]]:
     found = {}
     for dataset in plan.swept:
         imported = plan.datasets[dataset].transactions
-        part = plan.text_transactions(dataset) if imported else plan.stories(dataset)
+        part = stages.text_transactions(plan, dataset) if imported else Part(STORIES, dataset)
         rows = plan.tables.read(part).filter(pc.field("split") == split).to_pylist()
         found[dataset] = sorted({(row["photo_id"],) if imported else tuple(row["photo_ids"]) for row in rows})
     if not any(found.values()):
@@ -60,8 +64,8 @@ def _sequences(plan: Plan, split: str, photo_ids: dict[str, list[tuple[str, ...]
     """Those whose photos all have channels, as the trainer keeps only whole stories."""
     sequences = []
     for dataset, of_dataset in photo_ids.items():
-        images = plan.tables.read(plan.image_transactions(dataset)).to_pylist()
-        texts = plan.tables.read(plan.text_transactions(dataset)).filter(pc.field("split") == split)
+        images = plan.tables.read(stages.image_transactions(plan, dataset)).to_pylist()
+        texts = plan.tables.read(stages.text_transactions(plan, dataset)).filter(pc.field("split") == split)
         channels = {row["photo_id"]: row["channels"] for row in images}
         words = {row["photo_id"]: row["words"] for row in texts.to_pylist()}
         sequences += [

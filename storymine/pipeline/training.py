@@ -8,11 +8,15 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from conf.loading import flatten
-from schemas import RELATIONS, SCENE_GRAPHS
+from storymine.pipeline.targets import stages_behind
+from storymine.pipeline.targets import training_inputs
+from conf.loading import flatten, without
+from schemas import RELATIONS
 from storymine.errors import DamageError, InputError
 from storymine.pipeline.plan import Plan
-from storymine.pipeline.stage_graph import local_weights
+from storymine.evidence.kinds import EVIDENCE
+from storymine.models.writers.kinds import chosen_writer, writer_kind
+from storymine.vision.hub import local_weights
 from storymine.pipeline.stage import pin
 from storymine.store.files import read_versioned, write_atomically
 from storymine.store.lineage import Snapshot, fingerprint
@@ -21,16 +25,16 @@ from storymine.store.tables import Part
 from storymine.store.workspace import Workspace
 
 FORMAT_VERSION = 1
-_STORY_SETTINGS = {
-    "model",
-    "seed",
-    "data",
-    "concepts",
-    "text",
-    "network",
-    "training",
-    "decoding",
-    "evaluation",
+HARMLESS = {
+    *("tables", "max_rejected", "spark", "features.batch_size", "features.chunk_size", "rules.engine"),
+    *("rules.max_itemsets", "evaluation.score_test", "deepspeed.config", "deepspeed.cuda_graphs"),
+    *("deepspeed.ranks", "deepspeed.hostfile"),
+}
+"""The settings, and sections of them, that change neither a table's contents nor what a training learns."""
+# These reach a storyteller through the contents of its inputs, or enter its key in another form.
+_INDIRECT = {
+    *("split", "features", "rules", "bridge", "graphs", "relations", "pretraining", "data.photos"),
+    *("data.relations", "decoding", "deepspeed.precision"),
 }
 
 
@@ -82,7 +86,7 @@ class Training:
         named_by: Sequence[Part] = (),
     ) -> "Training":
         """`named_by` lists the inputs that name the training, if the others do not change its result."""
-        if stale := [stage for stage in plan.stages(*inputs) if not stage.is_current(plan.tables)]:
+        if stale := [stage for stage in stages_behind(plan, *inputs) if not stage.is_current(plan.tables)]:
             raise InputError(
                 f"Training needs {', '.join(stage.label for stage in stale)} up to date for these settings. "
                 "`storymine run` does every stale stage."
@@ -160,30 +164,22 @@ class Training:
 
 
 def story_training(plan: Plan) -> Training:
-    settings = plan.settings.model_dump(mode="json", include=_STORY_SETTINGS)
-    # Scoring the test split later must not train the model again.
-    del settings["evaluation"]["score_test"]
-    # These two reach the storyteller only through the contents of its inputs.
-    del settings["data"]["photos"], settings["data"]["relations"]
-    if own := plan.settings.network.own_parts:
+    """A setting is part of the training's key unless it is known not to matter."""
+    chosen, own = plan.settings, plan.settings.network.own_parts
+    of_any_source = {name for kind in EVIDENCE.values() for name in kind.settings}
+    in_use = {name for kind in plan.evidence.values() for name in kind.settings} | {f"network.{x}" for x in own}
+    unused = (of_any_source - in_use) | writer_kind(chosen_writer(chosen)).ignores(chosen)
+    settings = without(chosen.model_dump(mode="json"), HARMLESS | _INDIRECT | unused)
+    # An empty section, or a further part that was not asked for, says nothing about the training.
+    settings = {name: value for name, value in settings.items() if value not in (None, [], {})}
+    settings |= {"decoding": {"beam": chosen.decoding.beam}, **local_weights(chosen.network.language_model)}
+    if own:
         from storymine.models.own_classes import source_digest  # torch takes seconds to import
 
         settings["own_code"] = {part: source_digest(path) for part, path in own.items()}
-    if plan.settings.model in ("baseline", "vscmr", "graph_global") and "attention" not in own:
-        del settings["network"]["attention"]
-    if not plan.settings.uses_concepts:
-        del settings["concepts"], settings["data"]["mine"]
-    elif not plan.settings.weighs_rules:
-        del settings["concepts"]["count"], settings["concepts"]["sparsity"]
-    if not plan.settings.network.language_model:
-        del settings["network"]["lora_rank"]
-    settings["decoding"] = {"beam": plan.settings.decoding.beam}
-    settings |= local_weights(plan.settings.network.language_model)
-    inputs = plan.training_inputs()
-    # Relations reach a storyteller only through the embeddings.
-    named_by = [part for part in inputs if part.table is not SCENE_GRAPHS]
-    training = Training.of(plan, plan.settings.model, inputs, settings, named_by)
-    return replace(training, steering=plan.settings.decoding.steering.model_dump(exclude_defaults=True))
+    named_by = training_inputs(plan, only_those_that_matter=True)
+    training = Training.of(plan, chosen.model, training_inputs(plan), settings, named_by)
+    return replace(training, steering=chosen.decoding.steering.model_dump(exclude_defaults=True))
 
 
 def relation_training(plan: Plan) -> Training:
@@ -199,7 +195,6 @@ def relation_training(plan: Plan) -> Training:
 
 def finished_story(plan: Plan) -> Outcome | None:
     """The storyteller's outcome, unless something is left to do for it."""
-    stages = plan.stages(*plan.training_inputs())
-    if not all(stage.is_current(plan.tables) for stage in stages):
+    if not all(stage.is_current(plan.tables) for stage in stages_behind(plan, *training_inputs(plan))):
         return None
     return story_training(plan).finished(plan.settings.evaluation.score_test)

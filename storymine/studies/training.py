@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from storymine.pipeline.targets import training_inputs
 from storymine.pipeline.checks import check_storyteller
 from storymine.pipeline.events import Event
 from storymine.pipeline.launch import Listener, launch_trainer
@@ -49,7 +50,7 @@ def train_arms(
 
 def _distinct_inputs(workspace: Workspace, arms: Sequence[Arm]) -> list[Plan]:
     plans = (Plan(workspace, arm.seeds[0]) for arm in arms)
-    return list({plan.training_inputs(): plan for plan in plans}.values())
+    return list({training_inputs(plan): plan for plan in plans}.values())
 
 
 def _adopted(plan: Plan, parent: Run) -> Trained:

@@ -15,7 +15,7 @@ from storymine.models.writers.protocol import Draft
 from storymine.models.writers.wishes import Wishes
 from storymine.store.matrices import Columns
 from storymine.telling.bundle import Bundle
-from storymine.vision.photos import UnreadablePhoto, open_photo, read_file
+from storymine.vision.photos import UnreadablePhoto, open_file, open_photo
 
 PhotoSource = str | os.PathLike[str] | bytes
 _PICTURE_SIDE = 720
@@ -59,7 +59,9 @@ def observe(
 
 def _open(photo: PhotoSource, name: str, least_side: int | None) -> Image.Image:
     try:
-        contents = photo if isinstance(photo, bytes) else read_file(Path(photo).expanduser())
-        return open_photo(contents, least_side)
+        if isinstance(photo, bytes):
+            return open_photo(photo, least_side)
+        with open_file(Path(photo).expanduser()) as file:
+            return open_photo(file, least_side)
     except (UnreadablePhoto, OSError) as error:
         raise InputError(f"{name} cannot be read: {getattr(error, 'strerror', None) or error}.") from None

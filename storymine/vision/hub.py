@@ -18,6 +18,12 @@ def revision_of(name: str | None) -> str | None:
     return folder_revision(name) or present_revision(name) if name else None
 
 
+def local_weights(*networks: str | None) -> dict[str, list[str]]:
+    """A setting that changes with the files of those networks that are folders. Empty if none is."""
+    revisions = [revision for name in networks if name and (revision := folder_revision(name))]
+    return {"local_weights": revisions} if revisions else {}
+
+
 def folder_revision(name: str) -> str | None:
     """A hash of a folder's weights, configuration and tokeniser. None if `name` is not a folder."""
     if not Path(name).is_dir():

@@ -8,6 +8,7 @@ import subprocess
 import psutil
 import pytest
 
+from storymine.pipeline import stages
 from tests.cluster.servers import kill
 from tests.cluster.tables import assert_same_tables
 from tests.faults.runs import arguments, assert_same_weights, finish, new_epoch, plan_of, reach, start
@@ -55,7 +56,7 @@ def test_a_run_killed_in_every_stage_ends_with_the_same_tables_and_weights(sourc
     plan, expected = plan_of(tmp_path), plan_of(undisturbed)
     assert_same_tables(plan, expected)
     assert_same_weights(plan, expected)
-    for part in (plan.features("few"), plan.objects("few")):  # no chunk was committed twice
+    for part in (stages.features(plan, "few"), stages.objects(plan, "few")):  # no chunk was committed twice
         assert plan.tables.open(part).version() == expected.tables.open(part).version() == 3
 
 

@@ -4,6 +4,8 @@ import numpy as np
 import pyarrow as pa
 from PIL import Image
 
+from storymine.pipeline import stages
+from storymine.pipeline.targets import stages_of
 from conf.loading import load_settings
 from schemas import REJECTS
 from spark_jobs import features
@@ -31,7 +33,7 @@ def test_only_new_changed_and_failed_photos_are_computed_again(spark, tmp_path):
         (tmp_path / "own.jsonl").write_text("\n".join(map(json.dumps, rows)))
         ingest(workspace, [parse_source(f"stories:{tmp_path / 'own.jsonl'}")], SETTINGS)
         plan = Plan(workspace, SETTINGS)
-        return plan, plan.stages_of("features")[0]
+        return plan, stages_of(plan, stages.features)[0]
 
     plan, stage = planned({"kept": "red", "changed": "green", "dropped": "blue", "lost": "white"})
     tables = plan.tables
@@ -103,7 +105,7 @@ def test_rows_that_older_code_made_are_all_computed_again(spark, tmp_path):
     (tmp_path / "own.jsonl").write_text(json.dumps({"photo": "a.png", "sentence": "Look."}))
     ingest(workspace, [parse_source(f"stories:{tmp_path / 'own.jsonl'}")], SETTINGS)
     plan = Plan(workspace, SETTINGS)
-    (stage,) = plan.stages_of("features")
+    (stage,) = stages_of(plan, stages.features)
     wrong = plan.tables.read(stage.inputs[0]).to_pylist()[0] | {"vector": [0.0]}
     record = Job(spark, plan, stage).record("old").model_copy(update={"code_version": 1})
     plan.tables.write(stage.output, pa.Table.from_pylist([wrong], stage.output.table.schema), record)

@@ -4,6 +4,8 @@ import numpy as np
 from PIL import Image
 from pyspark.sql import functions as F
 
+from storymine.pipeline import stages
+from storymine.pipeline.targets import stages_of
 from conf.loading import load_settings
 from schemas import OBJECTS
 from spark_jobs import objects, scene_graphs
@@ -68,9 +70,9 @@ def test_imported_graphs_are_capped_and_get_region_features_from_their_boxes(spa
 
     plan = Plan(workspace, settings)
     for name, job in {"objects": objects, "scene_graphs": scene_graphs}.items():
-        job.main(Job(spark, plan, plan.stages_of(name)[0]))
+        job.main(Job(spark, plan, stages_of(plan, name)[0]))
 
-    a, b = plan.tables.read(plan.scene_graphs("photos")).sort_by("photo_id").to_pylist()
+    a, b = plan.tables.read(stages.scene_graphs(plan, "photos")).sort_by("photo_id").to_pylist()
     assert [each["label"] for each in a["objects"]] == ["door", "wall"]
     assert a["relations"] == [{"subject": 1, "object": 0, "label": "near", "score": 0.75}]
     assert (

@@ -1,6 +1,9 @@
 import numpy as np
 import pytest
 
+from schemas import STORIES
+from storymine.pipeline import stages
+from storymine.store.tables import Part
 from conf.loading import load_settings
 from storymine import Storyteller
 from storymine.evaluation import Scorer
@@ -39,11 +42,11 @@ def test_the_grid_is_nested_runs_and_its_best_encoder_beats_seeing_no_graph(demo
 
 def test_pretraining_learns_from_training_albums_and_embeds_all(demo):
     plan = plan_of(demo)
-    stories = plan.tables.read(plan.stories("sample")).to_pylist()
+    stories = plan.tables.read(Part(STORIES, "sample")).to_pylist()
     for split, photos in pretraining_split(plan).items():
         expected = {photo for story in stories if story["split"] == split for photo in story["photo_ids"]}
         assert {photo.photo_id for photo in photos} == expected
-    encoders = plan.tables.read(plan.graph_embeddings("sample"))["encoder"].to_pylist()
+    encoders = plan.tables.read(stages.graph_embeddings(plan, "sample"))["encoder"].to_pylist()
     assert encoders == ["models:/storymine-graph-encoder/1"] * 384
 
 
@@ -52,7 +55,7 @@ def test_the_classifier_trained_in_the_workspace_gives_the_graphs_their_relation
     assert result["metrics"]["accuracy"] > 0.95 > result["metrics"]["prior_accuracy"]
     assert f"relations from {result['model']}" in demo[1]["graphs"]
     plan = plan_of(demo)
-    relations = plan.tables.read(plan.scene_graphs("sample"))["relations"].combine_chunks().flatten()
+    relations = plan.tables.read(stages.scene_graphs(plan, "sample"))["relations"].combine_chunks().flatten()
     assert set() < set(relations.field("label").to_pylist()) <= {"over", "beside"}
 
 
@@ -63,7 +66,7 @@ def test_a_saved_graph_model_sees_in_raw_photos_what_it_was_trained_on(demo, mod
     story_bundle(corpus, StoryTask(corpus, Scorer()).network).save(tmp_path / "model")
     storyteller = Storyteller.load(tmp_path / "model")
 
-    ids = plan.tables.read(plan.scene_graphs("sample"), ["photo_id"])["photo_id"].to_pylist()
+    ids = plan.tables.read(stages.scene_graphs(plan, "sample"), ["photo_id"])["photo_id"].to_pylist()
     nodes = {name: corpus.columns(corpus.find([name])).nodes.values for name in ids}
     names = sorted(nodes, key=lambda name: len(nodes[name]))
     names = [names[0], *names[-2:]]

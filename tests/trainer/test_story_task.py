@@ -3,6 +3,8 @@ from collections import Counter
 import numpy as np
 import torch
 
+from schemas import STORIES
+from storymine.store.tables import Part
 from conf.loading import load_settings
 from storymine.evaluation import Scorer
 from storymine.models.batch import Photo
@@ -22,7 +24,7 @@ def test_a_batch_from_the_spool_is_the_one_made_from_the_tables_row_by_row(demo,
     )
     task = StoryTask(Corpus(plan, story_training(plan).pinned, tmp_path), Scorer())
     vocabulary = task.network.vocabulary
-    rows = plan.tables.read(plan.stories("sample")).sort_by("story_id").to_pylist()
+    rows = plan.tables.read(Part(STORIES, "sample")).sort_by("story_id").to_pylist()
     stories = [row for row in rows if row["split"] == "train"]
     counts = Counter(word for story in stories for text in story["sentences"] for word in text.split())
     assert vocabulary.written == sorted(word for word, count in counts.items() if count >= 60)

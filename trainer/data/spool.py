@@ -40,14 +40,16 @@ def spool(parent: Path, tables: Mapping[str, Callable[[], Iterable[pa.RecordBatc
     folder, partial = parent / _NAME, parent / f"{_NAME}.partial"
     parent.mkdir(parents=True, exist_ok=True)
     with FileLock(parent / ".spool.lock"):
-        if not folder.exists():
-            partial.mkdir(exist_ok=True)  # a killed process may have left it
-            try:
-                for name, batches in tables.items():
-                    _write(partial / f"{name}.arrow", batches())
-                partial.rename(folder)
-            finally:
-                shutil.rmtree(partial, ignore_errors=True)
+        with suppress(FileNotFoundError, pa.ArrowInvalid):  # a file that was cut short has lost its footer
+            return {name: SpooledTable(folder / f"{name}.arrow") for name in tables}
+        remove_spool(parent)
+        partial.mkdir(exist_ok=True)  # a killed process may have left it
+        try:
+            for name, batches in tables.items():
+                _write(partial / f"{name}.arrow", batches())
+            partial.rename(folder)
+        finally:
+            shutil.rmtree(partial, ignore_errors=True)
     return {name: SpooledTable(folder / f"{name}.arrow") for name in tables}
 
 

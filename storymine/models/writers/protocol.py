@@ -127,7 +127,10 @@ class TrainableWriter(Writer, Protocol):
         """Make a batch. This runs in another thread, and must draw no random numbers."""
 
     def loss(self, forward: Callable[..., Tensor], prepared: Any, epoch: int) -> Tensor:
-        """The summed loss of a batch. `forward` calls the network, and every parameter must take part."""
+        """The summed loss of a batch. `forward` calls the network, and every parameter must take part.
+
+        Validation passes epoch 0.
+        """
 
     def finish(self, stories: TrainingStories) -> dict[str, float]:
         """Make the trained writer ready to be stored, and return figures about it for MLflow."""

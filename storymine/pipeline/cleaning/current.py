@@ -4,6 +4,8 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 
+from storymine.pipeline.targets import stages_behind
+from storymine.pipeline.targets import training_inputs
 from conf.settings import Data, Settings
 from storymine.errors import InputError
 from storymine.pipeline.cleaning.deletion import named
@@ -45,4 +47,4 @@ def interrupted(workspace: Workspace) -> dict[Path, Settings]:
 def _planned(workspace: Workspace, settings: Settings) -> Iterator[tuple[str, str]]:
     with suppress(InputError):  # settings that cannot be run read nothing
         plan = Plan(workspace, settings)
-        yield from ((s.output.path, s.output.dataset) for s in plan.stages(*plan.training_inputs()))
+        yield from ((s.output.path, s.output.dataset) for s in stages_behind(plan, *training_inputs(plan)))

@@ -6,6 +6,9 @@ import pyarrow as pa
 import pytest
 from typer.testing import CliRunner
 
+from storymine.pipeline import stages
+from storymine.pipeline.targets import remember
+from storymine.pipeline.targets import stages_of
 from conf.loading import load_settings
 from storymine.cli import app
 from storymine.errors import InputError
@@ -80,13 +83,13 @@ def test_only_training_photos_with_the_channels_and_the_word_support_a_rule(work
 def test_weighted_rules_are_shown_until_others_are_mined(tmp_path):
     workspace = mined_workspace(tmp_path)
     plan = Plan(workspace, load_settings(None, [*SETTINGS, "concepts.method=weighted"]))
-    (stage,) = plan.stages_of("weighted_rules")
+    (stage,) = stages_of(plan, stages.weighted_rules)
     rule = {"word": "dog", "weight": 0.25, "base": 0.1, "count": 3, "antecedent_count": 4}
     rows = [rule | {"channel": 2, "threshold": 1.5, "fold": fold} for fold in (None, 0)]
     rows.append(rule | {"channel": 1, "threshold": 1, "count": 1})
     record = Record(digest="abc", inputs=[*map(plan.tables.snapshot, stage.inputs)])
     plan.tables.write(stage.output, pa.Table.from_pylist(rows, stage.output.table.schema), record)
-    plan.remember(stage.output)
+    remember(plan, stage.output)
 
     assert rules(workspace, "list")["total"] == 2
     assert "0.25 × (2 above 1.5) dog 3 of 4 0.75" in " ".join(printed(workspace, "list").split())
@@ -95,7 +98,7 @@ def test_weighted_rules_are_shown_until_others_are_mined(tmp_path):
     assert "the channel exceeds 1.5" in Path(explained["page"]).read_text(encoding="utf-8")
     with pytest.raises(InputError, match="These are weighted rules"):
         printed(workspace, "export", tmp_path / "a.csv")
-    plan.remember(plan.rules())
+    remember(plan, stages.rules(plan))
     assert rules(workspace, "list")["total"] == 3
 
 
@@ -124,10 +127,10 @@ def test_imported_transactions_are_explained_without_pictures(tmp_path):
     workspace = Workspace(tmp_path)
     name = import_transactions(workspace, tmp_path / "own.jsonl")
     plan = Plan(workspace, load_settings(None, [f"data.mine={name}"]))
-    (stage,) = plan.stages_of("mine_rules")
+    (stage,) = stages_of(plan, stages.mine_rules)
     record = Record(digest="abc", inputs=[*map(plan.tables.snapshot, stage.inputs)])
     plan.tables.write(stage.output, rule_set().rules.drop_columns("source"), record)
-    plan.remember(stage.output)
+    remember(plan, stage.output)
 
     explained = rules(workspace, "explain", "dog")
     assert explained["rules"][0]["photos"] == [{"dataset": name, "photo_id": "a"}]

@@ -5,6 +5,9 @@ from itertools import chain
 import pytest
 from PIL import Image
 
+from schemas import STORIES
+from storymine.pipeline import stages
+from storymine.store.tables import Part
 from conf.loading import load_settings
 from storymine import Storyteller
 from storymine.pipeline.plan import Plan
@@ -17,11 +20,11 @@ def test_an_exported_model_gives_a_folder_the_batchs_concepts_graphs_and_story(d
     plan = Plan(Workspace(demo[0]), load_settings("demo", OVERRIDES))
     concepts, graphs = (
         {row["photo_id"]: row for row in plan.tables.read(part).to_pylist()}
-        for part in (plan.concepts("sample"), plan.scene_graphs("sample"))
+        for part in (stages.concepts(plan, "sample"), stages.scene_graphs(plan, "sample"))
     )
     stories = [
         row["photo_ids"]
-        for row in plan.tables.read(plan.stories("sample")).to_pylist()
+        for row in plan.tables.read(Part(STORIES, "sample")).to_pylist()
         if row["split"] == "test"
     ]
     photos = max(sorted(stories), key=lambda names: sum(len(graphs[name]["relations"]) for name in names))

@@ -1,5 +1,7 @@
 import pytest
 
+from storymine.pipeline.targets import stages_behind
+from storymine.pipeline.targets import training_inputs
 from conf.loading import load_settings
 from schemas import STORIES
 from storymine.errors import InputError
@@ -24,7 +26,7 @@ def workspace(tmp_path):
 
 def stages(workspace, *overrides):
     plan = Plan(workspace, load_settings(None, overrides))
-    return plan.stages(*plan.training_inputs())
+    return stages_behind(plan, *training_inputs(plan))
 
 
 def commit(tables, part, digest, inputs=(), code_version=None):

@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import pytest
 
+from storymine.pipeline import stages
 from conf.loading import load_settings
 from schemas import RULES
 from storymine.errors import InputError
@@ -32,7 +33,7 @@ def test_a_file_takes_the_place_of_mining_and_of_leak_free_concepts(tmp_path, fi
 
 
 def test_the_setting_leaves_the_key_of_mined_rules_alone(tmp_path):
-    (stage,) = Plan(empty_workspace(tmp_path), load_settings()).stages_of("mine_rules")
+    (stage,) = Plan(empty_workspace(tmp_path), load_settings()).stages_of(stages.mine_rules)
     upstream = sorted((part.path, "x") for part in stage.inputs)
     assert stage.output.key == fingerprint([{"min_count": 3, "min_confidence": 0.6}, upstream])
 
@@ -43,8 +44,8 @@ def test_imported_rules_keep_their_sources_and_go_stale_with_the_file(tmp_path, 
 
     def imported():
         running.update_tables(plan := plan_with(workspace, file), "training", lambda event: None)
-        assert plan.tables.read(plan.rules()).schema == RULES.schema
-        return plan.concepts("x"), plan.tables.snapshot(plan.rules()).digest
+        assert plan.tables.read(stages.rules(plan)).schema == RULES.schema
+        return stages.concepts(plan, "x"), plan.tables.snapshot(stages.rules(plan)).digest
 
     concepts, digest = imported()
     assert find_rules(workspace).rule_set.sources == {"a": 3, "b": 3}

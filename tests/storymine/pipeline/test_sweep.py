@@ -1,6 +1,10 @@
 import pyarrow as pa
 import pytest
 
+from schemas import STORIES
+from storymine.pipeline import stages
+from storymine.pipeline.targets import spark_stages
+from storymine.store.tables import Part
 from conf.loading import load_settings
 from storymine.errors import InputError
 from storymine.pipeline.plan import Plan
@@ -24,17 +28,17 @@ def sweep(folder, split, *overrides, stories=STORIES, rules=(DOG, CAT)):
         state.last_datasets = ["mined"]
     plan = Plan(workspace, load_settings(None, ["data.score=scored", "model=sgemb"]))
     rows = {
-        plan.rules(): rules,
-        plan.stories("scored"): [{"split": name, "photo_ids": photos} for name, photos in stories],
-        plan.image_transactions("scored"): [
+        stages.rules(plan): rules,
+        Part(STORIES, "scored"): [{"split": name, "photo_ids": photos} for name, photos in stories],
+        stages.image_transactions(plan, "scored"): [
             {"photo_id": "a", "channels": [1]},
             {"photo_id": "b", "channels": [2]},
         ],
-        plan.text_transactions("scored"): [
+        stages.text_transactions(plan, "scored"): [
             {"split": name, "photo_id": photo, "words": words} for name, photo, words in WORDS
         ],
     }
-    inputs = {stage.output: stage.inputs for stage in plan.spark_stages("sweep")}
+    inputs = {stage.output: stage.inputs for stage in spark_stages(plan, "sweep")}
     sources = {part: () for parts in inputs.values() for part in parts if part not in inputs}
     for part, read in (sources | inputs).items():
         table = pa.Table.from_pylist(

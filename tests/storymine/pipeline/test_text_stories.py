@@ -6,6 +6,9 @@ from itertools import pairwise
 import numpy as np
 import pytest
 
+from schemas import STORIES
+from storymine.pipeline import stages
+from storymine.store.tables import Part
 from conf.loading import load_settings
 from storymine import Storyteller
 from storymine.errors import InputError
@@ -63,7 +66,7 @@ def test_raw_photos_get_the_concepts_and_story_of_the_batch_pipeline(bridged):
     story = Storyteller.load(workspace=workspace.folder).tell(
         [workspace.folder.parent / f"{name}.jpg" for name in names]
     )
-    stored = rows_of(plan, plan.bridged("few"))
+    stored = rows_of(plan, stages.bridged(plan, "few"))
     assert story.concepts == tuple(tuple(each["word"] for each in stored[name]["concepts"]) for name in names)
     assert " ".join(word for words in story.tokens for word in words) == told["story_text_normalized"]
     pairs = [pair for words in story.tokens for pair in pairwise(words)]
@@ -72,10 +75,10 @@ def test_raw_photos_get_the_concepts_and_story_of_the_batch_pipeline(bridged):
 
 def test_a_training_photo_has_the_concepts_of_rules_learned_without_its_album(bridged):
     plan = plan_of(bridged[0])
-    table, vectors = plan.tables.read(plan.weighted_rules()), rows_of(plan, plan.features("few"))
+    table, vectors = plan.tables.read(stages.weighted_rules(plan)), rows_of(plan, stages.features(plan, "few"))
     sets = {fold: WeightedRules(table, fold) for fold in (None, *range(FOLDS))}
-    concepts, folds = rows_of(plan, plan.concepts("few")), {}
-    for name, row in rows_of(plan, plan.text_transactions("few")).items():
+    concepts, folds = rows_of(plan, stages.concepts(plan, "few")), {}
+    for name, row in rows_of(plan, stages.text_transactions(plan, "few")).items():
         vector, scores = (
             np.float32([vectors[name]["vector"]]),
             [x["score"] for x in concepts[name]["concepts"]],
@@ -98,9 +101,9 @@ def test_a_training_photo_has_the_concepts_of_rules_learned_without_its_album(br
 def test_every_sentence_without_a_photo_has_a_stand_in_and_is_learned_from(bridged):
     workspace, printed = bridged
     plan = plan_of(workspace)
-    stories = [row for name in ("few", "diary") for row in plan.tables.read(plan.stories(name)).to_pylist()]
+    stories = [row for name in ("few", "diary") for row in plan.tables.read(Part(STORIES, name)).to_pylist()]
     places = {name for story in stories if story["dataset"] == "diary" for name in story["photo_ids"]}
-    stand_ins = rows_of(plan, plan.bridged("diary"))
+    stand_ins = rows_of(plan, stages.bridged(plan, "diary"))
     assert stand_ins.keys() == places
     assert all(row["concepts"] and len(row["vector"]) == 384 for row in stand_ins.values())
     figures = Registry(workspace).lookup("get_run", printed["run_id"]).data.metrics

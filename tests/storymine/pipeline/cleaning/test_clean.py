@@ -7,6 +7,10 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from storymine.pipeline import stages
+from storymine.pipeline.targets import remember
+from storymine.pipeline.targets import spark_stages
+from storymine.pipeline.targets import stages_of
 from conf.loading import load_settings
 from conf.settings import Settings
 from schemas import FEATURES, RULES, STORIES
@@ -50,13 +54,13 @@ def ingest_people(workspace, *people):
 def extract(workspace):
     """Leave the features table as its job would."""
     plan = Plan(workspace, load_settings(None, SETTINGS))
-    (stage,) = plan.stages_of("features")
+    (stage,) = stages_of(plan, stages.features)
     photos = plan.tables.read(stage.inputs[0]).to_pylist()
     made = {"backbone": "resnet18.a1_in1k", "size": 64, "vector": [1.0]}
     rows = FEATURES.schema.empty_table().from_pylist([each | made for each in photos], FEATURES.schema)
     inputs = [*map(plan.tables.snapshot, stage.inputs)]
     plan.tables.write(stage.output, rows, Record(digest="f", inputs=inputs, code_version=stage.code_version))
-    plan.remember(stage.output)
+    remember(plan, stage.output)
     return stage
 
 
@@ -110,18 +114,18 @@ def test_a_variant_stays_while_a_model_or_an_unfinished_training_reads_it(stored
 def test_unused_variants_go_and_the_last_settings_stages_keep_their_rows(tmp_path, history):
     workspace = mined_workspace(tmp_path)
     tables, plan = workspace.tables, Plan(workspace, load_settings(None, SETTINGS))
-    rules, record = tables.read(plan.rules()), tables.record(plan.rules())
+    rules, record = tables.read(stages.rules(plan)), tables.record(stages.rules(plan))
     unused, imported = Part(RULES, key="0" * 16), Part(RULES, key="1" * 16)
     tables.write(unused, rules, record)
     tables.write(imported, rules, Record(digest="imported"))
-    tables.write(plan.rules(), rules, record)
-    stages = plan.spark_stages("rules")
+    tables.write(stages.rules(plan), rules, record)
+    stages = spark_stages(plan, "rules")
     before = [(tables.read(stage.output), stage.is_stale(tables)) for stage in stages]
 
     clean(workspace, history, dry_run=False)
     assert not (tmp_path / "tables" / unused.path).exists()
     assert tables.read(imported) == rules
-    assert len(list((tmp_path / "tables" / plan.rules().path).glob("*.parquet"))) == 1
+    assert len(list((tmp_path / "tables" / stages.rules(plan).path).glob("*.parquet"))) == 1
     assert [(tables.read(stage.output), stage.is_stale(tables)) for stage in stages] == before
 
 

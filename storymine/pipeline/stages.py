@@ -1,0 +1,199 @@
+"""The declaration of every stage: its table, job, inputs, settings and code version.
+
+A stage's name is that of its function, and so is its job's unless the declaration says otherwise.
+"""
+
+from collections.abc import Callable
+from typing import Any, Literal
+
+import schemas
+from storymine.errors import InputError
+from storymine.pipeline.imported import imported_features, imported_transactions
+from storymine.pipeline.plan import Plan
+from storymine.pipeline.stage import Declaration, Recipe
+from storymine.rules.rule_set import Channels
+from storymine.store.registry import Registry
+from storymine.store.tables import Part
+from storymine.vision.hub import local_weights
+
+STAGES: dict[str, Declaration] = {}
+
+
+def stage(
+    table: schemas.Table,
+    code_version: int = 1,
+    job: str = "",
+    runner: Literal["spark", "trainer", "command"] = "spark",
+    covers: Callable[[Plan], tuple[str, ...]] = lambda plan: plan.used,
+) -> Callable[[Callable[[Plan, str], Recipe | Part]], Declaration]:
+    def declare(define: Callable[[Plan, str], Recipe | Part]) -> Declaration:
+        name = define.__name__
+        STAGES[name] = Declaration(define, table, job or name, runner, code_version, covers)
+        return STAGES[name]
+
+    return declare
+
+
+def _illustrated(plan: Plan) -> tuple[str, ...]:
+    return plan.illustrated(plan.used)
+
+
+@stage(schemas.FEATURES, code_version=2, covers=_illustrated)
+def features(plan: Plan, dataset: str) -> Recipe | Part:
+    if source := plan.datasets[dataset].vectors:
+        return imported_features(dataset, source)
+    backbone, size = plan.extractor(dataset)
+    reduced = plan.settings.features.model_dump(include={"reduced_decoding"}, exclude_defaults=True)
+    settings = {"backbone": backbone, "size": size, **reduced, **local_weights(backbone)}
+    return Recipe([Part(schemas.PHOTOS, dataset)], settings)
+
+
+@stage(schemas.IMAGE_TRANSACTIONS, covers=_illustrated)
+def image_transactions(plan: Plan, dataset: str) -> Recipe | Part:
+    if plan.datasets[dataset].transactions:
+        return imported_transactions(dataset)[0]
+    return Recipe([features(plan, dataset)], {"top_k": plan.settings.rules.top_k})
+
+
+@stage(schemas.TEXT_TRANSACTIONS, code_version=2)
+def text_transactions(plan: Plan, dataset: str) -> Recipe | Part:
+    if plan.datasets[dataset].transactions:
+        return imported_transactions(dataset)[1]
+    captions = [Part(schemas.CAPTIONS, dataset)] if plan.datasets[dataset].is_text else []
+    return Recipe([Part(schemas.STORIES, dataset), *captions], {"tagger": "en_core_web_sm"})
+
+
+@stage(schemas.RULES, job="import_rules", runner="command")
+def rules(plan: Plan, _: str) -> Recipe | Part:
+    """The rules of `rules.file`, whose hash names the variant, or else the mined ones."""
+    if plan.rule_file is None:
+        return mine_rules(plan)
+    if plan.mines_elsewhere:
+        raise InputError("rules.file takes the place of mining. Set it or data.mine, not both.")
+    return Recipe([], {"file": plan.rule_file.digest})
+
+
+@stage(schemas.RULES)
+def mine_rules(plan: Plan, _: str) -> Recipe:
+    if plan.settings.rules.file:
+        raise InputError("rules.file takes the place of mining. To mine, add --set rules.file=null.")
+    inputs = [made(plan, name) for name in plan.mined for made in (image_transactions, text_transactions)]
+    bounds = {"min_count", "min_confidence", "max_length"}
+    return Recipe(inputs, plan.settings.rules.model_dump(include=bounds, exclude_none=True))
+
+
+@stage(schemas.RULE_CANDIDATES)
+def rule_candidates(plan: Plan, _: str) -> Recipe | Part:
+    return mine_rules.define(plan, "")
+
+
+@stage(schemas.WEIGHTED_RULES)
+def weighted_rules(plan: Plan, _: str) -> Recipe:
+    if plan.settings.rules.file:
+        raise InputError("rules.file holds mined rules. To use it, set concepts.method=rules.")
+    inputs = [made(plan, name) for name in plan.mined for made in (features, text_transactions)]
+    return Recipe(inputs, {"min_count": plan.settings.rules.min_count, "sparsity": plan.settings.concepts.sparsity})
+
+
+@stage(schemas.CONCEPTS, covers=_illustrated)
+def concepts(plan: Plan, dataset: str) -> Recipe:
+    chosen, mined = plan.settings.concepts, plan.settings.data.mine
+    plan.require_one_extractor((*mined, dataset))
+    leak_free = chosen.leak_free and dataset in mined
+    words = [text_transactions(plan, dataset)] if leak_free else []
+    if chosen.method == "weighted":
+        inputs = [features(plan, dataset), weighted_rules(plan), *words]
+        return Recipe(inputs, {"leak_free": leak_free, "count": chosen.count})
+    require_channels(plan, dataset)
+    candidates = [rule_candidates(plan)] if leak_free else []
+    return Recipe([image_transactions(plan, dataset), rules(plan), *words, *candidates], {"leak_free": leak_free})
+
+
+@stage(schemas.TEXT_VECTORS)
+def text_vectors(plan: Plan, dataset: str) -> Recipe:
+    inputs = [Part(schemas.STORIES, dataset), Part(schemas.CAPTIONS, dataset)]
+    inputs += [text_transactions(plan, dataset)] if plan.datasets[dataset].is_text else []
+    encoder = plan.settings.bridge.text_encoder
+    return Recipe(inputs, {"encoder": encoder, **local_weights(encoder)})
+
+
+@stage(schemas.BRIDGE)
+def bridge(plan: Plan, _: str) -> Recipe:
+    inputs = [made(plan, name) for name in plan.mined for made in (features, text_vectors)]
+    chosen, graphs = plan.settings.bridge, plan.settings.graphs
+    settings: dict[str, Any] = {"class_names": chosen.class_names, "detection": None}
+    if chosen.objects:
+        settings["detection"] = graphs.model_dump(include={"detector", "size", "threshold", "max_objects"})
+        settings |= local_weights(graphs.detector)
+    return Recipe(inputs, settings)
+
+
+@stage(schemas.BRIDGED)
+def bridged(plan: Plan, dataset: str) -> Recipe:
+    """A data set's photos as text embeddings or, for stories without photos, stand-ins for them."""
+    chosen, mined, with_concepts = plan.settings.bridge, plan.settings.data.mine, "concepts" in plan.columns
+    if not plan.datasets[dataset].is_text:
+        inputs = [features(plan, dataset), bridge(plan)]
+        inputs += [concepts(plan, dataset)] if with_concepts else []
+        inputs += [objects(plan, dataset)] if with_concepts and chosen.objects else []
+        return Recipe(inputs, {})
+    inputs = [text_vectors(plan, dataset), text_transactions(plan, dataset)]
+    if mined:
+        of_photos = (features, text_vectors, concepts) if with_concepts else (features, text_vectors)
+        inputs += [bridge(plan), *(made(plan, name) for made in of_photos for name in mined)]
+    return Recipe(inputs, {"mined": list(mined), **chosen.model_dump(include={"sentences", "noise", "recall"})})
+
+
+@stage(schemas.OBJECTS, code_version=2, covers=lambda plan: plan.pretrained)
+def objects(plan: Plan, dataset: str) -> Recipe:
+    inputs = [Part(schemas.PHOTOS, dataset)]
+    settings = plan.settings.graphs.model_dump(exclude={"relations", "max_relations"})
+    if plan.datasets[dataset].graphs:
+        inputs.append(Part(schemas.IMPORTED_GRAPHS, dataset))
+        # Rows are redone only when their photo changes, so other boxes need a variant of their own.
+        settings["boxes"] = (record := plan.tables.record(inputs[1])) and record.digest
+        del settings["detector"], settings["size"], settings["threshold"]
+    return Recipe(inputs, settings | local_weights(settings.get("detector"), settings["region_backbone"]))
+
+
+@stage(schemas.SCENE_GRAPHS, code_version=2, covers=lambda plan: plan.pretrained)
+def scene_graphs(plan: Plan, dataset: str) -> Recipe:
+    imported = [Part(schemas.IMPORTED_GRAPHS, dataset)] if plan.datasets[dataset].graphs else []
+    relations = "imported" if imported else plan.relation_digest
+    settings = {"relations": relations, "max_relations": plan.settings.graphs.max_relations}
+    return Recipe([objects(plan, dataset), *imported], settings)
+
+
+@stage(schemas.GRAPH_EMBEDDINGS, job="pretrain", runner="trainer", covers=lambda plan: plan.illustrated(plan.story_datasets))
+def graph_embeddings(plan: Plan, _: str) -> Recipe:
+    settings = {
+        "pretraining": plan.settings.pretraining.model_dump(mode="json"),
+        "precision": plan.settings.deepspeed.precision,
+        "store": Registry(plan.workspace).identity,  # the rows name a model in one MLflow store
+        "datasets": plan.pretrained,
+    }
+    return Recipe(pretraining_inputs(plan), settings)
+
+
+def pretraining_inputs(plan: Plan) -> tuple[Part, ...]:
+    """The graphs to learn from and to embed, and the tables that say which photos are held out."""
+    plan.require_data(plan.pretrained)
+    parts = [scene_graphs(plan, name) for name in plan.pretrained]
+    for table in (schemas.STORIES, schemas.ALBUM_PHOTOS):
+        parts += [Part(table, name) for name in plan.pretrained if plan.datasets[name].stories]
+    return tuple(parts)
+
+
+def require_channels(plan: Plan, dataset: str) -> None:
+    """Refuse a rule file whose channels are not the data set's. Only its vectors tell their revision."""
+    if plan.rule_file is None:
+        return
+    backbone, size = plan.extractor(dataset)
+    made_by = plan.tables.first(features(plan, dataset), ["revision"]) or {}
+    ours = Channels(backbone, made_by.get("revision"), size, plan.settings.rules.top_k)
+    if differences := plan.rule_file.rule_set.channels.differences(ours):
+        raise InputError(
+            f"The rules of {plan.rule_file.path} and the data set {dataset} differ in {differences}, so "
+            "their channels mean different things. Set features.backbone, features.size and rules.top_k "
+            "to the file's (for imported vectors, --backbone and --photo-size), or mine the rules again."
+        )
