@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import fim
 import pyarrow as pa
 
-from conf.settings import Rules
+from storymine.conf.settings import Rules
 
 
 def transactions(rows: pa.Table) -> list[list]:

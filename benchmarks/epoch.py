@@ -14,11 +14,11 @@ from generated_workspace import plan_of, trainer_inputs
 from storymine.evaluation import Scorer
 from storymine.pipeline.plan import Plan
 from storymine.pipeline.stage import pin
-from trainer.checkpoints import Checkpoints, Progress
-from trainer.data.stories import Corpus
-from trainer.loop import Loop
-from trainer.ranks import Ranks, join_ranks
-from trainer.tasks.stories import StoryTask
+from storymine.trainer.checkpoints import Checkpoints, Progress
+from storymine.trainer.data.stories import Corpus
+from storymine.trainer.loop import Loop
+from storymine.trainer.ranks import Ranks, join_ranks
+from storymine.trainer.tasks.stories import StoryTask
 
 
 class TimedLoop(Loop):

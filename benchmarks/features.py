@@ -14,9 +14,9 @@ from figures import row, timed
 from PIL import Image
 from torchvision.transforms import v2
 
-from conf.settings import Features, Settings
-from spark_jobs.features import features
-from spark_jobs.session import start_spark
+from storymine.conf.settings import Features, Settings
+from storymine.spark_jobs.features import features
+from storymine.spark_jobs.runtime.session import start_spark
 from storymine.rules.transactions import top_channels
 from storymine.vision.backbone import Extractor
 from storymine.vision.photos import content_hash

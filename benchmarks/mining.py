@@ -16,10 +16,10 @@ from pyspark.ml.fpm import FPGrowth, FPGrowthModel
 from pyspark.sql import DataFrame, SparkSession, Window
 from pyspark.sql import functions as F
 
-from conf.settings import Rules, Settings
-from schemas import RULES
-from spark_jobs.mine_rules import mine_rules
-from spark_jobs.session import start_spark
+from storymine.conf.settings import Rules, Settings
+from storymine.schemas import RULES
+from storymine.spark_jobs.mine_rules import mine_rules
+from storymine.spark_jobs.runtime.session import start_spark
 from storymine.errors import InputError
 from storymine.readers.transactions import read_transactions
 

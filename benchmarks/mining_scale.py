@@ -18,8 +18,8 @@ import pyarrow.parquet as pq
 from figures import require, row, timed
 from generated_transactions import CHANNELS, generate, min_count
 
-from conf.loading import load_settings
-from conf.settings import Rules
+from storymine.conf.loading import load_settings
+from storymine.conf.settings import Rules
 
 _WARM_UP_PHOTOS = 2000
 
@@ -51,8 +51,8 @@ def measured(photos: int, work: Callable[[], tuple[int, int]]) -> Result:
 
 def spark_job(folder: Path, photos: int, engine: str) -> Result:
     """From two Parquet tables to one, with Spark started and warmed."""
-    from spark_jobs.mine_rules import mine_rules
-    from spark_jobs.session import start_spark
+    from storymine.spark_jobs.mine_rules import mine_rules
+    from storymine.spark_jobs.runtime.session import start_spark
 
     spark = start_spark(load_settings(None, ["spark.properties={spark.driver.memory: 3g}"]))
 

@@ -12,11 +12,11 @@ from pathlib import Path
 
 import numpy as np
 
-from conf.loading import load_settings
-from conf.settings import Graphs
+from storymine.conf.loading import load_settings
+from storymine.conf.settings import Graphs
 from storymine.errors import InputError
 from storymine.evaluation.relations import Thing, Triple, detected, recalled
-from storymine.pipeline.arguments import script_parser
+from storymine.pipeline.launch.arguments import script_parser
 from storymine.pipeline.relaters import load_relater
 from storymine.readers.relations import AnnotatedPhoto, read_relations
 from storymine.store.workspace import Workspace

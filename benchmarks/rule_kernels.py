@@ -12,13 +12,13 @@ import pyarrow.compute as pc
 from eclat import as_set, eclat, peer_as_set, transactions
 from figures import require, row, timed
 
-from conf.settings import Rules
+from storymine.conf.settings import Rules
 from storymine.readers.transactions import read_transactions
-from storymine.rules.enumeration import enumerate_rules
+from storymine.rules.mining.enumeration import enumerate_rules
 from storymine.rules.index import RuleIndex
-from storymine.rules.parcels import Photos
-from storymine.rules.routes import Routes
-from storymine.rules.tally import Bounds
+from storymine.rules.mining.parcels import Photos
+from storymine.rules.mining.routes import Routes
+from storymine.rules.mining.tally import Bounds
 
 
 def mine(rows: pa.RecordBatch, settings: Rules) -> pa.Table:

@@ -17,7 +17,7 @@ from pycocoevalcap.rouge.rouge import Rouge
 from storymine.evaluation import METRICS, Scorer
 from storymine.evaluation.bootstrap import Bootstrap
 from storymine.evaluation.comparison import SAMPLES
-from storymine.pipeline.systems import Choices, single_system
+from storymine.comparing.systems import Choices, single_system
 from storymine.store.workspace import Workspace
 
 T = TypeVar("T")

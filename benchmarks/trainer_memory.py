@@ -15,8 +15,8 @@ from generated_workspace import plan_of, trainer_inputs
 
 from storymine.evaluation import Scorer
 from storymine.pipeline.stage import pin
-from trainer.data.stories import Corpus
-from trainer.tasks.stories import StoryTask
+from storymine.trainer.data.stories import Corpus
+from storymine.trainer.tasks.stories import StoryTask
 
 _BATCHES = 20
 

@@ -4,9 +4,9 @@ import json
 from pathlib import Path
 from typing import Any
 
-from conf import SettingsError
-from conf.loading import FOLDER
-from conf.settings import DeepSpeed
+from storymine.conf import SettingsError
+from storymine.conf.loading import FOLDER
+from storymine.conf.settings import DeepSpeed
 
 # The loop derives these from the settings, so that a run's recorded settings are the whole truth.
 _OURS = ("optimizer", "scheduler", "fp16", "bf16", "train_batch_size", "gradient_accumulation_steps")

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from conf import SettingsError
+from storymine.conf import SettingsError
 
 
 def read_hostfile(name: str) -> dict[str, int]:

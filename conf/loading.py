@@ -10,10 +10,10 @@ from typing import Any
 import yaml
 from pydantic import ValidationError
 
-from conf import SettingsError
-from conf.settings import Settings
+from storymine.conf import SettingsError
+from storymine.conf.settings import Settings
 
-FOLDER = files("conf")  # in a zip file under `spark-submit --py-files`
+FOLDER = files("storymine.conf")  # in a zip file under `spark-submit --py-files`
 _FREE_FORM = "spark.properties"  # its own keys hold dots, and capitals
 _MAX_BYTES = 2**20
 

@@ -2,8 +2,8 @@
 
 import os
 
-from conf.loading import FOLDER
-from conf.settings import Spark
+from storymine.conf.loading import FOLDER
+from storymine.conf.settings import Spark
 
 
 def spark_properties(settings: Spark, master: str) -> dict[str, str]:

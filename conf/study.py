@@ -7,9 +7,9 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, NonNegativeInt, PositiveInt, StringConstraints, ValidationError, model_validator
 
-from conf import SettingsError
-from conf.loading import FOLDER, describe_faults, flatten, load_settings, read_yaml, shipped
-from conf.settings import Grid, Section, Settings
+from storymine.conf import SettingsError
+from storymine.conf.loading import FOLDER, describe_faults, flatten, load_settings, read_yaml, shipped
+from storymine.conf.settings import Grid, Section, Settings
 
 Overrides = dict[str, Any]
 """Settings by their keys. A value `$key` stands for that setting of the study's base."""

@@ -7,14 +7,14 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from storymine.pipeline import stages
-from conf.settings import Bridge as BridgeSettings
-from schemas import BRIDGE, BRIDGED, CONCEPTS, FEATURES, OBJECTS, TEXT_TRANSACTIONS, TEXT_VECTORS
-from spark_jobs.bridge import described
-from spark_jobs.descriptions import PHOTO
-from spark_jobs.job import Job, submit
-from spark_jobs.session import spark_schema
-from spark_jobs.text_vectors import words_by_photo
-from storymine.store.matrices import from_matrix, to_matrix
+from storymine.conf.settings import Bridge as BridgeSettings
+from storymine.schemas import BRIDGE, BRIDGED, CONCEPTS, FEATURES, OBJECTS, TEXT_TRANSACTIONS, TEXT_VECTORS
+from storymine.spark_jobs.bridge import described
+from storymine.spark_jobs.runtime.descriptions import PHOTO
+from storymine.spark_jobs.runtime.job import Job, submit
+from storymine.spark_jobs.runtime.session import spark_schema
+from storymine.spark_jobs.text_vectors import words_by_photo
+from storymine.store.arrays.matrices import from_matrix, to_matrix
 from storymine.vision.bridge import Bridge
 from storymine.vision.stand_ins import RealPhotos
 

@@ -8,8 +8,8 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from storymine.pipeline import stages
-from conf.settings import Rules
-from schemas import (
+from storymine.conf.settings import Rules
+from storymine.schemas import (
     CONCEPTS,
     FEATURES,
     IMAGE_TRANSACTIONS,
@@ -19,14 +19,14 @@ from schemas import (
     WEIGHTED_RULES,
     Table,
 )
-from spark_jobs.descriptions import PHOTO
-from spark_jobs.job import Job, submit
-from spark_jobs.session import spark_schema
-from spark_jobs.weighted_rules import training_folds
+from storymine.spark_jobs.runtime.descriptions import PHOTO
+from storymine.spark_jobs.runtime.job import Job, submit
+from storymine.spark_jobs.runtime.session import spark_schema
+from storymine.spark_jobs.weighted_rules import training_folds
 from storymine.rules.albums import whole_albums
 from storymine.rules.index import RuleIndex
 from storymine.rules.stored import StoredRules
-from storymine.store.matrices import to_matrix
+from storymine.store.arrays.matrices import to_matrix
 
 
 def concepts(image_transactions: DataFrame, rules: Callable[[], RuleIndex]) -> DataFrame:

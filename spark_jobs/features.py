@@ -5,9 +5,9 @@ from PIL import Image
 from pyspark.sql import DataFrame
 
 from storymine.pipeline import stages
-from schemas import FEATURES, PHOTOS
-from spark_jobs.job import Job, submit
-from spark_jobs.per_photo import Row, map_photos, update_photos
+from storymine.schemas import FEATURES, PHOTOS
+from storymine.spark_jobs.runtime.job import Job, submit
+from storymine.spark_jobs.runtime.per_photo import Row, map_photos, update_photos
 from storymine.store.tables import Part
 from storymine.vision.backbone import Backbone, Extractor, load_backbone
 

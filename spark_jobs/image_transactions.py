@@ -6,11 +6,11 @@ import pyarrow as pa
 from pyspark.sql import DataFrame
 
 from storymine.pipeline import stages
-from schemas import FEATURES, IMAGE_TRANSACTIONS
-from spark_jobs.job import Job, submit
-from spark_jobs.session import spark_schema
+from storymine.schemas import FEATURES, IMAGE_TRANSACTIONS
+from storymine.spark_jobs.runtime.job import Job, submit
+from storymine.spark_jobs.runtime.session import spark_schema
 from storymine.rules.transactions import top_channels
-from storymine.store.matrices import from_matrix, to_matrix
+from storymine.store.arrays.matrices import from_matrix, to_matrix
 
 
 def image_transactions(features: DataFrame, top_k: int) -> DataFrame:

@@ -3,10 +3,10 @@
 from pyspark.sql import DataFrame
 
 from storymine.pipeline import stages
-from conf.settings import Rules
-from schemas import IMAGE_TRANSACTIONS, TEXT_TRANSACTIONS
-from spark_jobs.job import Job, submit
-from spark_jobs.mining import mine
+from storymine.conf.settings import Rules
+from storymine.schemas import IMAGE_TRANSACTIONS, TEXT_TRANSACTIONS
+from storymine.spark_jobs.runtime.job import Job, submit
+from storymine.spark_jobs.runtime.mining import mine
 
 
 def mine_rules(image_transactions: DataFrame, text_transactions: DataFrame, settings: Rules) -> DataFrame:

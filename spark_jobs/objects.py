@@ -7,9 +7,9 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from storymine.pipeline import stages
-from schemas import IMPORTED_GRAPHS, OBJECTS, PHOTOS
-from spark_jobs.job import Job, submit
-from spark_jobs.per_photo import map_photos, update_photos
+from storymine.schemas import IMPORTED_GRAPHS, OBJECTS, PHOTOS
+from storymine.spark_jobs.runtime.job import Job, submit
+from storymine.spark_jobs.runtime.per_photo import map_photos, update_photos
 from storymine.store.tables import Part
 from storymine.vision.backbone import Backbone, Extractor
 from storymine.vision.detector import Detection, Detector

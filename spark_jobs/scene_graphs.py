@@ -7,10 +7,10 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from storymine.pipeline import stages
-from schemas import IMPORTED_GRAPHS, OBJECTS, SCENE_GRAPHS
-from spark_jobs.job import Job, submit
-from spark_jobs.per_photo import IDENTITY
-from spark_jobs.session import spark_schema
+from storymine.schemas import IMPORTED_GRAPHS, OBJECTS, SCENE_GRAPHS
+from storymine.spark_jobs.runtime.job import Job, submit
+from storymine.spark_jobs.runtime.per_photo import IDENTITY
+from storymine.spark_jobs.runtime.session import spark_schema
 from storymine.pipeline.relaters import load_relater
 from storymine.store.tables import Part
 from storymine.vision.objects import Recipe, relate_objects

@@ -1,9 +1,9 @@
 """Run every stale Spark stage that a target needs, in one application. `storymine run` submits this."""
 
 from storymine.pipeline.targets import spark_stages
-from spark_jobs.job import run_stages
-from storymine.pipeline.arguments import plan_from, script_parser
-from storymine.pipeline.events import reporting_faults
+from storymine.spark_jobs.runtime.job import run_stages
+from storymine.pipeline.launch.arguments import plan_from, script_parser
+from storymine.pipeline.launch.events import reporting_faults
 from storymine.pipeline.stage import stale_stages
 from storymine.pipeline.targets import TARGETS
 

@@ -8,12 +8,12 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from storymine.pipeline import stages
-from schemas import CAPTIONS, STORIES, TEXT_TRANSACTIONS
-from spark_jobs.descriptions import PHOTO, captions_by_photo, sentences_by_photo
-from spark_jobs.job import Job, submit
-from spark_jobs.session import spark_schema
-from storymine.pipeline.placeholders import has_bare_placeholders
-from storymine.store.resources import spacy_model
+from storymine.schemas import CAPTIONS, STORIES, TEXT_TRANSACTIONS
+from storymine.spark_jobs.runtime.descriptions import PHOTO, captions_by_photo, sentences_by_photo
+from storymine.spark_jobs.runtime.job import Job, submit
+from storymine.spark_jobs.runtime.session import spark_schema
+from storymine.ingest.convention import has_bare_placeholders
+from storymine.store.downloads.resources import spacy_model
 from storymine.text.lemmas import content_lemmas
 
 _ROW = ["dataset", "photo_id", "album_id", "split", "text_hash"]

@@ -8,12 +8,12 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from storymine.pipeline import stages
-from schemas import CAPTIONS, STORIES, TEXT_TRANSACTIONS, TEXT_VECTORS
-from spark_jobs.descriptions import PHOTO, captions_by_photo, sentences_by_photo
-from spark_jobs.job import Job, submit
-from spark_jobs.session import spark_schema
-from storymine.store.matrices import from_matrix
-from storymine.store.ragged import Ragged
+from storymine.schemas import CAPTIONS, STORIES, TEXT_TRANSACTIONS, TEXT_VECTORS
+from storymine.spark_jobs.runtime.descriptions import PHOTO, captions_by_photo, sentences_by_photo
+from storymine.spark_jobs.runtime.job import Job, submit
+from storymine.spark_jobs.runtime.session import spark_schema
+from storymine.store.arrays.matrices import from_matrix
+from storymine.store.arrays.ragged import Ragged
 from storymine.store.tables import Part
 from storymine.vision.bridge import unit
 from storymine.vision.label_vectors import TextEncoder

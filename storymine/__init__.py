@@ -5,7 +5,7 @@ The names in `__all__` are the whole public API. Every submodule is private.
 
 from typing import TYPE_CHECKING, Any
 
-from storymine.cores import share_cores
+from storymine.hardware.cores import share_cores
 from storymine.errors import InputError
 
 if TYPE_CHECKING:

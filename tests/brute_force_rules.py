@@ -9,9 +9,9 @@ from typing import NamedTuple
 import pyarrow as pa
 from hypothesis import strategies as st
 
-from conf.settings import Rules
-from schemas import IMAGE_TRANSACTIONS, RULES, TEXT_TRANSACTIONS
-from storymine.rules.routes import Routes
+from storymine.conf.settings import Rules
+from storymine.schemas import IMAGE_TRANSACTIONS, RULES, TEXT_TRANSACTIONS
+from storymine.rules.mining.routes import Routes
 
 
 class Photo(NamedTuple):

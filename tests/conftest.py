@@ -34,8 +34,8 @@ def data():
 
 @pytest.fixture(scope="session")
 def spark():
-    from conf.loading import load_settings
-    from spark_jobs.session import start_spark
+    from storymine.conf.loading import load_settings
+    from storymine.spark_jobs.runtime.session import start_spark
 
     environment = dict(os.environ)
     session = start_spark(load_settings("demo", ["spark.master=local[2]"]))

@@ -7,20 +7,20 @@ import time
 from pathlib import Path
 from unittest.mock import patch
 
-from storymine.pipeline.events import reporting_faults
+from storymine.pipeline.launch.events import reporting_faults
 
 
 def launch(folder, *overrides, script=__file__):
     """Give the events that the command heard, and each rank's variables."""
-    from conf.loading import load_settings
-    from storymine.pipeline.launch import launch_trainer
+    from storymine.conf.loading import load_settings
+    from storymine.pipeline.launch.processes import launch_trainer
     from storymine.pipeline.plan import Plan
     from storymine.store.workspace import Workspace
 
     workspace, events = Workspace(folder), []
     workspace.logs.mkdir(parents=True, exist_ok=True)
     plan = Plan(workspace, load_settings("demo", overrides))
-    with patch("storymine.pipeline.launch.files", lambda package: Path(script).parent):
+    with patch("storymine.pipeline.launch.processes.files", lambda package: Path(script).parent):
         launch_trainer(plan, Path(script).stem, events.append)
     return events, ranks_in(folder)
 

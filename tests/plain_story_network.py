@@ -3,7 +3,7 @@
 import numpy as np
 import torch
 
-from conf.settings import Network
+from storymine.conf.settings import Network
 from storymine.models.batch import Photo
 from storymine.models.writers.word_level.network import Design, StoryNetwork
 from storymine.text.vocabulary import END, NO_CONCEPT, UNKNOWN, Vocabulary

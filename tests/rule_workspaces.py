@@ -5,13 +5,13 @@ import io
 import pyarrow as pa
 from PIL import Image
 
-from schemas import STORIES
+from storymine.schemas import STORIES
 from storymine.pipeline import stages
 from storymine.pipeline.targets import remember
 from storymine.pipeline.targets import spark_stages
 from storymine.store.tables import Part
-from conf.loading import load_settings
-from schemas import PHOTOS, RULES
+from storymine.conf.loading import load_settings
+from storymine.schemas import PHOTOS, RULES
 from storymine.pipeline.plan import Plan
 from storymine.rules.rule_set import Channels, RuleSet
 from storymine.store.lineage import Record

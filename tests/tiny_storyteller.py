@@ -7,7 +7,7 @@ from pathlib import Path
 import torch
 from PIL import Image
 
-from conf.settings import Network
+from storymine.conf.settings import Network
 from storymine.models.writers.word_level.network import Design, StoryNetwork
 from storymine.store.registry import Registry
 from storymine.store.workspace import Workspace

@@ -12,10 +12,10 @@ from safetensors.torch import load_file
 from torch import Tensor
 
 from storymine.errors import DamageError, InputError
-from storymine.models.weights import stored_weights, write_weights
+from storymine.store.weights import stored_weights, write_weights
 from storymine.store.files import read_versioned, write_atomically
 from storymine.store.model_files import has_whole_weights
-from trainer.ranks import Ranks
+from storymine.trainer.ranks import Ranks
 
 FORMAT_VERSION = 1
 

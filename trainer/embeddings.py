@@ -10,10 +10,10 @@ from safetensors.torch import save
 
 from storymine.pipeline import stages
 from storymine.pipeline.targets import stages_of
-from schemas import GRAPH_EMBEDDINGS
+from storymine.schemas import GRAPH_EMBEDDINGS
 from storymine.models.graphs.graph_encoder import GraphEncoder
 from storymine.models.graphs.stored_encoder import load_encoder
-from storymine.models.weights import stored_weights
+from storymine.store.weights import stored_weights
 from storymine.pipeline.plan import Plan
 from storymine.store.lineage import Snapshot, fingerprint
 from storymine.store.registry import model_folder

@@ -11,13 +11,13 @@ from storymine.pipeline.plan import Plan
 from storymine.pipeline.pretraining import GraphPhoto
 from storymine.pipeline.training import Training
 from storymine.store.registry import GRAPH_ENCODER, Run
-from trainer.checkpoints import Checkpoints
-from trainer.data.graphs import load_graphs
+from storymine.trainer.checkpoints import Checkpoints
+from storymine.trainer.data.graphs import load_graphs
 from storymine.evidence.graphs import describe_graphs
 from storymine.pipeline.pinned import PinnedTables
-from trainer.label_task import Candidate, LabelTask, grid
-from trainer.ranks import Ranks
-from trainer.script import fitted
+from storymine.trainer.tasks.labels import Candidate, LabelTask, grid
+from storymine.trainer.ranks import Ranks
+from storymine.trainer.script import fitted
 
 _SEARCH_SETTINGS = {"widths", "lstm_widths", "layers", "ablations"}
 

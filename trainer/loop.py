@@ -15,13 +15,13 @@ import torch
 from deepspeed.accelerator import get_accelerator
 from torch import Tensor, nn
 
-from conf.deepspeed_config import deepspeed_config
-from conf.settings import Optimiser, Settings
+from storymine.conf.deepspeed_config import deepspeed_config
+from storymine.conf.settings import Optimiser, Settings
 from storymine.errors import InputError
-from storymine.pipeline.events import Event, emit
+from storymine.pipeline.launch.events import Event, emit
 from storymine.store.registry import Run
-from trainer.checkpoints import Checkpoints, Progress
-from trainer.ranks import Ranks
+from storymine.trainer.checkpoints import Checkpoints, Progress
+from storymine.trainer.ranks import Ranks
 
 _STEPS_PER_POINT = 10
 

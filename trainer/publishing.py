@@ -18,8 +18,8 @@ from storymine.rules.quality import concept_quality
 from storymine.store.registry import Run
 from storymine.telling.bundle import Bundle
 from storymine.telling.registering import register_storyteller
-from trainer.data.stories import Stories, qualified
-from trainer.tasks.stories import StoryScoring
+from storymine.trainer.data.stories import Stories, qualified
+from storymine.trainer.tasks.stories import StoryScoring
 
 _LEVELS: tuple[Level, ...] = ("album", "sequence")
 _EXAMPLES = 3

@@ -20,10 +20,10 @@ from deepspeed.accelerator.cpu_accelerator import CPU_Accelerator
 from deepspeed.constants import default_pg_timeout
 
 from storymine.errors import InputError
-from storymine.models.device import VISIBLE_GPUS, gpu_works
-from storymine.pipeline.events import Event, emit
+from storymine.hardware.device import VISIBLE_GPUS, gpu_works
+from storymine.pipeline.launch.events import Event, emit
 from storymine.store.workspace import Workspace
-from trainer.extension import load_extension
+from storymine.trainer.extension import load_extension
 
 T = TypeVar("T")
 _FOR_EVER = timedelta(days=24)  # its milliseconds still fit a C int

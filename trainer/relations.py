@@ -5,13 +5,13 @@ from tempfile import TemporaryDirectory
 
 import pyarrow as pa
 
-from storymine.pipeline.events import Event, emit
+from storymine.pipeline.launch.events import Event, emit
 from storymine.pipeline.plan import Plan
 from storymine.pipeline.training import relation_training
 from storymine.store.registry import RELATION_CLASSIFIER, Run
-from trainer.ranks import Ranks
-from trainer.relation_task import RelationTask
-from trainer.script import fitted, launched
+from storymine.trainer.ranks import Ranks
+from storymine.trainer.tasks.relations import RelationTask
+from storymine.trainer.script import fitted, launched
 
 
 def train(plan: Plan, ranks: Ranks) -> None:

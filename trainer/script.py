@@ -3,16 +3,16 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from conf.loading import load_settings
-from conf.settings import Optimiser
-from storymine.pipeline.arguments import plan_from, script_parser
-from storymine.pipeline.events import Event, emit, reporting_faults
+from storymine.conf.loading import load_settings
+from storymine.conf.settings import Optimiser
+from storymine.pipeline.launch.arguments import plan_from, script_parser
+from storymine.pipeline.launch.events import Event, emit, reporting_faults
 from storymine.pipeline.plan import Plan
 from storymine.pipeline.training import Outcome, Training
 from storymine.store.registry import Run
-from trainer.checkpoints import Checkpoints
-from trainer.loop import Loop, Task
-from trainer.ranks import Ranks, join_ranks
+from storymine.trainer.checkpoints import Checkpoints
+from storymine.trainer.loop import Loop, Task
+from storymine.trainer.ranks import Ranks, join_ranks
 
 
 def launched(main: Callable[[Plan, Ranks], None], description: str | None) -> None:

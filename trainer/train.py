@@ -4,19 +4,19 @@ from functools import partial
 
 from storymine.errors import InputError
 from storymine.evaluation import Scorer
-from storymine.pipeline.events import Event, emit
+from storymine.pipeline.launch.events import Event, emit
 from storymine.pipeline.plan import Plan
 from storymine.models.writers.kinds import chosen_writer, writer_kind
 from storymine.models.writers.protocol import TrainableWriter
 from storymine.pipeline.pinned import PinnedTables
 from storymine.pipeline.training import Training, story_training
 from storymine.telling.bundle import Bundle
-from trainer.data.spool import remove_spool
-from trainer.data.stories import load_splits
-from trainer.publishing import log_concept_quality, log_inputs, register, score_split
-from trainer.ranks import Ranks
-from trainer.script import fitted, launched
-from trainer.tasks.stories import StoryScoring, StoryTask
+from storymine.trainer.data.spool import remove_spool
+from storymine.trainer.data.stories import load_splits
+from storymine.trainer.publishing import log_concept_quality, log_inputs, register, score_split
+from storymine.trainer.ranks import Ranks
+from storymine.trainer.script import fitted, launched
+from storymine.trainer.tasks.stories import StoryScoring, StoryTask
 
 
 def train(scorer: Scorer, plan: Plan, ranks: Ranks) -> None:

@@ -6,21 +6,22 @@ from typing import Annotated
 
 import typer
 
-from conf import SettingsError
+from storymine.conf import SettingsError
 from storymine import __version__
-from storymine.cli import rate, rules
+from storymine.cli.judging import rate
+from storymine.cli import rules
 from storymine.cli.clean import clean, remove
-from storymine.cli.compare import compare
+from storymine.cli.judging.compare import compare
 from storymine.cli.doctor import doctor
-from storymine.cli.evaluate import evaluate
+from storymine.cli.judging.evaluate import evaluate
 from storymine.cli.ingest import ingest
 from storymine.cli.mine import mine
 from storymine.cli.pretrain import pretrain
-from storymine.cli.promote import promote
+from storymine.cli.judging.promote import promote
 from storymine.cli.relations import train_relations
 from storymine.cli.run import run, train
 from storymine.cli.status import status
-from storymine.cli.study import study
+from storymine.cli.judging.study import study
 from storymine.cli.tell import export, tell
 from storymine.cli.ui import ui
 from storymine.errors import InputError, StageError, outside_fault

@@ -21,7 +21,7 @@ def doctor(
     """Check the set-up, and say how to mend what is missing."""
     from rich.console import Console
 
-    from storymine.pipeline.doctor import examine
+    from storymine.pipeline.launch.doctor import examine
 
     progress = Console(stderr=True)
     findings = []

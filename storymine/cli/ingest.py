@@ -20,8 +20,8 @@ from storymine.cli.options import (
 from storymine.cli.output import print_json
 
 if TYPE_CHECKING:
-    from storymine.pipeline.ingest import Ingested
-    from storymine.pipeline.launch import Listener
+    from storymine.ingest.updating import Ingested
+    from storymine.pipeline.launch.processes import Listener
 
 SOURCE_HELP = (
     "Stories: vist:DIR, captions:PATH, stories:FILE or sample. Photos without stories: photos:DIR. "
@@ -42,11 +42,11 @@ def ingest(
     as_json: JsonOption = False,
 ) -> None:
     """Read a data set into the workspace's tables."""
-    from conf.loading import load_settings
+    from storymine.conf.loading import load_settings
     from storymine.cli.progress import working_in
-    from storymine.pipeline import ingest as ingesting
-    from storymine.pipeline.events import Event
-    from storymine.pipeline.ingest_sources import with_columns
+    from storymine.ingest import updating as ingesting
+    from storymine.pipeline.launch.events import Event
+    from storymine.ingest.sources import with_columns
     from storymine.pipeline.overlap import overlap
     from storymine.pipeline.running import settle_table_root
     from storymine.store.workspace import Workspace
@@ -67,8 +67,8 @@ def ingest(
 
 
 def report_ingested(results: "list[Ingested]", listener: "Listener") -> None:
-    from storymine.pipeline.events import Event
-    from storymine.readers.columns import describe_columns
+    from storymine.pipeline.launch.events import Event
+    from storymine.readers.tables.columns import describe_columns
 
     for result in results:
         stage = f"ingest ({result.dataset})"

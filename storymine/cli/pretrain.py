@@ -11,7 +11,7 @@ def pretrain(
     as_json: JsonOption = False,
 ) -> None:
     """Make any stale scene graphs, pretrain their encoder, and print the deepspeed command that does it."""
-    from conf.loading import load_settings
+    from storymine.conf.loading import load_settings
     from storymine.cli.progress import working_in
     from storymine.pipeline.checks import check_pretraining
     from storymine.pipeline.plan import Plan

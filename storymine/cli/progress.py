@@ -6,8 +6,8 @@ from contextlib import contextmanager
 from rich.console import Console
 from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
 
-from storymine.pipeline.events import Event
-from storymine.pipeline.launch import Listener
+from storymine.pipeline.launch.events import Event
+from storymine.pipeline.launch.processes import Listener
 from storymine.store.workspace import Workspace
 
 

@@ -45,12 +45,12 @@ def run(
     as_json: JsonOption = False,
 ) -> None:
     """Do every stale stage, from a data set to a registered model."""
-    from conf.loading import load_settings
+    from storymine.conf.loading import load_settings
     from storymine.cli.progress import working_in
     from storymine.pipeline import running
-    from storymine.pipeline.events import Event
-    from storymine.pipeline.ingest import parse_source
-    from storymine.pipeline.ingest_sources import with_columns
+    from storymine.pipeline.launch.events import Event
+    from storymine.ingest.updating import parse_source
+    from storymine.ingest.sources import with_columns
     from storymine.pipeline.plan import Plan
     from storymine.store.workspace import Workspace
 
@@ -74,7 +74,7 @@ def train(
     as_json: JsonOption = False,
 ) -> None:
     """Train a storyteller on tables that are up to date, and print the deepspeed command that does it."""
-    from conf.loading import load_settings
+    from storymine.conf.loading import load_settings
     from storymine.cli.progress import working_in
     from storymine.pipeline import running
     from storymine.pipeline.checks import check_storyteller

@@ -14,7 +14,7 @@ from storymine.errors import InputError
 if TYPE_CHECKING:
     from storymine.evidence.protocol import Findings
     from storymine.models.writers.protocol import Sentence
-    from storymine.telling.folders import Album
+    from storymine.albums.folders import Album
 
 _MODEL_HELP = "A version, alias, MLflow URI or model's folder."
 
@@ -126,8 +126,8 @@ def export(
 def _album(photos: list[Path], pick: int | None) -> "Album":
     from dataclasses import replace
 
-    from schemas import MAX_PHOTOS
-    from storymine.telling.folders import Album, read_folder
+    from storymine.schemas import MAX_PHOTOS
+    from storymine.albums.folders import Album, read_folder
 
     if missing := [path for path in photos if not path.exists()]:
         raise InputError(f"There is no photo or folder {missing[0]}.")

@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 
-from schemas import CAPTIONS, STORIES
+from storymine.schemas import CAPTIONS, STORIES
 from storymine.errors import InputError
 from storymine.evaluation.levels import Reference
-from storymine.readers.coco import add_coco
-from storymine.readers.columns import REFERENCES
+from storymine.readers.captions.coco import add_coco
+from storymine.readers.tables.columns import REFERENCES
 from storymine.readers.corpus import Caption, Corpus
 from storymine.readers.markers import all_without_markers, without_markers
 from storymine.readers.predictions import NotStories, read_entries

@@ -9,11 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from storymine.errors import InputError
-from storymine.evaluation.bleu import bleu, bleu_statistics
-from storymine.evaluation.cider import cider_scores
-from storymine.evaluation.meteor import Meteor, TooLong, meteor
-from storymine.evaluation.ngrams import Corpus, Words
-from storymine.evaluation.rouge import rouge_scores
+from storymine.evaluation.metrics.bleu import bleu, bleu_statistics
+from storymine.evaluation.metrics.cider import cider_scores
+from storymine.evaluation.metrics.meteor import Meteor, TooLong, meteor
+from storymine.evaluation.metrics.ngrams import Corpus, Words
+from storymine.evaluation.metrics.rouge import rouge_scores
 
 _BLEU = ("bleu_1", "bleu_2", "bleu_3", "bleu_4")
 METRICS = (*_BLEU, "meteor", "rouge_l", "cider")

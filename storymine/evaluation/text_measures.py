@@ -3,9 +3,9 @@
 from pathlib import Path
 
 from storymine.errors import InputError
-from storymine.evaluation.diversity import Diversity, measure_diversity
+from storymine.evaluation.metrics.diversity import Diversity, measure_diversity
 from storymine.evaluation.lineup import Lineup
-from storymine.evaluation.relevance import Relevance, measure_relevance
+from storymine.evaluation.metrics.relevance import Relevance, measure_relevance
 
 
 def diversity_of(lineup: Lineup) -> dict[str, Diversity]:

@@ -10,7 +10,7 @@ import numpy as np
 
 from storymine.errors import InputError
 from storymine.evidence.protocol import Decode, EvidenceSource, Findings, TrainingTables
-from storymine.store.matrices import Columns, from_matrix
+from storymine.store.arrays.matrices import Columns, from_matrix
 from storymine.vision.backbone import Backbone, Extractor, load_backbone
 
 

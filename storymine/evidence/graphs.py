@@ -11,7 +11,7 @@ from storymine.errors import InputError
 from storymine.evidence.protocol import Decode, EvidenceSource, Findings, Row, TrainingTables
 from storymine.models.graphs.graph_encoder import GraphEncoder
 from storymine.models.graphs.stored_encoder import load_encoder, save_encoder
-from storymine.store.matrices import Columns, from_matrices
+from storymine.store.arrays.matrices import Columns, from_matrices
 from storymine.store.registry import model_folder
 from storymine.vision.names import object_concepts
 from storymine.vision.objects import Prepared, Recipe, find_objects, prepare, relate_objects

@@ -16,7 +16,7 @@ from dataclasses import dataclass
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING
 
-from conf.settings import Settings
+from storymine.conf.settings import Settings
 from storymine.errors import InputError
 
 if TYPE_CHECKING:

@@ -9,8 +9,8 @@ import numpy as np
 import pyarrow as pa
 from PIL import Image
 
-from conf.settings import Settings
-from storymine.store.matrices import Columns
+from storymine.conf.settings import Settings
+from storymine.store.arrays.matrices import Columns
 from storymine.store.workspace import Workspace
 from storymine.vision.backbone import Extractor
 

@@ -16,7 +16,7 @@ from storymine.rules.index import RuleIndex
 from storymine.rules.quality import rule_counts
 from storymine.rules.transactions import top_channels
 from storymine.rules.weighted import WeightedRules
-from storymine.store.matrices import Columns, to_matrix
+from storymine.store.arrays.matrices import Columns, to_matrix
 
 
 @dataclass

@@ -9,8 +9,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from storymine.store.matrices import Columns, to_matrix
-from storymine.store.ragged import Ragged
+from storymine.store.arrays.matrices import Columns, to_matrix
+from storymine.store.arrays.ragged import Ragged
 from storymine.text.vocabulary import NO_CONCEPT, Vocabulary
 
 NO_VECTOR, NO_NODES = np.empty(0, np.float32), np.empty((1, 0), np.float16)

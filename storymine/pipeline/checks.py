@@ -3,13 +3,13 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from schemas import STORIES
+from storymine.schemas import STORIES
 from storymine.store.tables import Part
-from conf.deepspeed_config import deepspeed_config
-from schemas import CAPTIONS, PHOTOS, REJECTS
+from storymine.conf.deepspeed_config import deepspeed_config
+from storymine.schemas import CAPTIONS, PHOTOS, REJECTS
 from storymine.errors import InputError
-from storymine.pipeline.deepspeed_command import remote_hosts
-from storymine.pipeline.launch import launcher
+from storymine.pipeline.launch.deepspeed_command import remote_hosts
+from storymine.pipeline.launch.processes import launcher
 from storymine.pipeline.plan import Plan
 from storymine.pipeline.status import rejected
 from storymine.readers.corpus import STORY_REASONS

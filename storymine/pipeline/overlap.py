@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from schemas import PHOTOS, STORIES
+from storymine.schemas import PHOTOS, STORIES
 from storymine.pipeline.plan import Plan
 from storymine.store.tables import Part, Tables
 

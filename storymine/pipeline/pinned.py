@@ -5,7 +5,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from schemas import TABLES
+from storymine.schemas import TABLES
 from storymine.pipeline.plan import Plan
 from storymine.pipeline.stages import STAGES
 from storymine.store.lineage import Snapshot

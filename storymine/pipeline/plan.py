@@ -2,11 +2,11 @@
 
 from functools import cached_property
 
-from conf.settings import Settings
+from storymine.conf.settings import Settings
 from storymine.errors import InputError
 from storymine.evidence.kinds import EvidenceKind, chosen_evidence, column_givers, stages_read
 from storymine.pipeline.relaters import relater_digest
-from storymine.pipeline.rule_import import RuleFile
+from storymine.pipeline.rules.importing import RuleFile
 from storymine.store.registry import Registry
 from storymine.store.workspace import Workspace
 from storymine.vision.scene_graph import SPATIAL

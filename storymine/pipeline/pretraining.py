@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-from schemas import STORIES
+from storymine.schemas import STORIES
 from storymine.pipeline import stages
 from storymine.pipeline.targets import stages_of
 from storymine.store.tables import Part
-from schemas import ALBUM_PHOTOS, SPLITS
+from storymine.schemas import ALBUM_PHOTOS, SPLITS
 from storymine.errors import InputError
 from storymine.pipeline.plan import Plan
 from storymine.pipeline.training import Training

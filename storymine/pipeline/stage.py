@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
-from schemas import Table
+from storymine.schemas import Table
 from storymine.errors import InputError
 from storymine.pipeline.plan import Plan
 from storymine.store.lineage import Record, Snapshot, fingerprint

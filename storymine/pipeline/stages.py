@@ -6,15 +6,15 @@ A stage's name is that of its function, and so is its job's unless the declarati
 from collections.abc import Callable
 from typing import Any, Literal
 
-import schemas
+from storymine import schemas
 from storymine.errors import InputError
-from storymine.pipeline.imported import imported_features, imported_transactions
+from storymine.ingest.imported import imported_features, imported_transactions
 from storymine.pipeline.plan import Plan
 from storymine.pipeline.stage import Declaration, Recipe
 from storymine.rules.rule_set import Channels
 from storymine.store.registry import Registry
 from storymine.store.tables import Part
-from storymine.vision.hub import local_weights
+from storymine.store.downloads.hub import local_weights
 
 STAGES: dict[str, Declaration] = {}
 

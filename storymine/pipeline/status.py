@@ -6,11 +6,11 @@ from typing import Any
 
 from storymine.pipeline.targets import stages_behind
 from storymine.pipeline.targets import training_inputs
-from conf.settings import Data, Settings
-from schemas import REJECTS, TABLES
+from storymine.conf.settings import Data, Settings
+from storymine.schemas import REJECTS, TABLES
 from storymine.errors import InputError
-from storymine.pipeline.ingest import lost_parts
-from storymine.pipeline.ingest_sources import check_present
+from storymine.ingest.updating import lost_parts
+from storymine.ingest.sources import check_present
 from storymine.pipeline.overlap import overlap
 from storymine.pipeline.plan import Plan
 from storymine.pipeline.pretraining import pretraining, pretraining_split

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from schemas import STORIES
+from storymine.schemas import STORIES
 from storymine.pipeline import stages
 from storymine.pipeline.plan import Plan
 from storymine.pipeline.stage import Declaration, Stage

@@ -10,13 +10,13 @@ from pydantic import BaseModel
 
 from storymine.pipeline.targets import stages_behind
 from storymine.pipeline.targets import training_inputs
-from conf.loading import flatten, without
-from schemas import RELATIONS
+from storymine.conf.loading import flatten, without
+from storymine.schemas import RELATIONS
 from storymine.errors import DamageError, InputError
 from storymine.pipeline.plan import Plan
 from storymine.evidence.kinds import EVIDENCE
 from storymine.models.writers.kinds import chosen_writer, writer_kind
-from storymine.vision.hub import local_weights
+from storymine.store.downloads.hub import local_weights
 from storymine.pipeline.stage import pin
 from storymine.store.files import read_versioned, write_atomically
 from storymine.store.lineage import Snapshot, fingerprint

@@ -10,7 +10,7 @@ from pydantic import BaseModel, FiniteFloat
 
 from storymine.errors import InputError
 from storymine.readers.corpus import SPLIT_NAMES, Reject
-from storymine.readers.csv_rows import csv_rows
+from storymine.readers.tables.csv_rows import csv_rows
 from storymine.readers.documents import as_labels, as_shape, as_text, open_text, read_json
 from storymine.readers.names import file_beside, files_under
 

@@ -5,11 +5,11 @@ from itertools import pairwise
 from pathlib import Path
 
 from storymine.errors import InputError
-from storymine.readers.columns import TEXT_ONLY, Chosen
+from storymine.readers.tables.columns import TEXT_ONLY, Chosen
 from storymine.readers.corpus import Corpus
 from storymine.readers.documents import as_text, listed, open_text
 from storymine.readers.stories import corpus_of
-from storymine.readers.tables import Row, Table, read_table
+from storymine.readers.tables.records import Row, Table, read_table
 from storymine.readers.vist import read_vist
 from storymine.store.lineage import fingerprint
 from storymine.text.sentences import split_prose

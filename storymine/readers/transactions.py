@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import pyarrow as pa
 
-from schemas import IMAGE_TRANSACTIONS, TEXT_TRANSACTIONS
+from storymine.schemas import IMAGE_TRANSACTIONS, TEXT_TRANSACTIONS
 from storymine.errors import InputError
 from storymine.readers.corpus import SPLIT_NAMES
 from storymine.readers.documents import as_text, json_records, open_text

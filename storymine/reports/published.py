@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from conf.study import Published
+from storymine.conf.study import Published
 from storymine.reports.document import Cell, Table
 
 _UNITS = {"%": 0.01, "M": 1e6}

@@ -1,6 +1,6 @@
 """The table of head nouns that stories share with their photos' captions."""
 
-from storymine.evaluation.relevance import Relevance
+from storymine.evaluation.metrics.relevance import Relevance
 from storymine.reports.document import Cell, Table
 
 

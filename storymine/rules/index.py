@@ -8,10 +8,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from conf.settings import Rules
-from schemas import CONCEPT
+from storymine.conf.settings import Rules
+from storymine.schemas import CONCEPT
 from storymine.rules.trie import Trie, build_trie
-from storymine.store.ragged import Ragged
+from storymine.store.arrays.ragged import Ragged
 
 
 class _Consequents(NamedTuple):

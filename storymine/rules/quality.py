@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from storymine.rules.trie import build_trie
-from storymine.store.ragged import Ragged
+from storymine.store.arrays.ragged import Ragged
 
 _MEASURES = ("num", "hit", "zero", "precision", "recall", "f1")
 

@@ -8,7 +8,7 @@ from itertools import combinations
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from schemas import RULES
+from storymine.schemas import RULES
 from storymine.errors import InputError
 
 SOURCED_RULES = RULES.schema.append(pa.field("source", pa.string()))

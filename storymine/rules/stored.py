@@ -5,7 +5,7 @@ from functools import lru_cache
 
 import pyarrow as pa
 
-from schemas import TABLES
+from storymine.schemas import TABLES
 from storymine.rules.index import RuleIndex
 from storymine.rules.weighted import FOLDS, WeightedRules
 from storymine.store.lineage import Snapshot

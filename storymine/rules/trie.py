@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from storymine.store.ragged import Ragged
+from storymine.store.arrays.ragged import Ragged
 
 
 class Trie(NamedTuple):

@@ -6,8 +6,8 @@ import numba
 import numpy as np
 import pyarrow as pa
 
-from schemas import WEIGHTED_RULES
-from storymine.store.sums import Sums, centred_products, products
+from storymine.schemas import WEIGHTED_RULES
+from storymine.store.arrays.sums import Sums, centred_products, products
 
 # Deviations above its mean at which a channel fires, and the ridge as a share of each channel's variance.
 _FIRES_AT, _RIDGE = 0.5, 0.1

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from schemas import CONCEPT
+from storymine.schemas import CONCEPT
 
 FOLDS = 5
 _REASONS = 3

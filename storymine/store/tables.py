@@ -10,12 +10,12 @@ import pyarrow as pa
 from deltalake import CommitProperties, DeltaTable, write_deltalake
 from deltalake.transaction import RemoveAction
 
-from schemas import Table
+from storymine.schemas import Table
 from storymine.errors import DamageError, InputError, outside_fault
 from storymine.store.files import require_known_format
 from storymine.store.lineage import LINEAGE_VERSION, Lineage, Record, Snapshot
 from storymine.store.paths import require_table_root
-from storymine.store.table_files import TableFiles, first_line
+from storymine.store.delta.integrity import TableFiles, first_line
 
 _FORMAT_VERSION = "storymine.formatVersion"
 # Runs name the versions that they read, so time travel must outlive Delta's 7 and 30 days.

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from conf.settings import Settings
-from conf.study import Size, Study, varied
+from storymine.conf.settings import Settings
+from storymine.conf.study import Size, Study, varied
 from storymine.errors import InputError
 from storymine.evidence.kinds import chosen_evidence, column_givers
 

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from statistics import mean
 
-from conf.loading import flatten, load_settings
-from conf.settings import Settings
-from conf.study import Study
+from storymine.conf.loading import flatten, load_settings
+from storymine.conf.settings import Settings
+from storymine.conf.study import Study
 from storymine.errors import InputError
 from storymine.evaluation.comparison import Comparison
 from storymine.evaluation.text_measures import diversity_of, relevance_of

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from conf.loading import load_settings
-from conf.study import Study
+from storymine.conf.loading import load_settings
+from storymine.conf.study import Study
 from storymine.evaluation.comparison import Comparison, compare
-from storymine.pipeline.events import Event
-from storymine.pipeline.launch import Listener
+from storymine.pipeline.launch.events import Event
+from storymine.pipeline.launch.processes import Listener
 from storymine.pipeline.plan import Plan
-from storymine.pipeline.sweep import sweep_rules
-from storymine.pipeline.systems import Choices, line_up_sources
+from storymine.pipeline.rules.sweep import sweep_rules
+from storymine.comparing.systems import Choices, line_up_sources
 from storymine.reports.document import Document
 from storymine.reports.sweep import sweep_table
 from storymine.store.lineage import fingerprint

@@ -8,12 +8,12 @@ from pathlib import Path
 
 from PIL import Image
 
-from schemas import MAX_PHOTOS
+from storymine.schemas import MAX_PHOTOS
 from storymine.errors import InputError
 from storymine.evidence.protocol import EvidenceSource, Findings
 from storymine.models.writers.protocol import Draft
 from storymine.models.writers.wishes import Wishes
-from storymine.store.matrices import Columns
+from storymine.store.arrays.matrices import Columns
 from storymine.telling.bundle import Bundle
 from storymine.vision.photos import UnreadablePhoto, open_file, open_photo
 

@@ -10,7 +10,7 @@ from storymine.errors import InputError
 from storymine.store.trained import storyteller_folder
 from storymine.store.workspace import Workspace
 from storymine.telling.bundle import Bundle
-from storymine.telling.folders import read_folder
+from storymine.albums.folders import read_folder
 from storymine.telling.narration import PhotoSource, narrate
 from storymine.models.writers.wishes import Wishes
 

@@ -6,7 +6,7 @@ from functools import cache
 from itertools import takewhile
 from typing import Any
 
-from storymine.store.resources import spacy_model
+from storymine.store.downloads.resources import spacy_model
 
 WORD_CLASSES = ("noun", "verb", "adjective", "adverb", "pronoun")
 PHRASE_KINDS = ("np", "vp", "pp", "adjp", "advp")

@@ -12,9 +12,9 @@ from PIL import Image
 from pydantic import BaseModel
 
 from storymine.errors import InputError
-from storymine.models.device import once_per_device, worker_device
-from storymine.models.onednn import use_onednn
-from storymine.vision.hub import checked_commit, fetched, folder_revision, present_revision
+from storymine.hardware.device import once_per_device, worker_device
+from storymine.hardware.onednn import use_onednn
+from storymine.store.downloads.hub import checked_commit, fetched, folder_revision, present_revision
 
 # At its own size, a 48-megapixel photo would need tens of gigabytes of activations.
 LONGEST_SIDE = 2048

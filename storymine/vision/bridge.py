@@ -11,7 +11,7 @@ from pydantic import BaseModel
 from safetensors.numpy import load, save
 from timm.data import ImageNetInfo, infer_imagenet_subset
 
-from storymine.store.sums import Sums, centred_products
+from storymine.store.arrays.sums import Sums, centred_products
 from storymine.vision.backbone import Extractor, timm_model
 from storymine.vision.detector import Detection, Detector
 from storymine.vision.label_vectors import TextEncoder

@@ -8,11 +8,11 @@ import torch
 from PIL import Image
 from pydantic import BaseModel
 
-from conf.settings import Graphs
+from storymine.conf.settings import Graphs
 from storymine.errors import InputError
-from storymine.models.device import once_per_device, worker_device
-from storymine.models.onednn import use_onednn
-from storymine.vision.hub import checked_commit, revision_of
+from storymine.hardware.device import once_per_device, worker_device
+from storymine.hardware.onednn import use_onednn
+from storymine.store.downloads.hub import checked_commit, revision_of
 
 # DETR's own ratio of its two limits, 1333 to 800. It keeps a panorama from growing without bound.
 _LONGER_SIDE = 5 / 3

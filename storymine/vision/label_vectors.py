@@ -10,8 +10,8 @@ from pydantic import BaseModel
 from torch import Tensor
 
 from storymine.errors import InputError
-from storymine.models.onednn import use_onednn
-from storymine.vision.hub import checked_commit, revision_of
+from storymine.hardware.onednn import use_onednn
+from storymine.store.downloads.hub import checked_commit, revision_of
 
 _BATCH_SIZE = 128
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from conf.settings import Bridge as BridgeSettings
+from storymine.conf.settings import Bridge as BridgeSettings
 from storymine.store.lineage import fingerprint
 from storymine.vision.bridge import unit
 from storymine.vision.names import Name, with_names

@@ -4,9 +4,9 @@ import csv
 
 import pytest
 
-from conf.loading import load_settings
-from schemas import STORIES
-from storymine.pipeline.launch import launch_spark
+from storymine.conf.loading import load_settings
+from storymine.schemas import STORIES
+from storymine.pipeline.launch.processes import launch_spark
 from storymine.pipeline.plan import Plan
 from storymine.store.tables import Part
 from storymine.store.workspace import Workspace

@@ -13,7 +13,7 @@ JOB = """
 from pyspark import SparkContext
 
 def devices(rows):
-    from storymine.models import device
+    from storymine.hardware import device
     device.gpu_works = lambda index: True
     return [str(device.worker_device())]
 

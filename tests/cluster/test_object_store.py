@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from conf.loading import load_settings
+from storymine.conf.loading import load_settings
 from storymine.pipeline.plan import Plan
 from storymine.store.workspace import Workspace
 from tests.cluster.servers import s3_store

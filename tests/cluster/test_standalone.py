@@ -14,8 +14,8 @@ from huggingface_hub.constants import HF_HUB_CACHE
 
 from storymine import Storyteller
 from storymine.pipeline.plan import Plan
-from storymine.store.cache import cache_root
-from storymine.store.resources import delta_jars
+from storymine.store.downloads.cache import cache_root
+from storymine.store.downloads.resources import delta_jars
 from storymine.store.workspace import Workspace
 from tests.cluster.servers import LOOPBACK, bare_python, kill, spark_cluster, wait_for
 from tests.cluster.tables import FROM_TEXT, OVERRIDES, assert_same_tables

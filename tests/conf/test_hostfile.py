@@ -1,8 +1,8 @@
 import pytest
 from deepspeed.launcher.runner import fetch_hostfile
 
-from conf import SettingsError
-from conf.hostfile import read_hostfile
+from storymine.conf import SettingsError
+from storymine.conf.hostfile import read_hostfile
 
 
 def test_a_hostfile_is_read_as_deepspeed_reads_it(tmp_path):

@@ -3,10 +3,10 @@ from pathlib import Path
 
 import pytest
 
-from conf import SettingsError
-from conf.deepspeed_config import deepspeed_config
-from conf.loading import flatten, load_settings, presets
-from conf.settings import DeepSpeed, Settings
+from storymine.conf import SettingsError
+from storymine.conf.deepspeed_config import deepspeed_config
+from storymine.conf.loading import flatten, load_settings, presets
+from storymine.conf.settings import DeepSpeed, Settings
 from tests.commands import run
 
 

@@ -7,7 +7,7 @@ import torch
 from torch.distributed.distributed_c10d import _set_pg_timeout
 
 from tests.launched import note_rank
-from trainer.script import launched
+from storymine.trainer.script import launched
 
 
 def main(plan, ranks):

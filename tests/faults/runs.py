@@ -9,7 +9,7 @@ import psutil
 import torch
 from safetensors.torch import load_file
 
-from conf.loading import load_settings
+from storymine.conf.loading import load_settings
 from storymine.pipeline.plan import Plan
 from storymine.pipeline.training import story_training
 from storymine.store.workspace import Workspace

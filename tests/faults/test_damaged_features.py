@@ -5,10 +5,10 @@ from pathlib import Path
 import pytest
 from PIL import Image
 
-from conf.loading import load_settings
-from spark_jobs import features
-from spark_jobs.job import Job
-from storymine.pipeline.ingest import ingest, parse_source
+from storymine.conf.loading import load_settings
+from storymine.spark_jobs import features
+from storymine.spark_jobs.runtime.job import Job
+from storymine.ingest.updating import ingest, parse_source
 from storymine.pipeline.plan import Plan
 from storymine.store.workspace import Workspace
 

@@ -2,10 +2,10 @@ from functools import partial
 
 import pytest
 
-from conf.settings import Rules
-from schemas import RULE_CANDIDATES
-from spark_jobs.concepts import concepts, leak_free_concepts
-from spark_jobs.rule_candidates import rule_candidates
+from storymine.conf.settings import Rules
+from storymine.schemas import RULE_CANDIDATES
+from storymine.spark_jobs.concepts import concepts, leak_free_concepts
+from storymine.spark_jobs.rule_candidates import rule_candidates
 from storymine.rules.index import RuleIndex
 from storymine.rules.stored import StoredRules
 from storymine.store.lineage import Record

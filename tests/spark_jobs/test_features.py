@@ -6,11 +6,11 @@ from PIL import Image
 
 from storymine.pipeline import stages
 from storymine.pipeline.targets import stages_of
-from conf.loading import load_settings
-from schemas import REJECTS
-from spark_jobs import features
-from spark_jobs.job import Job
-from storymine.pipeline.ingest import ingest, parse_source
+from storymine.conf.loading import load_settings
+from storymine.schemas import REJECTS
+from storymine.spark_jobs import features
+from storymine.spark_jobs.runtime.job import Job
+from storymine.ingest.updating import ingest, parse_source
 from storymine.pipeline.plan import Plan
 from storymine.store.tables import Part
 from storymine.store.workspace import Workspace

@@ -1,9 +1,9 @@
 import pyarrow.compute as pc
 import pytest
 
-from conf.settings import Rules
-from schemas import RULES
-from spark_jobs.mine_rules import mine_rules
+from storymine.conf.settings import Rules
+from storymine.schemas import RULES
+from storymine.spark_jobs.mine_rules import mine_rules
 from storymine.errors import InputError
 from storymine.readers.transactions import read_transactions
 from storymine.rules.index import RuleIndex

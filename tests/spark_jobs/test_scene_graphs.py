@@ -6,12 +6,12 @@ from pyspark.sql import functions as F
 
 from storymine.pipeline import stages
 from storymine.pipeline.targets import stages_of
-from conf.loading import load_settings
-from schemas import OBJECTS
-from spark_jobs import objects, scene_graphs
-from spark_jobs.job import Job
-from spark_jobs.session import spark_schema
-from storymine.pipeline.ingest import ingest, parse_source
+from storymine.conf.loading import load_settings
+from storymine.schemas import OBJECTS
+from storymine.spark_jobs import objects, scene_graphs
+from storymine.spark_jobs.runtime.job import Job
+from storymine.spark_jobs.runtime.session import spark_schema
+from storymine.ingest.updating import ingest, parse_source
 from storymine.pipeline.plan import Plan
 from storymine.store.workspace import Workspace
 from storymine.vision.objects import Recipe

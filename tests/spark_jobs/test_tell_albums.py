@@ -3,9 +3,9 @@ import pyarrow.parquet as pq
 import pytest
 from deltalake import DeltaTable, write_deltalake
 
-from schemas import PHOTOS, STORIES
-from spark_jobs.albums import dataset_albums, table_albums
-from spark_jobs.tell_albums import main, parse
+from storymine.schemas import PHOTOS, STORIES
+from storymine.spark_jobs.runtime.albums import dataset_albums, table_albums
+from storymine.spark_jobs.tell_albums import main, parse
 from storymine import InputError, Storyteller
 from storymine.store.lineage import Record
 from storymine.store.tables import Part, Tables

@@ -1,8 +1,8 @@
 from pyspark.sql import functions as F
 
-from schemas import STORIES, TEXT_TRANSACTIONS
-from spark_jobs.session import spark_schema
-from spark_jobs.text_transactions import text_transactions
+from storymine.schemas import STORIES, TEXT_TRANSACTIONS
+from storymine.spark_jobs.runtime.session import spark_schema
+from storymine.spark_jobs.text_transactions import text_transactions
 
 
 def test_a_photos_sentences_are_pooled_by_split_and_tagged_only_when_they_change(spark):

@@ -1,8 +1,8 @@
 from pyspark.sql import functions as F
 
-from schemas import TEXT_VECTORS
-from spark_jobs.session import spark_schema
-from spark_jobs.text_vectors import text_vectors
+from storymine.schemas import TEXT_VECTORS
+from storymine.spark_jobs.runtime.session import spark_schema
+from storymine.spark_jobs.text_vectors import text_vectors
 from storymine.vision.label_vectors import TextEncoder
 
 

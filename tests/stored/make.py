@@ -12,7 +12,7 @@ import tarfile
 from pathlib import Path
 
 from storymine import Storyteller
-from storymine.readers.sample import read_sample
+from storymine.readers.sample.albums import read_sample
 from storymine.store.workspace import Workspace
 from tests.commands import storymine_json
 from tests.demo import write_annotations

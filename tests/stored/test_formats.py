@@ -8,13 +8,13 @@ from pathlib import Path
 
 import pytest
 
-from conf.settings import Settings
+from storymine.conf.settings import Settings
 from storymine import InputError, Storyteller
 from storymine.pipeline.plan import Plan
 from storymine.pipeline.status import workspace_status
 from storymine.pipeline.training import finished_story
 from storymine.readers.rule_files import read_rule_file
-from storymine.readers.sample import read_sample
+from storymine.readers.sample.albums import read_sample
 from storymine.store.registry import Registry
 from storymine.store.trained import all_trained
 from storymine.store.workspace import Workspace

@@ -7,17 +7,17 @@ from pathlib import Path
 
 import psutil
 
-from conf.loading import load_settings
+from storymine.conf.loading import load_settings
 from storymine.errors import InputError
 from storymine.evaluation import Scorer
 from storymine.pipeline.plan import Plan
 from storymine.pipeline.training import story_training
 from storymine.store.workspace import Workspace
-from trainer.checkpoints import Checkpoints
-from trainer.data.stories import Corpus
-from trainer.loop import Loop
-from trainer.ranks import join_ranks
-from trainer.tasks.stories import StoryTask
+from storymine.trainer.checkpoints import Checkpoints
+from storymine.trainer.data.stories import Corpus
+from storymine.trainer.loop import Loop
+from storymine.trainer.ranks import join_ranks
+from storymine.trainer.tasks.stories import StoryTask
 
 
 class Interruption(Exception):

@@ -5,8 +5,8 @@ import os
 import pytest
 import torch
 
-from storymine.models.weights import write_weights
-from trainer.checkpoints import Checkpoints, Progress
+from storymine.store.weights import write_weights
+from storymine.trainer.checkpoints import Checkpoints, Progress
 
 SHARD = "latest-2/zero_pp_rank_1_mp_rank_00_optim_states.pt"
 STATES = ["latest-2/mp_rank_00_model_states.pt", SHARD, SHARD.replace("rank_1", "rank_0")]

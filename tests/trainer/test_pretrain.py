@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
-from schemas import STORIES
+from storymine.schemas import STORIES
 from storymine.pipeline import stages
 from storymine.store.tables import Part
-from conf.loading import load_settings
+from storymine.conf.loading import load_settings
 from storymine import Storyteller
 from storymine.evaluation import Scorer
 from storymine.pipeline.plan import Plan
@@ -14,9 +14,9 @@ from storymine.store.registry import Registry
 from storymine.store.workspace import Workspace
 from tests.commands import storymine_json
 from tests.demo import DEMO, OVERRIDES
-from trainer.bundling import story_bundle
-from trainer.data.stories import Corpus
-from trainer.tasks.stories import StoryTask
+from storymine.trainer.bundling import story_bundle
+from storymine.trainer.data.stories import Corpus
+from storymine.trainer.tasks.stories import StoryTask
 
 
 def plan_of(demo, *overrides):

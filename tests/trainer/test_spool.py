@@ -7,8 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from storymine.errors import InputError
-from storymine.store.ragged import Ragged
-from trainer.data.spool import Spool, keys_of, remove_spool
+from storymine.store.arrays.ragged import Ragged
+from storymine.trainer.data.spool import Spool, keys_of, remove_spool
 
 
 @settings(max_examples=30)

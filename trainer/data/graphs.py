@@ -9,9 +9,9 @@ import pyarrow.compute as pc
 
 from storymine.pipeline.pinned import PinnedTables
 from storymine.pipeline.pretraining import GraphPhoto
-from storymine.store.matrices import from_matrices, to_matrix
+from storymine.store.arrays.matrices import from_matrices, to_matrix
 from storymine.vision.scene_graph import Relation, SceneGraph, node_features
-from trainer.data.spool import SpooledTable, spool
+from storymine.trainer.data.spool import SpooledTable, spool
 
 
 class SpooledGraphs:

@@ -9,15 +9,15 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from schemas import SPLITS
+from storymine.schemas import SPLITS
 from storymine.errors import InputError
 from storymine.evaluation.levels import Reference
 from storymine.models.writers.protocol import Albums
 from storymine.pipeline.pinned import PinnedTables
-from storymine.pipeline.placeholders import has_bare_placeholders
-from storymine.store.ragged import Ragged
+from storymine.ingest.convention import has_bare_placeholders
+from storymine.store.arrays.ragged import Ragged
 from storymine.text.placeholders import bracketed
-from trainer.data.spool import SpooledTable, spool
+from storymine.trainer.data.spool import SpooledTable, spool
 
 _STORIES_AT_ONCE = 4096
 

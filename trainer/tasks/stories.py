@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 from torch import Tensor, nn
 
-from conf.settings import Settings
+from storymine.conf.settings import Settings
 from storymine.evaluation import METRICS, Scorer
 from storymine.evaluation.levels import Item, Level, items
 from storymine.models.writers.protocol import TrainableWriter, Writer
 from storymine.text.tokens import drop_punctuation
-from trainer.data.stories import Stories
+from storymine.trainer.data.stories import Stories
 
 Predictions = dict[tuple[str, ...], str]
 """A story for each photo sequence."""

@@ -12,7 +12,7 @@ from torch.nn import functional as F
 from storymine.models.graphs.graph_batch import GLOBAL_EDGE, GraphBatch, collate_graphs
 from storymine.models.graphs.graph_transformer import GraphTransformerLayer
 from storymine.models.graphs.mrgcn import MRGCNLayer
-from storymine.models.onednn import use_onednn
+from storymine.hardware.onednn import use_onednn
 from storymine.vision.scene_graph import SceneGraph
 
 _LAYERS: dict[str, Callable[[int, int, int], nn.Module]] = {

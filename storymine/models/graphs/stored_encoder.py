@@ -6,7 +6,7 @@ from pathlib import Path
 from safetensors.torch import load_file
 
 from storymine.models.graphs.graph_encoder import EncoderDesign, GraphEncoder
-from storymine.models.weights import stored_weights, write_weights
+from storymine.store.weights import stored_weights, write_weights
 from storymine.store.files import read_versioned
 
 FORMAT_VERSION = 1

@@ -3,7 +3,7 @@
 import torch
 from torch import Generator
 
-from conf.settings import Steering
+from storymine.conf.settings import Steering
 from storymine.models.search.cursor import Cursor, next_words
 from storymine.text.vocabulary import END
 

@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor
 
-from conf.settings import Steering
+from storymine.conf.settings import Steering
 from storymine.models.batch import Batch, by_form
 from storymine.models.search.cursor import Cursor
 from storymine.text.vocabulary import END, Vocabulary

@@ -8,7 +8,7 @@ from typing import Protocol
 import torch
 from torch import Tensor
 
-from conf.settings import Steering
+from storymine.conf.settings import Steering
 from storymine.models.batch import Batch
 from storymine.models.search.beam_search import beam_search
 from storymine.models.search.cursor import Cursor

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING
 
-from conf.settings import Settings
+from storymine.conf.settings import Settings
 from storymine.errors import InputError
 from storymine.models.writers.word_level import checks
 

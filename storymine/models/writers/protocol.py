@@ -8,9 +8,9 @@ from typing import Any, NamedTuple, Protocol, Self, runtime_checkable
 import numpy as np
 from torch import Tensor, nn
 
-from conf.settings import Settings
+from storymine.conf.settings import Settings
 from storymine.models.writers.wishes import Wishes
-from storymine.store.matrices import Columns
+from storymine.store.arrays.matrices import Columns
 from storymine.text.tokens import normalise
 
 

@@ -6,11 +6,11 @@ from pathlib import Path
 
 from storymine.pipeline.targets import stages_behind
 from storymine.pipeline.targets import training_inputs
-from conf.settings import Data, Settings
+from storymine.conf.settings import Data, Settings
 from storymine.errors import InputError
 from storymine.pipeline.cleaning.deletion import named
 from storymine.pipeline.plan import Plan
-from storymine.store.history import History
+from storymine.store.delta.history import History
 from storymine.store.workspace import Workspace
 
 SETTINGS_FILE = r"settings-[0-9a-f]{16}\.json"

@@ -8,7 +8,7 @@ from storymine.pipeline.cleaning.clean import require_workspace
 from storymine.pipeline.cleaning.provenance import Provenance
 from storymine.pipeline.cleaning.runs import learned_from, workspace_runs
 from storymine.pipeline.cleaning.trainings import training_folders
-from storymine.store.history import History
+from storymine.store.delta.history import History
 from storymine.store.lineage import Snapshot
 from storymine.store.workspace import State, Workspace
 

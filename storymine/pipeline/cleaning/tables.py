@@ -6,11 +6,11 @@ from typing import Any
 
 import pyarrow as pa
 
-from schemas import ALBUM_PHOTOS, CAPTIONS, FEATURES, OBJECTS, PHOTOS, REJECTS, STORIES, Table
+from storymine.schemas import ALBUM_PHOTOS, CAPTIONS, FEATURES, OBJECTS, PHOTOS, REJECTS, STORIES, Table
 from storymine.pipeline.cleaning.deletion import Deletion
 from storymine.pipeline.cleaning.provenance import Provenance
-from storymine.pipeline.imported import imported_features
-from storymine.store.history import History
+from storymine.ingest.imported import imported_features
+from storymine.store.delta.history import History
 from storymine.store.lineage import Snapshot
 from storymine.store.tables import Part
 from storymine.store.workspace import Workspace

@@ -1,7 +1,7 @@
 import pytest
 
 from storymine.cli.ingest import report_ingested
-from storymine.pipeline.ingest import Ingested
+from storymine.ingest.updating import Ingested
 
 
 @pytest.mark.parametrize(

@@ -9,10 +9,10 @@ import pytest
 from deltalake import DeltaTable
 from mlflow import MlflowClient
 
-from schemas import STORIES
+from storymine.schemas import STORIES
 from storymine import Storyteller
 from storymine.evaluation import METRICS
-from storymine.readers.sample import THINGS
+from storymine.readers.sample.albums import THINGS
 from storymine.store.registry import Registry
 from storymine.store.tables import Part
 from storymine.store.workspace import Workspace
@@ -88,8 +88,8 @@ def test_status_lists_tables_that_any_delta_reader_can_open(demo):
 
 
 def test_a_job_runs_alone_under_spark_submit_and_a_threshold_without_rules_is_explained(demo, tmp_path):
-    from spark_jobs import mine_rules
-    from storymine.store.resources import delta_jars
+    from storymine.spark_jobs import mine_rules
+    from storymine.store.downloads.resources import delta_jars
 
     folder = shutil.copytree(demo[0], tmp_path / "copy")
     arguments = ["--workspace", folder, "--config", "demo", "--set", "rules.min_count=1000"]

@@ -5,10 +5,10 @@ from itertools import chain
 import pytest
 from PIL import Image
 
-from schemas import STORIES
+from storymine.schemas import STORIES
 from storymine.pipeline import stages
 from storymine.store.tables import Part
-from conf.loading import load_settings
+from storymine.conf.loading import load_settings
 from storymine import Storyteller
 from storymine.pipeline.plan import Plan
 from storymine.store.workspace import Workspace

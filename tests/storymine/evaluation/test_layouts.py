@@ -9,10 +9,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
 
-from conf.settings import Settings
+from storymine.conf.settings import Settings
 from storymine.errors import InputError
 from storymine.evaluation import Scorer
-from storymine.pipeline.ingest import ingest, parse_source
+from storymine.ingest.updating import ingest, parse_source
 from storymine.readers.markers import all_without_markers
 from storymine.readers.predictions import read_entries
 from storymine.store.workspace import Workspace

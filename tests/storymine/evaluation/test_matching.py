@@ -6,7 +6,7 @@ import pytest
 from storymine.errors import InputError
 from storymine.evaluation import Scorer
 from storymine.evaluation.challenge import write_challenge
-from storymine.pipeline.systems import Choices, single_system
+from storymine.comparing.systems import Choices, single_system
 from storymine.store.workspace import Workspace
 from tests.story_files import ALBUMS, VIST, challenge, written
 

@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 import torch
 
-from conf.loading import load_settings
+from storymine.conf.loading import load_settings
 from storymine.errors import InputError
 from storymine.models.own_classes import source_digest
 from storymine.models.writers.word_level.checks import try_own_parts

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from torch.nn.utils.rnn import pad_sequence
 
-from conf.settings import Network, Steering
+from storymine.conf.settings import Network, Steering
 from storymine.errors import InputError
 from storymine.models.batch import Photo
 from storymine.models.writers.word_level.padding import pad

@@ -7,10 +7,10 @@ import shutil
 import pytest
 from PIL import Image
 
-from conf.loading import load_settings
-from schemas import STORIES
+from storymine.conf.loading import load_settings
+from storymine.schemas import STORIES
 from storymine.errors import DamageError
-from storymine.pipeline.ingest import ingest, parse_source, refresh
+from storymine.ingest.updating import ingest, parse_source, refresh
 from storymine.pipeline.status import workspace_status
 from storymine.store.tables import Part
 from storymine.store.workspace import Workspace

@@ -2,8 +2,8 @@ import pytest
 
 from storymine.pipeline.targets import stages_behind
 from storymine.pipeline.targets import training_inputs
-from conf.loading import load_settings
-from schemas import STORIES
+from storymine.conf.loading import load_settings
+from storymine.schemas import STORIES
 from storymine.errors import InputError
 from storymine.pipeline.plan import Plan
 from storymine.pipeline.stage import Stage, stale_stages

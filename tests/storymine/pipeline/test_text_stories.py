@@ -6,15 +6,15 @@ from itertools import pairwise
 import numpy as np
 import pytest
 
-from schemas import STORIES
+from storymine.schemas import STORIES
 from storymine.pipeline import stages
 from storymine.store.tables import Part
-from conf.loading import load_settings
+from storymine.conf.loading import load_settings
 from storymine import Storyteller
 from storymine.errors import InputError
 from storymine.pipeline.plan import Plan
 from storymine.pipeline.training import finished_story, story_training
-from storymine.readers.sample import read_sample
+from storymine.readers.sample.albums import read_sample
 from storymine.rules.weighted import FOLDS, WeightedRules
 from storymine.store.registry import Registry
 from storymine.store.trained import find_trained

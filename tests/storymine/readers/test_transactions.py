@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from schemas import IMAGE_TRANSACTIONS, TEXT_TRANSACTIONS
+from storymine.schemas import IMAGE_TRANSACTIONS, TEXT_TRANSACTIONS
 from storymine.errors import InputError
 from storymine.readers.transactions import read_transactions
 

@@ -2,7 +2,7 @@ import io
 
 import pytest
 
-from storymine.evaluation.diversity import measure_diversity
+from storymine.evaluation.metrics.diversity import measure_diversity
 from storymine.reports.diversity import diversity_parts
 
 

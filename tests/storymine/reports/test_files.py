@@ -3,7 +3,7 @@ import csv
 import pytest
 from matplotlib.figure import Figure
 
-from conf.study import Published
+from storymine.conf.study import Published
 from storymine.reports.document import Cell, Document, Plot, Table
 from storymine.reports.files import write_report
 from storymine.reports.published import beside

@@ -1,4 +1,4 @@
-from storymine.evaluation.relevance import Relevance
+from storymine.evaluation.metrics.relevance import Relevance
 from storymine.reports.relevance import relevance_table
 
 

@@ -3,7 +3,7 @@ import pyarrow as pa
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from schemas import CONCEPT
+from storymine.schemas import CONCEPT
 from storymine.rules.index import RuleIndex
 from tests import brute_force_rules as brute
 

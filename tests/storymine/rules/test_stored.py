@@ -1,4 +1,4 @@
-from schemas import RULES
+from storymine.schemas import RULES
 from storymine.rules.stored import StoredRules
 from storymine.store.lineage import Record
 from storymine.store.tables import Part, Tables

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from conf.settings import Rules
+from storymine.conf.settings import Rules
 from storymine.rules.quality import concept_quality
 from storymine.rules.sweep import PhotoSequence, Trial, choose, try_thresholds
 from tests.brute_force_rules import CHANNELS, WORDS, mine, photos, rule_table, scan

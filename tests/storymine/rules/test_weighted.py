@@ -7,7 +7,7 @@ from scipy.optimize import minimize
 
 from storymine.rules.weighing import firing_thresholds, rule_sums, weigh
 from storymine.rules.weighted import WeightedRules
-from storymine.store.sums import total
+from storymine.store.arrays.sums import total
 
 WORDS = ["dog", "cake", "noise"]
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import pyarrow as pa
 import pytest
 
-from schemas import CAPTIONS
+from storymine.schemas import CAPTIONS
 from storymine.errors import DamageError
 from storymine.store.lineage import Record
 from storymine.store.tables import Part, Tables

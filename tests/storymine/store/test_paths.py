@@ -11,7 +11,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from pyspark.sql import functions as F
 
-from schemas import CAPTIONS
+from storymine.schemas import CAPTIONS
 from storymine.errors import InputError
 from storymine.store.lineage import Record
 from storymine.store.registry import Registry, model_folder

@@ -3,7 +3,7 @@ from dataclasses import replace
 import pyarrow as pa
 import pytest
 
-from schemas import CAPTIONS
+from storymine.schemas import CAPTIONS
 from storymine.errors import InputError
 from storymine.store.lineage import Record
 from storymine.store.tables import Part, Tables

@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
-from conf import SettingsError
-from conf.study import load_study, studies
+from storymine.conf import SettingsError
+from storymine.conf.study import load_study, studies
 from storymine.studies.arms import arms
-from trainer.data.stories import share_of_albums
+from storymine.trainer.data.stories import share_of_albums
 
 
 def arms_of(name, config=None, overrides=(), rules_from=()):

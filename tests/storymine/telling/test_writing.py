@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import torch
 
-from conf.settings import Network
+from storymine.conf.settings import Network
 from storymine.errors import InputError
 from storymine.models.batch import Photo
 from storymine.models.writers.word_level.network import Design, StoryNetwork

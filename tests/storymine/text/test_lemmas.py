@@ -1,4 +1,4 @@
-from storymine.store.resources import spacy_model
+from storymine.store.downloads.resources import spacy_model
 from storymine.text.lemmas import content_lemmas, word_forms
 
 

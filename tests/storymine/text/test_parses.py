@@ -1,7 +1,7 @@
 import pytest
 
 from storymine.errors import InputError
-from storymine.store import resources
+from storymine.store.downloads import resources
 from storymine.text import parses
 from storymine.text.parses import parse
 

@@ -2,9 +2,9 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from conf.settings import Bridge as BridgeSettings
-from schemas import CONCEPT
-from storymine.store.sums import products, total
+from storymine.conf.settings import Bridge as BridgeSettings
+from storymine.schemas import CONCEPT
+from storymine.store.arrays.sums import products, total
 from storymine.vision.backbone import Extractor, timm_model
 from storymine.vision.bridge import Bridge, BridgeRecipe, unit
 from storymine.vision.label_vectors import TextEncoder

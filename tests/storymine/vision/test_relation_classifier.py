@@ -7,7 +7,7 @@ import pytest
 import torch
 
 from storymine.errors import InputError
-from storymine.models.relation_network import RelationDesign, RelationNetwork
+from storymine.vision.relation_network import RelationDesign, RelationNetwork
 from storymine.vision.label_vectors import LabelVectors, TextEncoder
 from storymine.vision.relation_classifier import MANIFEST, RelationClassifier
 

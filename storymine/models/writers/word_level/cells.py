@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from conf.settings import Network
+from storymine.conf.settings import Network
 from storymine.models.gru import gru_step
 from storymine.models.own_classes import own_class
 from storymine.models.writers.word_level.concept_attention import ConceptAttention, ConceptMemory

@@ -3,9 +3,9 @@
 import traceback
 from collections.abc import Collection
 
-from conf.settings import Settings
+from storymine.conf.settings import Settings
 from storymine.errors import InputError
-from storymine.store.resources import spacy_model
+from storymine.store.downloads.resources import spacy_model
 
 GROUNDING_COLUMNS = frozenset({"concepts", "labels"})
 """The evidence columns whose words can support a sentence's nouns."""
@@ -56,7 +56,7 @@ def _train_and_tell(settings: Settings, columns: Collection[str]) -> None:
     from storymine.models.batch import Photo
     from storymine.models.writers.word_level.design import Design
     from storymine.text.vocabulary import END, Vocabulary
-    from storymine.vision.hub import revision_of
+    from storymine.store.downloads.hub import revision_of
 
     random, vocabulary = np.random.default_rng(0).random, Vocabulary(["a", "b", "c"])
     words = vocabulary.encode_concepts(vocabulary.written)

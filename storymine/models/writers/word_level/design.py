@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from conf.settings import Network, Settings
+from storymine.conf.settings import Network, Settings
 from storymine.models.encoders import photo_encoder as encoders
 from storymine.models.encoders.album_encoder import AlbumEncoder
 from storymine.models.encoders.object_attention import object_attention

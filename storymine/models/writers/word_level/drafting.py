@@ -6,7 +6,7 @@ from itertools import compress
 
 import torch
 
-from conf.settings import Decoding
+from storymine.conf.settings import Decoding
 from storymine.errors import InputError
 from storymine.models.batch import Batch
 from storymine.models.search.guided_search import Candidate, guided_search

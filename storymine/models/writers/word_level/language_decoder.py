@@ -7,7 +7,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 from torch.nn.utils.rnn import pad_sequence
 
-from schemas import MAX_PHOTOS
+from storymine.schemas import MAX_PHOTOS
 from storymine.models.batch import Encoded
 from storymine.models.writers.word_level.concept_hints import ConceptHints
 from storymine.models.search.cursor import Cursor

@@ -7,7 +7,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 from torch.nn.utils.rnn import pack_padded_sequence
 
-from conf.settings import Network
+from storymine.conf.settings import Network
 from storymine.models.batch import Encoded
 from storymine.models.search.cursor import Cursor
 from storymine.models.writers.word_level.cells import GruCell, OwnCell

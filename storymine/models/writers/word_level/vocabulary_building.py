@@ -8,7 +8,7 @@ import numpy as np
 
 from storymine.errors import InputError
 from storymine.models.writers.protocol import TrainingStories
-from storymine.store.resources import spacy_model
+from storymine.store.downloads.resources import spacy_model
 from storymine.text.lemmas import word_forms
 from storymine.text.placeholders import unbracketed
 from storymine.text.vocabulary import Vocabulary

@@ -12,9 +12,9 @@ from filelock import FileLock
 from pydantic import BaseModel
 from torch import Tensor
 
-from conf.settings import Decoding, Settings, Training
+from storymine.conf.settings import Decoding, Settings, Training
 from storymine.models.batch import Batch, PhotoColumns, collate
-from storymine.models.weights import read_weights, stored_weights, write_weights
+from storymine.store.weights import read_weights, stored_weights, write_weights
 from storymine.models.writers.protocol import Albums, Draft, TrainableWriter, TrainingStories
 from storymine.models.writers.wishes import Wishes
 from storymine.models.writers.word_level.checks import GROUNDING_COLUMNS
@@ -23,9 +23,9 @@ from storymine.models.writers.word_level.drafting import Drafting
 from storymine.models.writers.word_level.network import StoryNetwork
 from storymine.models.writers.word_level.vocabulary_building import add_word_forms, story_vocabulary
 from storymine.store.files import write_atomically
-from storymine.store.matrices import Columns
+from storymine.store.arrays.matrices import Columns
 from storymine.text.vocabulary import END, UNKNOWN, Vocabulary
-from storymine.vision.hub import revision_of
+from storymine.store.downloads.hub import revision_of
 
 _PHOTOS_FOR_MEAN = 2000
 _VOCABULARY, _WEIGHTS = "vocabulary.json", "weights.safetensors"

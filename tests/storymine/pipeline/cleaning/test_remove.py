@@ -3,7 +3,7 @@ import json
 import pytest
 from typer.testing import CliRunner
 
-from schemas import STORIES
+from storymine.schemas import STORIES
 from storymine import InputError, Storyteller
 from storymine.cli import app
 from storymine.evaluation.levels import Item
@@ -11,10 +11,10 @@ from storymine.evaluation.lineup import Lineup
 from storymine.evaluation.reference_sets import ReferenceSet
 from storymine.pipeline.cleaning.clean import clean
 from storymine.pipeline.cleaning.remove import remove
-from storymine.pipeline.rating import export_page
+from storymine.comparing.rating import export_page
 from storymine.pipeline.status import workspace_status
 from storymine.readers.ratings import read_key
-from storymine.readers.sample import read_sample
+from storymine.readers.sample.albums import read_sample
 from storymine.store.registry import Registry
 from storymine.store.tables import Part
 from storymine.store.trained import all_trained

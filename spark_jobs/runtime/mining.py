@@ -1,0 +1,141 @@
+"""The counting that the `mine_rules` and `rule_candidates` jobs share (VSCMR, section 3.1.2)."""
+
+from collections.abc import Iterable, Iterator
+from functools import reduce
+from math import ceil
+
+import pyarrow as pa
+from pyspark.ml.fpm import FPGrowth
+from pyspark.sql import DataFrame, Window
+from pyspark.sql import functions as F
+from pyspark.sql.pandas.types import from_arrow_schema
+
+from storymine.conf.settings import Rules
+from storymine.schemas import RULES
+from storymine.spark_jobs.runtime.session import spark_schema
+from storymine.spark_jobs.runtime.training_transactions import TrainingTransactions
+from storymine.rules.mining.counting import count_words
+from storymine.rules.mining.enumeration import enumerate_rules
+from storymine.rules.mining.explosion import may_explode, refuse_explosion
+from storymine.rules.mining.parcels import PARCELS, Photos, pack, unpack
+from storymine.rules.mining.routes import Routes
+from storymine.rules.mining.tally import WORD_COUNTS, Bounds
+
+# Below the first, a task costs more to start than to run. The last bounds a Python worker's memory.
+_FEWEST_TASK_PHOTOS, _AMPLE_TASK_PHOTOS, _MOST_TASK_PHOTOS = 10_000, 100_000, 1_000_000
+_LARGEST_TASK_SHARE = 1 / 8
+_TASKS_PER_PARTITION = 8
+_SENT = PARCELS.append(pa.field("task", pa.int32()))
+
+
+def mine(
+    image_transactions: DataFrame,
+    text_transactions: DataFrame,
+    settings: Rules,
+    near_misses: bool,
+    task_photos: int | None = None,
+) -> DataFrame:
+    """The rules of the training split and, with `near_misses`, those that could hold without one album.
+
+    A channel with more than `task_photos` photos is split across tasks; by default that suits the data's
+    size. The training transactions stay cached, because the result is lazy.
+    """
+    spark = image_transactions.sparkSession
+    training = TrainingTransactions(image_transactions, text_transactions, settings.min_count)
+    if not training.channels or not training.words:
+        return spark.createDataFrame([], spark_schema(RULES))
+    cores = spark.sparkContext.defaultParallelism
+    task_photos = task_photos or photos_per_task(training.photos, sum(training.channels.values()), cores)
+    routes = Routes(training.channels, training.words, task_photos)
+    if may_explode(training.lengths, settings):
+        refuse_explosion(training.sample(routes), settings)
+
+    itemsets = _frequent_itemsets(training, settings, cores) if settings.engine == "fpgrowth" else None
+    counts = []
+    for tasks, shard in ((routes.whole, False), (routes.shards, True)):
+        if tasks:
+            found = _count(training.parcels, itemsets, routes, tasks, Bounds.of(settings, near_misses, shard))
+            counts.append(_sum_shards(found, settings) if shard else found.drop("largest_album"))
+    confidence = F.col("count") / F.col("antecedent_count")
+    return (
+        reduce(DataFrame.unionByName, counts).withColumn("confidence", confidence).select(*RULES.schema.names)
+    )
+
+
+def photos_per_task(photos: int, occurrences: int, cores: int) -> int:
+    """`occurrences` counts each photo once for each of its frequent channels."""
+    most = min(max(ceil(photos * _LARGEST_TASK_SHARE), _AMPLE_TASK_PHOTOS), _MOST_TASK_PHOTOS)
+    return min(max(ceil(occurrences / cores), _FEWEST_TASK_PHOTOS), most)
+
+
+def _frequent_itemsets(training: TrainingTransactions, settings: Rules, cores: int) -> DataFrame:
+    # FPGrowth rounds minSupport × photos up, so half a photo less absorbs the division's error.
+    growth = FPGrowth(
+        itemsCol="channels",
+        minSupport=(settings.min_count - 0.5) / training.photos,
+        numPartitions=max(cores, ceil(training.photos / _FEWEST_TASK_PHOTOS)),
+    )
+    itemsets = growth.fit(training.channel_lists().persist()).freqItemsets.select(
+        F.col("items").alias("antecedent")
+    )
+    return itemsets.where(F.size("antecedent") <= settings.max_length) if settings.max_length else itemsets
+
+
+def _count(
+    parcels: DataFrame, itemsets: DataFrame | None, routes: Routes, tasks: range, bounds: Bounds
+) -> DataFrame:
+    """Rows of `WORD_COUNTS` from some tasks. Without `itemsets`, each task finds its own."""
+
+    def send_photos(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+        for transactions in unpack(batches):
+            sent = {task: pack(rows) for task, rows in routes.send_transactions(transactions, tasks)}
+            yield pa.record_batch([list(sent.values()), list(sent)], _SENT)
+
+    def send_itemsets(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+        return (routes.send_itemsets(batch, tasks) for batch in batches)
+
+    def received(sent: pa.Table) -> Photos:
+        rows = pa.Table.from_batches(unpack(sent.to_batches()))
+        return Photos.of(rows.sort_by("album") if bounds.near_misses else rows)
+
+    def find(key: tuple[pa.Scalar, ...], sent: pa.Table) -> pa.Table:
+        return enumerate_rules(received(sent), routes.owned(key[0].as_py()), routes, bounds)
+
+    def count(sent: pa.Table, own: pa.Table) -> pa.Table:
+        if not len(sent):  # a shard may get none of a few large albums
+            return WORD_COUNTS.empty_table()
+        return count_words(received(sent), own["antecedent"], routes, bounds)
+
+    # Hashing a few task numbers would pile some on one partition and leave others empty. Several tasks share
+    # a partition, as Python gets them one at a time, and each partition costs its worker a start.
+    cores = parcels.sparkSession.sparkContext.defaultParallelism
+    partitions = min(len(tasks), cores * ceil(len(tasks) / cores / _TASKS_PER_PARTITION))
+    photos = parcels.mapInArrow(send_photos, from_arrow_schema(_SENT)).repartitionById(partitions, "task")
+    if itemsets is None:
+        return photos.groupBy("task").applyInArrow(find, from_arrow_schema(WORD_COUNTS))
+    routed = itemsets.mapInArrow(send_itemsets, "antecedent array<int>, task int").repartitionById(
+        partitions, "task"
+    )
+    return (
+        photos.groupBy("task")
+        .cogroup(routed.groupBy("task"))
+        .applyInArrow(count, from_arrow_schema(WORD_COUNTS))
+    )
+
+
+def _sum_shards(counts: DataFrame, settings: Rules) -> DataFrame:
+    """Add up the shards' counts, and only then apply the thresholds."""
+    antecedent = Window.partitionBy("antecedent")
+    photos = F.sum(F.when(F.col("word").isNull(), F.col("antecedent_count"))).over(antecedent)
+    support = F.greatest(photos - F.max("largest_album").over(antecedent), F.lit(1))
+    return (
+        counts.groupBy("antecedent", "word")
+        .agg(
+            *(F.sum(name).alias(name) for name in ("count", "antecedent_count")),
+            F.max("largest_album").alias("largest_album"),
+        )
+        .select("antecedent", "word", "count", photos.alias("antecedent_count"), support.alias("support"))
+        .where(F.col("count") >= settings.min_count)
+        .where(F.col("count") / F.col("support") >= settings.min_confidence)
+        .drop("support")
+    )

@@ -1,0 +1,29 @@
+"""Adding up arrays over the rows of a DataFrame."""
+
+from collections.abc import Callable, Iterable, Iterator
+
+import pyarrow as pa
+from pyspark import StorageLevel
+from pyspark.sql import DataFrame
+from safetensors.numpy import load, save
+
+from storymine.errors import InputError
+from storymine.store.arrays.sums import Sums, require_narrow, total
+
+
+def summed(rows: DataFrame, measure: Callable[[pa.RecordBatch], Sums]) -> Sums:
+    """The total of `measure` over all batches. The driver takes the partitions' totals one at a time."""
+
+    def add(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+        yield pa.record_batch([[save(total(map(measure, filter(len, batches))))]], ["sums"])
+
+    parts = rows.mapInArrow(add, "sums binary").persist(StorageLevel.DISK_ONLY)
+    parts.count()  # all at once, where the iterator would compute one after another
+    return total(load(bytes(row.sums)) for row in parts.toLocalIterator())
+
+
+def require_vectors(photos: DataFrame) -> None:
+    """Refuse a fit to training photos that are none, or too wide."""
+    if (first := photos.select("vector").first()) is None:
+        raise InputError("No photo of the train split has both a vector and text. See `storymine status`.")
+    require_narrow(len(first.vector))

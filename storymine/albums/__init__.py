@@ -1,0 +1,1 @@
+"""From a folder to an album's photos, in order."""

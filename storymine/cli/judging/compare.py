@@ -1,0 +1,123 @@
+"""`storymine compare`."""
+
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from storymine.cli.judging import measures as judging
+from storymine.cli.options import DEFAULT_WORKSPACE, JsonOption, WorkspaceOption
+from storymine.cli.output import print_json, print_report
+from storymine.errors import InputError
+
+if TYPE_CHECKING:
+    from storymine.evaluation.comparison import Comparison
+
+
+def compare(
+    models: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="[MODEL]...",
+            help=f"{judging.SYSTEM_HELP} NAME=MODEL names it, and those of one name are its seeds. "
+            "The first is what the others are tested against. Default: every registered version.",
+        ),
+    ] = None,
+    references: judging.ReferencesOption = None,
+    dataset: judging.ReferenceDatasetOption = None,
+    split: judging.SplitOption = "test",
+    level: judging.LevelOption = None,
+    drop_punctuation: judging.PunctuationOption = None,
+    common: judging.CommonOption = False,
+    human: Annotated[
+        bool, typer.Option("--human", help="Score a human story too, and take it from everyone's references.")
+    ] = False,
+    metric: Annotated[
+        judging.Metric | None, typer.Option(help="The metric to rank by. Default: meteor, else cider.")
+    ] = None,
+    meteor: judging.MeteorOption = True,
+    samples: Annotated[int, typer.Option(min=100, max=100_000, help="Bootstrap samples.")] = 1000,
+    diversity: judging.DiversityOption = False,
+    training: judging.TrainingOption = None,
+    relevance: judging.RelevanceOption = False,
+    captions: judging.CaptionsOption = None,
+    glove: judging.GloveOption = None,
+    output: judging.OutputOption = None,
+    as_json: JsonOption = False,
+    workspace: WorkspaceOption = DEFAULT_WORKSPACE,
+) -> None:
+    """Rank models and outside files in one table, with 95% intervals and paired tests."""
+    from rich.console import Console
+
+    from storymine.evaluation import comparison as comparing
+    from storymine.comparing.reporting import publish
+    from storymine.comparing.systems import Choices, line_up_systems
+    from storymine.reports.comparison import intervals_plot, scores_table, stories_table
+    from storymine.reports.document import Document
+    from storymine.store.workspace import Workspace
+
+    metrics, decides = judging.chosen_metrics(meteor), metric or ("meteor" if meteor else "cider")
+    if decides not in metrics:
+        raise InputError("--metric meteor cannot go with --no-meteor.")
+    place = Workspace(workspace)
+    choices = Choices(references, dataset, split, level, drop_punctuation, common, captions, training)
+    with Console(stderr=True).status("Scoring"):
+        lineup = line_up_systems(place, models or (), choices)
+        lineup = lineup.with_second_references() if human else lineup
+        wanted = diversity or bool(training), relevance or bool(captions or glove)
+        parts, figures = judging.text_measures(lineup, *wanted, glove)
+        comparison = comparing.compare(lineup, metrics, human, samples)
+        lineup, order, first = comparison.lineup, comparison.ranked(decides), next(iter(lineup.systems))
+        table = scores_table(comparison, dict.fromkeys(order, first), decides)
+        document = Document(
+            "Comparison",
+            [lineup.describe(), *lineup.notes],
+            [table, intervals_plot(comparison, order), *parts],
+            stories_table(lineup, order),
+        )
+        figures = comparison_figures(comparison, decides) | figures
+        parameters = {
+            "systems": "; ".join(order),
+            "references": lineup.references.origin,
+            "level": lineup.level,
+        }
+        published = publish(place, "compare", document, parameters, output, figures=figures)
+    if as_json:
+        print_json(figures | {"report": str(published.folder), "run_id": published.run_id})
+    else:
+        print_report(document, published.folder)
+
+
+def comparison_figures(comparison: "Comparison", decides: str, floor: str | None = None) -> dict[str, Any]:
+    """A comparison as JSON, with a test for every pair of systems."""
+    from itertools import combinations
+    from statistics import mean
+
+    lineup, overall = comparison.lineup, comparison.comprehensive(floor)
+    return {
+        "level": lineup.level,
+        "punctuation": lineup.punctuation,
+        "scored": len(lineup.items),
+        "dropped": lineup.dropped,
+        "ranked_by": decides,
+        "systems": [
+            {
+                "name": name,
+                "scores": {metric: asdict(score) for metric, score in comparison.scores[name].items()},
+                "comprehensive": mean(overall.seeds(comparison.scores[name])),
+            }
+            for name in comparison.ranked(decides)
+        ],
+        "bounds": overall.bounds,
+        "tests": [
+            {
+                "system": name,
+                "against": other,
+                "differences": {
+                    key: asdict(test) for key, test in comparison.differences(name, other).items()
+                },
+            }
+            for other, name in combinations(comparison.scores, 2)
+        ],
+        "notes": lineup.notes,
+    }

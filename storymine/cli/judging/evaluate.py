@@ -1,0 +1,100 @@
+"""`storymine evaluate`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from storymine.cli.judging import measures as judging
+from storymine.cli.options import DEFAULT_WORKSPACE, JsonOption, WorkspaceOption
+from storymine.cli.output import print_document, print_json
+from storymine.errors import InputError
+
+
+def evaluate(
+    predictions: Annotated[
+        str,
+        typer.Argument(
+            metavar="PREDICTIONS",
+            help="JSON of id to story, AREL's tab-separated file, the VIST challenge format, COCO results, "
+            "or a model's version, alias or run.",
+        ),
+    ],
+    references: judging.ReferencesOption = None,
+    columns: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--column",
+            metavar="ROLE=NAME",
+            help="The predictions' column for the role id or text. Repeatable.",
+        ),
+    ] = None,
+    dataset: judging.ReferenceDatasetOption = None,
+    split: judging.SplitOption = "test",
+    level: judging.LevelOption = None,
+    drop_punctuation: judging.PunctuationOption = None,
+    meteor: judging.MeteorOption = True,
+    diversity: judging.DiversityOption = False,
+    training: judging.TrainingOption = None,
+    relevance: judging.RelevanceOption = False,
+    captions: judging.CaptionsOption = None,
+    glove: judging.GloveOption = None,
+    challenge: Annotated[
+        Path | None, typer.Option(dir_okay=False, help="Also write the stories in the VIST challenge format.")
+    ] = None,
+    output: Annotated[
+        Path | None,
+        typer.Option(file_okay=False, help="Also write the report, with its plots, to this folder."),
+    ] = None,
+    as_json: JsonOption = False,
+    workspace: WorkspaceOption = DEFAULT_WORKSPACE,
+) -> None:
+    """Score one system's stories with BLEU, METEOR, ROUGE-L and CIDEr-D."""
+    from rich.console import Console
+
+    from storymine.evaluation import METRIC_NAMES, Scorer
+    from storymine.evaluation.challenge import write_challenge
+    from storymine.comparing.systems import Choices, single_system
+    from storymine.readers.tables.columns import parse_columns
+    from storymine.reports.document import Cell, Document, Table
+    from storymine.reports.files import write_report
+    from storymine.store.workspace import Workspace
+
+    if (
+        challenge
+        and challenge.exists()
+        and challenge.resolve() in (Path(predictions).resolve(), references and references.resolve())
+    ):
+        raise InputError(f"--challenge would overwrite {challenge}, which is an input. Name another file.")
+    chosen = parse_columns(columns or ())
+    choices = Choices(references, dataset, split, level, drop_punctuation, False, captions, training, chosen)
+    with Console(stderr=True).status("Scoring"), Scorer() as scorer:
+        lineup, pairing = single_system(Workspace(workspace), predictions, choices)
+        notes = [*lineup.notes, *([write_challenge(pairing, challenge)] if challenge else [])]
+        wanted = diversity or bool(training), relevance or bool(captions or glove)
+        parts, figures = judging.text_measures(lineup, *wanted, glove)
+        ((name, (stories,)),) = lineup.systems.items()
+        scores = scorer.score(*lineup.as_scored(stories, reduced=False), judging.chosen_metrics(meteor))
+    counts = ", ".join(f"{count:,} {kind}" for kind, count in pairing.counts.items())
+    row: list[str | Cell] = [name, *(Cell.of(value, ".4f") for value in scores.values())]
+    table = Table("scores", "Scores", ["System", *map(METRIC_NAMES.__getitem__, scores)], [row])
+    document = Document(
+        f"Scores of {name}", [lineup.describe(), f"Stories: {counts}.", *notes], [table, *parts]
+    )
+    if output:
+        write_report(document, output)
+    if not as_json:
+        print_document(document)
+        return
+    sides = {"predictions": pairing.normalised, "references": lineup.references.normalised}
+    print_json(
+        {
+            **scores,
+            "level": lineup.level,
+            "punctuation": lineup.punctuation,
+            "normalised": [side for side, normalised in sides.items() if normalised],
+            "counts": pairing.counts,
+            "notes": notes,
+            **figures,
+        }
+    )

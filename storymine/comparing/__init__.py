@@ -1,0 +1,1 @@
+"""Comparing trained models and other systems, promoting one, and rating their stories."""

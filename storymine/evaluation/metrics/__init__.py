@@ -1,0 +1,1 @@
+"""One measure of stories in each file."""

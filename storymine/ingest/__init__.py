@@ -1,0 +1,1 @@
+"""Ingest: from the readers' records to the source tables."""

@@ -1,0 +1,65 @@
+"""Data sets that hold copies of the same photos are split as one, so that none leaks into another."""
+
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+from storymine.conf.settings import Split
+from storymine.schemas import PHOTOS, STORIES
+from storymine.ingest.parts import SourceParts
+from storymine.ingest.splits import SplitPhoto, split_photos, with_splits
+from storymine.readers.corpus import Story
+from storymine.store.tables import Part, Tables
+from storymine.store.workspace import Workspace
+
+DRAWN = "split_drawn"
+"""The key, among the settings of a commit of `stories`, that says whether ingest drew all of its splits."""
+
+
+class _Neighbour(NamedTuple):
+    parts: SourceParts
+    stories: list[Story]
+    """Without their splits, if those were drawn."""
+    photos: list[SplitPhoto]
+
+
+def split_with_neighbours(
+    workspace: Workspace, dataset: str, stories: list[Story], hashes: Mapping[str, str], shares: Split
+) -> list[Story]:
+    """The stories with their splits. Other data sets' drawn splits are moved where they must agree.
+
+    `hashes` has the content hash of each photo that has a file.
+    """
+    neighbours = list(_neighbours(workspace, dataset, set(hashes.values()), shares))
+    photos = split_photos(stories, dataset, hashes) + [photo for each in neighbours for photo in each.photos]
+    for parts, theirs, _ in neighbours:
+        if parts.settings.get(DRAWN):
+            parts.write(STORIES, with_splits(theirs, shares, photos, parts.dataset))
+    return with_splits(stories, shares, photos, dataset)
+
+
+def _neighbours(workspace: Workspace, dataset: str, reached: set[str], shares: Split) -> Iterator[_Neighbour]:
+    """Each data set that a chain of shared files links to these hashes, unless other settings drew it."""
+    tables = workspace.tables
+    others = {
+        name: _hashes(tables, name) for name in workspace.state().datasets if reached and name != dataset
+    }
+    while name := next(
+        (name for name, each in others.items() if not reached.isdisjoint(each.values())), None
+    ):
+        hashes, record = others.pop(name), tables.record(Part(STORIES, name))
+        if record is None or (record.settings.get(DRAWN) and record.settings["split"] != shares.model_dump()):
+            continue
+        stories = [Story(**row) for row in tables.read(Part(STORIES, name), Story._fields).to_pylist()]
+        if record.settings.get(DRAWN):
+            stories = [story._replace(split="") for story in stories]
+        reached.update(hashes.values())
+        yield _Neighbour(
+            SourceParts(tables, name, record.settings), stories, split_photos(stories, name, hashes)
+        )
+
+
+def _hashes(tables: Tables, dataset: str) -> dict[str, str]:
+    if tables.damage(Part(PHOTOS, dataset)):
+        return {}  # the splits are made to agree when that data set is read again
+    columns = tables.read(Part(PHOTOS, dataset), ["photo_id", "content_hash"]).to_pydict()
+    return dict(zip(*columns.values(), strict=True))

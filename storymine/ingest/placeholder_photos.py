@@ -1,0 +1,56 @@
+"""Finding the "picture removed" image that a site serves in place of each photo that it has lost."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from statistics import median_low
+
+from PIL import Image
+
+from storymine.ingest.photos import Photo
+from storymine.readers.corpus import Reject, Story
+from storymine.vision.photos import UnreadablePhoto, open_photo, open_uri
+
+_FEWEST_NAMES, _FEWEST_ALBUMS = 5, 3
+# Some data sets keep several copies of every photo, so the count is also held against the usual one.
+_TIMES_USUAL = 3
+# No real photo is in this many albums.
+_TOO_MANY_ALBUMS = 20
+_SIDE = 128
+_BLANK_SHARE = 0.75
+
+
+def placeholder_photos(photos: Mapping[str, Photo], stories: Iterable[Story] = ()) -> dict[str, Reject]:
+    """A reject for each name of a file that has unusually many, and that does not pass for a shared photo.
+
+    It does not if it is mostly of one colour, if a story has it under two names, or if very many albums have
+    it. Without `stories`, only the first can be known.
+    """
+    copies = defaultdict(list)
+    for photo in photos.values():
+        copies[photo.content_hash].append(photo)
+    albums, repeated = defaultdict(set), set()
+    for story in stories:
+        hashes = [photos[key].content_hash for key in set(story.photo_ids) if key in photos]
+        repeated |= {each for each in hashes if hashes.count(each) > 1}
+        for each in hashes:
+            albums[each].add(story.album_id)
+
+    fewest = max(_FEWEST_NAMES, _TIMES_USUAL * median_low(map(len, copies.values()))) if copies else 0
+    rejects = {}
+    for digest, named in copies.items():
+        spread = len(albums[digest]) >= (_FEWEST_ALBUMS if digest in repeated else _TOO_MANY_ALBUMS)
+        if len(named) >= fewest and (spread or _is_blank(named[0])):
+            detail = f"{len(named):,} photos are one image, such as a site serves for a removed picture"
+            rejects |= {each.photo_id: Reject(each.photo_id, "placeholder_photo", detail) for each in named}
+    return dict(sorted(rejects.items()))
+
+
+def _is_blank(photo: Photo) -> bool:
+    try:
+        with open_uri(photo.uri) as file:
+            small = open_photo(file, _SIDE).resize((_SIDE, _SIDE), Image.Resampling.NEAREST)
+    except UnreadablePhoto:  # it has changed since it was checked, which the next stage reports
+        return False
+    counts = small.convert("L").histogram()
+    # JPEG spreads a flat colour over neighbouring levels.
+    return max(sum(counts[level : level + 5]) for level in range(256)) >= _BLANK_SHARE * _SIDE**2

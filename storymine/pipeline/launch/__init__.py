@@ -1,0 +1,1 @@
+"""Starting Spark and DeepSpeed as processes, and following what they report."""

@@ -1,0 +1,69 @@
+"""What a launched job or trainer tells the command that launched it: JSON lines in a file.
+
+Their own output is too noisy to carry progress, and goes to a log.
+"""
+
+import fcntl
+import os
+import sys
+import threading
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Literal
+
+from pydantic import BaseModel
+
+from storymine.conf import SettingsError
+from storymine.errors import InputError
+
+EVENTS_VARIABLE = "STORYMINE_EVENTS"
+LISTENER_VARIABLE = "STORYMINE_LISTENER"
+"""Names a file that the launching command keeps locked for as long as it lives."""
+LAUNCH_FILE = "launch.json"
+"""Lies beside that file, with the variables for ranks on other machines. They may be secrets."""
+
+
+class Event(BaseModel):
+    kind: Literal["progress", "command", "note", "done", "skipped", "refused", "crashed"]
+    stage: str = ""
+    text: str = ""
+    completed: int = 0
+    total: int | None = None
+
+
+def emit(event: Event) -> None:
+    if path := os.environ.get(EVENTS_VARIABLE):
+        with Path(path).open("a", encoding="utf-8") as file:
+            fcntl.flock(file, fcntl.LOCK_EX)  # appending is not atomic on a network file system
+            file.write(event.model_dump_json() + "\n")
+    if event.kind != "progress":
+        print(
+            " ".join(filter(None, [event.stage, event.kind + ":", event.text])), file=sys.stderr, flush=True
+        )
+
+
+@contextmanager
+def reporting_faults() -> Iterator[None]:
+    """Wrap a launched script: a fault in the input exits 2, and any other is passed up with its cause."""
+    if listener := os.environ.get(LISTENER_VARIABLE):
+        threading.Thread(target=_exit_after, args=(Path(listener),), daemon=True).start()
+    try:
+        yield
+    except (InputError, SettingsError) as error:
+        emit(Event(kind="refused", text=str(error)))
+        sys.exit(2)
+    except Exception as error:
+        emit(Event(kind="crashed", text="".join(traceback.format_exception_only(error)).strip()))
+        raise
+
+
+def _exit_after(lock: Path) -> None:
+    """End this script with the launching command, which may be killed or be on another machine."""
+    with suppress(OSError), lock.open("rb") as file:
+        fcntl.flock(file, fcntl.LOCK_SH)
+    with suppress(OSError):
+        lock.with_name(LAUNCH_FILE).unlink(missing_ok=True)  # a killed command cannot remove it
+        print(f"Ending, since the launching command no longer locks {lock}.", file=sys.stderr, flush=True)
+    os._exit(1)

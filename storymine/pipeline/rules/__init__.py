@@ -1,0 +1,1 @@
+"""A workspace's rules: choosing a rule set, importing one, showing examples and sweeping thresholds."""

@@ -1,0 +1,42 @@
+"""A rule file that fills the `rules` table in place of mining."""
+
+import hashlib
+from functools import lru_cache
+from pathlib import Path
+
+from storymine.schemas import RULES
+from storymine.errors import InputError
+from storymine.readers.rule_files import read_rule_file
+from storymine.reports.rule_files import write_rule_file
+from storymine.rules.rule_set import RuleSet
+from storymine.store.lineage import Record
+from storymine.store.tables import Part
+from storymine.store.workspace import Workspace
+
+
+class RuleFile:
+    """The file as it was when this was made."""
+
+    def __init__(self, path: str) -> None:
+        self.path = Path(path)
+        try:
+            with self.path.open("rb") as file:
+                self.digest = hashlib.file_digest(file, "sha256").hexdigest()
+        except OSError as error:
+            raise InputError(f"Cannot read rules.file, {path}: {error.strerror}.") from None
+        self.rule_set = _read(self.path, self.digest)
+
+    def store(self, workspace: Workspace, part: Part, record: Record) -> None:
+        write_rule_file(self.rule_set, kept_copy(workspace, part))
+        workspace.tables.write(part, self.rule_set.rules.select(RULES.schema.names), record)
+
+
+def kept_copy(workspace: Workspace, rules: Part) -> Path:
+    """Holds what the table has no columns for: the sources, and the meaning of the channels."""
+    return workspace.folder / "rule_sets" / f"{rules.key}.parquet"
+
+
+# A study makes a plan for each of its trainings.
+@lru_cache(maxsize=2)
+def _read(path: Path, digest: str) -> RuleSet:
+    return read_rule_file(path)

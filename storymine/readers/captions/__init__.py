@@ -1,0 +1,1 @@
+"""The layouts of caption data sets."""

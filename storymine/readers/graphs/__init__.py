@@ -1,0 +1,1 @@
+"""Scene graphs that other tools have predicted."""

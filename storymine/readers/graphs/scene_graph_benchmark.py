@@ -1,0 +1,74 @@
+"""What Scene-Graph-Benchmark writes for custom photos (Tang et al., 2020)."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel
+
+from storymine.errors import InputError
+from storymine.readers.documents import as_labels, as_shape, as_text, read_json
+from storymine.readers.names import file_beside
+from storymine.readers.graphs.predicted import Prediction, checked, numbers
+
+# INPUT.MIN_SIZE_TEST and INPUT.MAX_SIZE_TEST of its released configuration. The output does not record them.
+_SHORT_SIDE, _LONG_SIDE = 600, 1000
+# In the order of `Prediction`, each with the width of its rows.
+_FIELDS = {
+    "bbox": 4,
+    "bbox_labels": None,
+    "bbox_scores": None,
+    "rel_pairs": 2,
+    "rel_labels": None,
+    "rel_scores": None,
+}
+
+
+class _DataInfo(BaseModel):
+    idx_to_files: list[str]
+    ind_to_classes: list[str]
+    ind_to_predicates: list[str]
+
+
+class SceneGraphBenchmark:
+    tool = "Scene-Graph-Benchmark"
+
+    def __init__(self, path: Path) -> None:
+        beside = file_beside(path, r"custom_data_info\.json")
+        if beside is None:
+            raise InputError(
+                f"{path} names no photos or labels. Put the custom_data_info.json that "
+                "Scene-Graph-Benchmark wrote with it beside it."
+            )
+        if beside == path:
+            raise InputError(f"{path} holds no graphs. Give custom_prediction.json, or the folder of both.")
+        info = as_shape(read_json(beside), _DataInfo, str(beside))
+        self.files = [path, beside]
+        self.names = [as_text(name, str(beside)) for name in info.idx_to_files]
+        self.labels = as_labels(info.ind_to_classes, str(beside))
+        self.predicates = as_labels(info.ind_to_predicates, str(beside))
+        for names in (self.labels, self.predicates):
+            names.pop(0, None)  # the background
+
+    def frame(self, width: int, height: int) -> tuple[float, float]:
+        short, long = sorted((width, height))
+        side = max(1, min(_SHORT_SIDE, round(_LONG_SIDE * short / long)))
+        return side * width // short, side * height // short
+
+    def read(self) -> Iterator[tuple[str, Prediction | str]]:
+        path, info = self.files
+        # `rel_all_scores` is most of the file. One index too many is kept, to tell a list that is too short.
+        surplus = str(len(self.names))
+        entries = read_json(path, frozenset([*_FIELDS, *map(str, range(len(self.names))), surplus]))
+        if not isinstance(entries, dict) or not any(
+            isinstance(each, dict) and "bbox" in each for each in entries.values()
+        ):
+            raise InputError(f"{path} is not Scene-Graph-Benchmark's predictions, which have `bbox`.")
+        if surplus in entries:
+            raise InputError(f"{path} has more graphs than {info} has photos. Use the two files of one run.")
+        for number, name in enumerate(self.names):
+            yield name, checked(_parse, entries.get(str(number)))
+
+
+def _parse(entry: Any) -> Prediction:
+    return Prediction(*(numbers(entry, key, width) for key, width in _FIELDS.items()))

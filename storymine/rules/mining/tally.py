@@ -1,0 +1,88 @@
+"""What both mining kernels share: counting the words of an antecedent's photos, and the rows they make."""
+
+from typing import NamedTuple
+
+import numba
+import numpy as np
+import pyarrow as pa
+
+from storymine.conf.settings import Rules
+from storymine.schemas import RULES
+from storymine.rules.mining.parcels import Photos
+from storymine.rules.mining.routes import Routes
+from storymine.store.arrays.ragged import Ragged
+
+# `largest_album` is the most photos with the antecedent that any one album has; 0 without near misses.
+WORD_COUNTS = pa.schema([*list(RULES.schema)[:-1], pa.field("largest_album", pa.int64())])
+_NO_WORD = -1
+
+
+class Bounds(NamedTuple):
+    min_count: int
+    min_confidence: float
+    max_length: int
+    near_misses: bool
+    """Also keep what could hold without one album. The photos must then be in order of album."""
+    shard: bool
+
+    @classmethod
+    def of(cls, settings: Rules, near_misses: bool, shard: bool) -> "Bounds":
+        """A shard cannot apply thresholds, so it keeps every count."""
+        thresholds = (1, 0.0) if shard else (settings.min_count, settings.min_confidence)
+        return cls(*thresholds, settings.max_length or 2**31, near_misses, shard)
+
+
+@numba.njit(cache=True, inline="always")
+def tally(
+    photos: Photos, members: np.ndarray, bounds: Bounds, itemset: int, scratch: np.ndarray, found: list[int]
+) -> int:
+    """Add (itemset, word, count, photos, largest album) to `found` for each word of the members that passes.
+
+    A shard adds a row without a word too, so that its photos count for words that only other shards have.
+    `scratch` is zeros [2, words + 1], and its first row is left so. Gives the count of the commonest word.
+    """
+    counts, seen = scratch[0], scratch[1]
+    distinct = run = largest_album = commonest = 0
+    for i in range(len(members)):
+        photo = members[i]
+        if bounds.near_misses:
+            run = run + 1 if i and photos.albums[photo] == photos.albums[members[i - 1]] else 1
+            largest_album = max(largest_album, run)
+        # Unsigned, or numba would test each index for a negative one.
+        for at in range(np.uint64(photos.words.offsets[photo]), np.uint64(photos.words.offsets[photo + 1])):
+            word = np.uint32(photos.words.values[at])
+            counts[word] += 1
+            seen[np.uint64(distinct)] = word
+            distinct += counts[word] == bounds.min_count
+    support = max(len(members) - largest_album, 1)
+    for i in range(distinct):
+        count = counts[seen[i]]
+        commonest = max(commonest, count)
+        # 3 / 5 rounds to the same float as 0.6, which a product with the threshold need not do.
+        if count / support >= bounds.min_confidence:
+            for value in (itemset, np.int64(seen[i]), np.int64(count), len(members), largest_album):
+                found.append(int(value))
+    if bounds.shard:
+        for value in (itemset, _NO_WORD, 0, len(members), largest_album):
+            found.append(value)
+    if 8 * len(members) > len(counts) // 16:
+        counts[:] = 0
+    else:
+        for photo in members:
+            for at in range(
+                np.uint64(photos.words.offsets[photo]), np.uint64(photos.words.offsets[photo + 1])
+            ):
+                counts[np.uint32(photos.words.values[at])] = 0
+    return commonest
+
+
+def scratch_for(routes: Routes) -> np.ndarray:
+    return np.zeros((2, len(routes.words) + 1), np.int32)
+
+
+def word_counts(found: np.ndarray, itemsets: Ragged, routes: Routes) -> pa.Table:
+    """Rows of `WORD_COUNTS` from what `tally` found for some itemsets of ranks."""
+    itemset, word, *counts = found.reshape(-1, 5).T
+    antecedents = Ragged(itemsets.offsets, routes.channels[itemsets.values]).ascending().to_arrow()
+    words = routes.words.take(pa.array(word, mask=word == _NO_WORD))
+    return pa.table([antecedents.take(itemset), words, *counts], schema=WORD_COUNTS)

@@ -1,0 +1,1 @@
+"""Conversions between Arrow's columns and NumPy's arrays."""

@@ -1,0 +1,1 @@
+"""The files beneath a Delta table: listing them, checking them and dropping old versions."""

@@ -1,0 +1,116 @@
+"""Whether the files of one Delta table are whole, and deleting those that stand in the way of a repair."""
+
+import json
+import math
+import re
+from collections import Counter
+from pathlib import Path, PurePosixPath
+from typing import Any
+from urllib.parse import unquote
+
+import pyarrow as pa
+from deltalake import DeltaTable
+from deltalake.exceptions import DeltaError
+
+from storymine.errors import DamageError, outside_fault
+from storymine.store.delta.files import DeltaFiles
+from storymine.store.paths import require_table_root
+
+_COMMIT = re.compile(r"/(\d{20})\.json$")
+_AFTER_COMMIT = re.compile(r"/\.?(\d{20})\.(crc|json\.crc|checkpoint[\d.]*parquet)$")
+_BROKEN_LOG = "No table metadata|is missing or unavailable|Invalid Checkpoint|Json error|Parquet error"
+
+
+class TableFiles:
+    def __init__(self, root: str, path: str) -> None:
+        self._root, self._path, self.uri = root, path, f"{root}/{path}"
+        self._files = DeltaFiles(root)
+
+    def damaged(self, fault: str) -> DamageError:
+        return DamageError(
+            f"The table {self.uri} is damaged: {fault}.",
+            "The next `storymine run` that needs the table makes it again. If none does, delete its folder.",
+        )
+
+    def open(self, version: int | None = None) -> DeltaTable | None:
+        """The table, or None if nothing was written yet. Raises `DamageError` unless its log is whole."""
+        if "://" not in self.uri and not Path(self.uri).is_dir():
+            return None
+        require_table_root(self._root)
+        self._check_log()
+        try:
+            return DeltaTable(self.uri, version=version) if DeltaTable.is_deltatable(self.uri) else None
+        except DeltaError as error:
+            if outside_fault(str(error)) or not re.search(_BROKEN_LOG, str(error)):
+                raise
+            raise self.damaged(f"its log cannot be read ({first_line(error)})") from None
+
+    def lost(self, table: DeltaTable, dataset: str) -> dict[str, dict[str, Any]]:
+        """The add actions, by path, of data files that are missing or cut short. "" means all data sets."""
+        listed = self._files.data(self._path)
+        actions = pa.table(table.get_add_actions(flatten=True))
+        columns = {"path", "size_bytes", "partition.dataset"}.intersection(actions.column_names)
+        lost = {}
+        for action in actions.select(list(columns)).to_pylist():
+            if not dataset or action.get("partition.dataset", dataset) == dataset:
+                path = f"{self._path}/{unquote(action['path'])}"
+                # The listing leaves out symbolic links, and files that other tools named.
+                if (listed.get(path) or self._files.size(path)) != action["size_bytes"]:
+                    lost[unquote(action["path"])] = action
+        return lost
+
+    def drop_cut_checksums(self) -> None:
+        """Spark refuses a sound file whose Hadoop checksum file, with 4 bytes for each 512, is cut short."""
+        sizes = self._files.data(self._path) | self._files.log(self._path)
+        expected = {
+            str(PurePosixPath(path).with_name(f".{PurePosixPath(path).name}.crc")): 8
+            + 4 * math.ceil(size / 512)
+            for path, size in sizes.items()
+        }
+        self._files.delete(path for path, size in sizes.items() if size < expected.get(path, 0))
+
+    def drop_checkpoints(self) -> None:
+        """They only repeat what the commits say."""
+        self._files.delete(path for path in self._files.log(self._path) if "checkpoint" in Path(path).name)
+
+    def drop_log(self) -> None:
+        """The data files stay until `clean`: they may be all that is left of a source that is gone."""
+        self._files.delete(sorted(self._files.log(self._path)))
+
+    def _check_log(self) -> None:
+        """Find what deltalake would read without a word as a table with fewer rows."""
+        log = self._files.log(self._path)
+        commits = {int(found[1]): path for path in log if (found := _COMMIT.search(path))}
+        for path in commits.values():
+            if not _is_whole(self._files.read(path)):
+                raise self.damaged(f"the commit {PurePosixPath(path).name} of its log is cut short")
+        newest = max((int(found[1]) for path in log if (found := _AFTER_COMMIT.search(path))), default=-1)
+        if newest > max(commits, default=-1):
+            raise self.damaged(f"the commit {newest:020}.json of its log is missing")
+
+
+def first_line(error: BaseException) -> str:
+    """deltalake's messages end in a Rust backtrace."""
+    return str(error).partition("\n")[0].strip().rstrip(".")
+
+
+def _is_whole(commit: bytes) -> bool:
+    """Whether a commit has as many actions as its first line, the `commitInfo`, says that it wrote."""
+    try:
+        actions = [json.loads(line) for line in commit.splitlines()]
+    except ValueError:
+        return False
+    if not actions or actions[0].get("commitInfo", {}).get("operation") != "WRITE":
+        return bool(actions)
+    counts = Counter(kind for action in actions for kind in action)
+    statistics = [json.loads(each["add"].get("stats") or "{}") for each in actions if "add" in each]
+    held = {
+        # deltalake's names.
+        "num_added_files": counts["add"],
+        "num_removed_files": counts["remove"],
+        # Spark's. Its count of added files includes empty ones, which it leaves out of the log.
+        "numOutputRows": sum(each.get("numRecords", math.inf) for each in statistics),
+        "numRemovedFiles": counts["remove"],
+    }
+    metrics = actions[0]["commitInfo"].get("operationMetrics", {})
+    return all(count >= int(metrics.get(name, 0)) for name, count in held.items())
