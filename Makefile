@@ -58,7 +58,10 @@ bench: install
 	@$(BIN)/python benchmarks/features.py "$(FLICKR8K)/photos"
 	@$(BIN)/python benchmarks/storyteller.py
 
+# mypy cannot read setuptools' package-dir, so it is shown the folders linked as they are installed.
 lint: install
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/mypy
+	@rm -rf build/typed && mkdir -p build/typed/storymine
+	@cd build/typed/storymine && ln -s ../../../storymine/* $(addprefix ../../../,conf schemas spark_jobs trainer) .
+	cd build/typed && ../../$(BIN)/mypy --config-file ../../pyproject.toml --cache-dir ../../.mypy_cache storymine

@@ -11,7 +11,7 @@ import numpy as np
 from figures import require, timed
 from generated_workspace import plan_of, trainer_inputs
 
-from storymine.evaluation import Scorer
+from storymine.evaluation.scorer import Scorer
 from storymine.pipeline.plan import Plan
 from storymine.pipeline.stage import pin
 from storymine.trainer.checkpoints import Checkpoints, Progress

@@ -15,9 +15,9 @@ from PIL import Image
 from torchvision.transforms import v2
 
 from storymine.conf.settings import Features, Settings
+from storymine.rules.transactions import top_channels
 from storymine.spark_jobs.features import features
 from storymine.spark_jobs.runtime.session import start_spark
-from storymine.rules.transactions import top_channels
 from storymine.vision.backbone import Extractor
 from storymine.vision.photos import content_hash
 

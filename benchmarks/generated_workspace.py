@@ -13,10 +13,10 @@ import pyarrow.compute as pc
 from generated_stories import CONCEPT_WORDS, PHOTOS, STORIES, VOCABULARY, WIDTH, WORDS, sentence_lengths, zipf
 
 from storymine.conf.loading import load_settings
-from storymine.schemas import CONCEPT
 from storymine.pipeline.plan import Plan
-from storymine.store.lineage import Record
+from storymine.schemas import CONCEPT
 from storymine.store.arrays.matrices import from_matrix
+from storymine.store.lineage import Record
 from storymine.store.tables import Part
 from storymine.store.workspace import Dataset, Workspace
 

@@ -17,11 +17,11 @@ from pyspark.sql import DataFrame, SparkSession, Window
 from pyspark.sql import functions as F
 
 from storymine.conf.settings import Rules, Settings
+from storymine.errors import InputError
+from storymine.readers.transactions import read_transactions
 from storymine.schemas import RULES
 from storymine.spark_jobs.mine_rules import mine_rules
 from storymine.spark_jobs.runtime.session import start_spark
-from storymine.errors import InputError
-from storymine.readers.transactions import read_transactions
 
 Miner = Callable[[DataFrame, DataFrame, Rules], DataFrame]
 

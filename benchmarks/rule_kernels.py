@@ -14,8 +14,8 @@ from figures import require, row, timed
 
 from storymine.conf.settings import Rules
 from storymine.readers.transactions import read_transactions
-from storymine.rules.mining.enumeration import enumerate_rules
 from storymine.rules.index import RuleIndex
+from storymine.rules.mining.enumeration import enumerate_rules
 from storymine.rules.mining.parcels import Photos
 from storymine.rules.mining.routes import Routes
 from storymine.rules.mining.tally import Bounds

@@ -14,10 +14,11 @@ from pycocoevalcap.bleu.bleu import Bleu
 from pycocoevalcap.cider.cider import Cider
 from pycocoevalcap.rouge.rouge import Rouge
 
-from storymine.evaluation import METRICS, Scorer
+from storymine.comparing.systems import Choices, single_system
+from storymine.conf.metrics import METRICS
 from storymine.evaluation.bootstrap import Bootstrap
 from storymine.evaluation.comparison import SAMPLES
-from storymine.comparing.systems import Choices, single_system
+from storymine.evaluation.scorer import Scorer
 from storymine.store.workspace import Workspace
 
 T = TypeVar("T")

@@ -13,7 +13,7 @@ import numpy as np
 import psutil
 from generated_workspace import plan_of, trainer_inputs
 
-from storymine.evaluation import Scorer
+from storymine.evaluation.scorer import Scorer
 from storymine.pipeline.stage import pin
 from storymine.trainer.data.stories import Corpus
 from storymine.trainer.tasks.stories import StoryTask

@@ -16,6 +16,8 @@ from pydantic import (
     model_validator,
 )
 
+from storymine.conf.metrics import Criterion
+
 Share = Annotated[float, Field(ge=0, lt=1)]
 _Value = TypeVar("_Value")
 Grid = Annotated[tuple[_Value, ...], Field(min_length=1)]
@@ -220,7 +222,7 @@ class Training(Optimiser):
     """Epochs between rises."""
     sampling_max: Share = 0.25
     """Highest share of sampled words."""
-    select_by: Literal["meteor", "cider", "bleu_4", "rouge_l", "loss"] = "meteor"
+    select_by: Criterion = "meteor"
     """The validation figure that picks the best checkpoint. `loss` spares telling stories between epochs."""
     share: Annotated[float, Field(gt=0, le=1)] = 1.0
     """Share of the training albums that the storyteller learns from. Rules are still mined on all."""

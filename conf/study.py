@@ -3,12 +3,13 @@
 import json
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Self
 
 from pydantic import Field, NonNegativeInt, PositiveInt, StringConstraints, ValidationError, model_validator
 
 from storymine.conf import SettingsError
 from storymine.conf.loading import FOLDER, describe_faults, flatten, load_settings, read_yaml, shipped
+from storymine.conf.metrics import MetricName
 from storymine.conf.settings import Grid, Section, Settings
 
 Overrides = dict[str, Any]
@@ -47,7 +48,7 @@ class Study(Section):
     seeds: Grid[NonNegativeInt] = (0, 1, 2)
     variants: Annotated[dict[str, Overrides], Field(min_length=1)]
     """The first is what the others are tested against."""
-    metric: Literal["bleu_4", "meteor", "rouge_l", "cider"] = "meteor"
+    metric: MetricName = "meteor"
     sizes: tuple[Size, ...] = ()
     sweep: Sweep | None = None
     diversity: bool = False

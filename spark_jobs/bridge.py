@@ -5,12 +5,12 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from storymine.pipeline import stages
+from storymine.pipeline.pinned import PinnedTables
 from storymine.schemas import BRIDGE, FEATURES, TEXT_VECTORS
 from storymine.spark_jobs.runtime.descriptions import PHOTO
 from storymine.spark_jobs.runtime.job import Job, submit
 from storymine.spark_jobs.runtime.session import spark_schema
 from storymine.spark_jobs.runtime.summing import require_vectors, summed
-from storymine.pipeline.pinned import PinnedTables
 from storymine.store.arrays.matrices import to_matrix
 from storymine.store.arrays.sums import Sums, products
 from storymine.vision.bridge import Bridge, BridgeRecipe

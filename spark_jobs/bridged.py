@@ -6,8 +6,8 @@ import pyarrow as pa
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from storymine.pipeline import stages
 from storymine.conf.settings import Bridge as BridgeSettings
+from storymine.pipeline import stages
 from storymine.schemas import BRIDGE, BRIDGED, CONCEPTS, FEATURES, OBJECTS, TEXT_TRANSACTIONS, TEXT_VECTORS
 from storymine.spark_jobs.bridge import described
 from storymine.spark_jobs.runtime.descriptions import PHOTO

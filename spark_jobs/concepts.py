@@ -7,8 +7,11 @@ import pyarrow as pa
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from storymine.pipeline import stages
 from storymine.conf.settings import Rules
+from storymine.pipeline import stages
+from storymine.rules.albums import whole_albums
+from storymine.rules.index import RuleIndex
+from storymine.rules.stored import StoredRules
 from storymine.schemas import (
     CONCEPTS,
     FEATURES,
@@ -23,9 +26,6 @@ from storymine.spark_jobs.runtime.descriptions import PHOTO
 from storymine.spark_jobs.runtime.job import Job, submit
 from storymine.spark_jobs.runtime.session import spark_schema
 from storymine.spark_jobs.weighted_rules import training_folds
-from storymine.rules.albums import whole_albums
-from storymine.rules.index import RuleIndex
-from storymine.rules.stored import StoredRules
 from storymine.store.arrays.matrices import to_matrix
 
 

@@ -6,10 +6,10 @@ import pyarrow as pa
 from pyspark.sql import DataFrame
 
 from storymine.pipeline import stages
+from storymine.rules.transactions import top_channels
 from storymine.schemas import FEATURES, IMAGE_TRANSACTIONS
 from storymine.spark_jobs.runtime.job import Job, submit
 from storymine.spark_jobs.runtime.session import spark_schema
-from storymine.rules.transactions import top_channels
 from storymine.store.arrays.matrices import from_matrix, to_matrix
 
 

@@ -2,8 +2,8 @@
 
 from pyspark.sql import DataFrame
 
-from storymine.pipeline import stages
 from storymine.conf.settings import Rules
+from storymine.pipeline import stages
 from storymine.schemas import IMAGE_TRANSACTIONS, TEXT_TRANSACTIONS
 from storymine.spark_jobs.runtime.job import Job, submit
 from storymine.spark_jobs.runtime.mining import mine

@@ -7,11 +7,11 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from storymine.pipeline import stages
+from storymine.pipeline.relaters import load_relater
 from storymine.schemas import IMPORTED_GRAPHS, OBJECTS, SCENE_GRAPHS
 from storymine.spark_jobs.runtime.job import Job, submit
 from storymine.spark_jobs.runtime.per_photo import IDENTITY
 from storymine.spark_jobs.runtime.session import spark_schema
-from storymine.pipeline.relaters import load_relater
 from storymine.store.tables import Part
 from storymine.vision.objects import Recipe, relate_objects
 from storymine.vision.scene_graph import Relater

@@ -1,11 +1,10 @@
 """Run every stale Spark stage that a target needs, in one application. `storymine run` submits this."""
 
-from storymine.pipeline.targets import spark_stages
-from storymine.spark_jobs.runtime.job import run_stages
 from storymine.pipeline.launch.arguments import plan_from, script_parser
 from storymine.pipeline.launch.events import reporting_faults
 from storymine.pipeline.stage import stale_stages
-from storymine.pipeline.targets import TARGETS
+from storymine.pipeline.targets import TARGETS, spark_stages
+from storymine.spark_jobs.runtime.job import run_stages
 
 if __name__ == "__main__":
     parser = script_parser(__doc__)

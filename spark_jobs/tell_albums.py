@@ -11,15 +11,15 @@ from typing import Any
 import pyarrow as pa
 from pyspark.sql import DataFrame, SparkSession
 
+from storymine import InputError, Storyteller
 from storymine.conf.loading import load_settings
+from storymine.pipeline.launch.arguments import script_parser
+from storymine.pipeline.launch.events import reporting_faults
 from storymine.schemas import MAX_PHOTOS, SPLITS, TOLD_ALBUMS
 from storymine.spark_jobs.runtime.albums import dataset_albums, holds_files, table_albums
 from storymine.spark_jobs.runtime.gpu_tasks import map_with_network
 from storymine.spark_jobs.runtime.session import spark_schema, start_spark
 from storymine.spark_jobs.runtime.shipping import ShippedModel, ship, unpack
-from storymine import InputError, Storyteller
-from storymine.pipeline.launch.arguments import script_parser
-from storymine.pipeline.launch.events import reporting_faults
 from storymine.store.tables import Part, Tables
 from storymine.store.trained import storyteller_folder
 from storymine.store.workspace import Workspace

@@ -7,12 +7,12 @@ import pyarrow as pa
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
+from storymine.ingest.convention import has_bare_placeholders
 from storymine.pipeline import stages
 from storymine.schemas import CAPTIONS, STORIES, TEXT_TRANSACTIONS
 from storymine.spark_jobs.runtime.descriptions import PHOTO, captions_by_photo, sentences_by_photo
 from storymine.spark_jobs.runtime.job import Job, submit
 from storymine.spark_jobs.runtime.session import spark_schema
-from storymine.ingest.convention import has_bare_placeholders
 from storymine.store.downloads.resources import spacy_model
 from storymine.text.lemmas import content_lemmas
 

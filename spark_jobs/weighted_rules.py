@@ -8,13 +8,13 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from storymine.pipeline import stages
+from storymine.rules.weighing import firing_thresholds, rule_sums, weigh
+from storymine.rules.weighted import FOLDS
 from storymine.schemas import FEATURES, TEXT_TRANSACTIONS, WEIGHTED_RULES
 from storymine.spark_jobs.runtime.descriptions import PHOTO
 from storymine.spark_jobs.runtime.job import Job, submit
 from storymine.spark_jobs.runtime.session import spark_schema
 from storymine.spark_jobs.runtime.summing import require_vectors, summed
-from storymine.rules.weighing import firing_thresholds, rule_sums, weigh
-from storymine.rules.weighted import FOLDS
 from storymine.store.arrays.matrices import to_matrix
 from storymine.store.arrays.ragged import Ragged
 from storymine.store.arrays.sums import Sums, total

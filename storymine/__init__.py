@@ -5,8 +5,8 @@ The names in `__all__` are the whole public API. Every submodule is private.
 
 from typing import TYPE_CHECKING, Any
 
-from storymine.hardware.cores import share_cores
 from storymine.errors import InputError
+from storymine.hardware.cores import share_cores
 
 if TYPE_CHECKING:
     from storymine.telling.storyteller import Story, Storyteller

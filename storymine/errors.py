@@ -1,16 +1,19 @@
 """Faults that the command line reports as one message, without a traceback."""
 
+import errno
 import re
 
 LOST_SERVER = r"API request to \S+ failed"
-_KEPT = "Then run the same command again: finished work is kept."
-# Python, the JVM, Delta's Rust and SQLite share no class of exception, but pass the system's words on.
-_OUTSIDE = {
-    "No space left on device|Disk quota exceeded|or disk is full": "The disk is full. Free some space.",
-    "Read-only file system|Permission denied|readonly database": (
-        "A file cannot be opened or written. Give access to it, or name another --workspace."
-    ),
-    LOST_SERVER: "The MLflow server does not answer. Bring it back.",
+_FULL = "The disk is full. Free some space."
+_READ_ONLY = "The file system is read-only. Make it writable, or work in another folder."
+_DENIED = "This user may not open or write a file. Give access to the file that is named below."
+_BY_ERRNO = {errno.ENOSPC: _FULL, errno.EDQUOT: _FULL, errno.EROFS: _READ_ONLY, errno.EACCES: _DENIED}
+# The JVM, Delta's Rust and SQLite give no error number that Python can read, only the system's words.
+_BY_TEXT = {
+    "No space left on device|Disk quota exceeded|or disk is full": _FULL,
+    "Read-only file system": _READ_ONLY,
+    r"Permission denied(?! \(publickey|, please)|readonly database": _DENIED,
+    LOST_SERVER: "The MLflow server does not answer. Start it again.",
     "Generic (S3|GCS|MicrosoftAzure) error": "The tables' object store cannot be reached. Restore access.",
 }
 
@@ -34,9 +37,20 @@ class StageError(Exception):
     """A launched Spark job or trainer died. The message holds its error and the path of its log."""
 
 
-def outside_fault(text: str) -> str | None:
-    """A message, if an error's text shows that the machine or the tracking server is at fault."""
-    for signs, cause in _OUTSIDE.items():
-        if line := next((line for line in text.splitlines() if re.search(signs, line)), None):
-            return f"{cause} {_KEPT}\n{re.sub(r'//[^/ ]*@', '//', line.strip())[:400]}"
+class MachineError(InputError):
+    """The disk, a file's permissions or a server is at fault, and the command can be run again."""
+
+    def __str__(self) -> str:
+        cause, evidence = self.args
+        quoted = re.sub(r"//[^/ ]*@", "//", evidence.strip())[:400]  # a URI may hold a password
+        return f"{cause} Then run the same command again: finished work is kept.\n{quoted}"
+
+
+def machine_error(error: BaseException | str) -> MachineError | None:
+    """Explain an exception, or a launched job's output, if it shows that the machine is at fault."""
+    if isinstance(error, OSError) and error.errno:
+        return MachineError(_BY_ERRNO[error.errno], str(error)) if error.errno in _BY_ERRNO else None
+    for signs, cause in _BY_TEXT.items():
+        if line := next((line for line in str(error).splitlines() if re.search(signs, line)), None):
+            return MachineError(cause, line)
     return None

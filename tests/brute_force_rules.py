@@ -10,8 +10,8 @@ import pyarrow as pa
 from hypothesis import strategies as st
 
 from storymine.conf.settings import Rules
-from storymine.schemas import IMAGE_TRANSACTIONS, RULES, TEXT_TRANSACTIONS
 from storymine.rules.mining.routes import Routes
+from storymine.schemas import IMAGE_TRANSACTIONS, RULES, TEXT_TRANSACTIONS
 
 
 class Photo(NamedTuple):

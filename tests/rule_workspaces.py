@@ -5,15 +5,12 @@ import io
 import pyarrow as pa
 from PIL import Image
 
-from storymine.schemas import STORIES
-from storymine.pipeline import stages
-from storymine.pipeline.targets import remember
-from storymine.pipeline.targets import spark_stages
-from storymine.store.tables import Part
 from storymine.conf.loading import load_settings
-from storymine.schemas import PHOTOS, RULES
+from storymine.pipeline import stages
 from storymine.pipeline.plan import Plan
+from storymine.pipeline.targets import remember, spark_stages
 from storymine.rules.rule_set import Channels, RuleSet
+from storymine.schemas import PHOTOS, RULES, STORIES
 from storymine.store.lineage import Record
 from storymine.store.tables import Part
 from storymine.store.workspace import Dataset, Source, Workspace

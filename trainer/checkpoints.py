@@ -8,16 +8,15 @@ from zipfile import is_zipfile
 
 from deepspeed import DeepSpeedEngine
 from pydantic import BaseModel
-from safetensors.torch import load_file
 from torch import Tensor
 
 from storymine.errors import DamageError, InputError
-from storymine.store.weights import stored_weights, write_weights
 from storymine.store.files import read_versioned, write_atomically
 from storymine.store.model_files import has_whole_weights
+from storymine.store.weights import read_weights, stored_weights, write_weights
 from storymine.trainer.ranks import Ranks
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 class Progress(BaseModel):
@@ -29,8 +28,8 @@ class Progress(BaseModel):
     step: int = 0
     best_epoch: int = 0
     best_score: float | None = None
-    disappointments: int = 0
-    """Validations without a better score, since the best or the last halving of the rate."""
+    epochs_without_improvement: int = 0
+    """Counted since the best epoch, or since the learning rate was last halved."""
     layout: str = ""
     """The rank count and ZeRO stage: DeepSpeed can resume only with the same."""
     curves: list[tuple[str, int, float]] = []
@@ -84,6 +83,8 @@ class Checkpoints:
             return False
         if epochs is not None and progress.epoch >= epochs:
             return True  # nothing will resume
+        if progress.format_version < FORMAT_VERSION:
+            return False  # the optimiser's state follows the order that the parameters had then
         # torch saves ZIP archives, whose directory is at their end.
         files = [path.name for path in self.folder.glob(f"latest-{progress.epoch}/*.pt") if is_zipfile(path)]
         ranks, stage = map(int, re.findall(r"\d+", progress.layout))
@@ -113,7 +114,7 @@ class Checkpoints:
                 path.unlink()
 
     def best_weights(self, progress: Progress) -> dict[str, Tensor]:
-        return load_file(self._best(progress))
+        return read_weights(self._best(progress), old_names=progress.format_version < 2)
 
     def _best(self, progress: Progress) -> Path:
         return self.folder / f"best-{progress.best_epoch}.safetensors"

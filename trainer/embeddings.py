@@ -8,18 +8,18 @@ import pyarrow as pa
 import torch
 from safetensors.torch import save
 
-from storymine.pipeline import stages
-from storymine.pipeline.targets import stages_of
-from storymine.schemas import GRAPH_EMBEDDINGS
 from storymine.models.graphs.graph_encoder import GraphEncoder
 from storymine.models.graphs.stored_encoder import load_encoder
-from storymine.store.weights import stored_weights
+from storymine.pipeline import stages
+from storymine.pipeline.pinned import PinnedTables
 from storymine.pipeline.plan import Plan
+from storymine.pipeline.targets import stages_of
+from storymine.schemas import GRAPH_EMBEDDINGS
 from storymine.store.lineage import Snapshot, fingerprint
 from storymine.store.registry import model_folder
 from storymine.store.tables import Part
+from storymine.store.weights import stored_weights
 from storymine.vision.scene_graph import SceneGraph, pack
-from storymine.pipeline.pinned import PinnedTables
 
 
 def write_embeddings(plan: Plan, pinned: dict[Part, Snapshot], uri: str, device: torch.device) -> None:
@@ -33,7 +33,12 @@ def write_embeddings(plan: Plan, pinned: dict[Part, Snapshot], uri: str, device:
     for stage in stages_of(plan, stages.graph_embeddings):
         dataset = stage.output.dataset
         digest = fingerprint([weights, pinned[stages.scene_graphs(plan, dataset)].digest])
-        batches = _embedded(PinnedTables(plan, pinned).batches("scene_graphs", dataset), encoder, dataset=dataset, encoder_uri=uri)
+        batches = _embedded(
+            PinnedTables(plan, pinned).batches("scene_graphs", dataset),
+            encoder,
+            dataset=dataset,
+            encoder_uri=uri,
+        )
         record = stage.record(digest, list(pinned.values()))
         # Through a file, because deltalake cannot read one table while it writes another.
         with TemporaryFile(dir=plan.workspace.checkpoints) as file:

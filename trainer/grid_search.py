@@ -6,18 +6,18 @@ from tempfile import TemporaryDirectory
 
 import torch
 
+from storymine.evidence.graphs import describe_graphs
 from storymine.models.graphs.stored_encoder import save_encoder
+from storymine.pipeline.pinned import PinnedTables
 from storymine.pipeline.plan import Plan
 from storymine.pipeline.pretraining import GraphPhoto
 from storymine.pipeline.training import Training
 from storymine.store.registry import GRAPH_ENCODER, Run
 from storymine.trainer.checkpoints import Checkpoints
 from storymine.trainer.data.graphs import load_graphs
-from storymine.evidence.graphs import describe_graphs
-from storymine.pipeline.pinned import PinnedTables
-from storymine.trainer.tasks.labels import Candidate, LabelTask, grid
 from storymine.trainer.ranks import Ranks
 from storymine.trainer.script import fitted
+from storymine.trainer.tasks.labels import Candidate, LabelTask, grid
 
 _SEARCH_SETTINGS = {"widths", "lstm_widths", "layers", "ablations"}
 

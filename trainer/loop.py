@@ -141,11 +141,12 @@ class Loop:
 
         score = -figures["loss"] if self.task.criterion == "loss" else figures[self.task.criterion]
         if progress.best_score is None or score > progress.best_score:
-            progress.best_epoch, progress.best_score, progress.disappointments = progress.epoch, score, 0
+            progress.best_epoch, progress.best_score = progress.epoch, score
+            progress.epochs_without_improvement = 0
         else:
-            progress.disappointments += 1
-        if progress.disappointments == self.optimiser.patience:
-            progress.learning_rate, progress.disappointments = progress.learning_rate / 2, 0
+            progress.epochs_without_improvement += 1
+        if progress.epochs_without_improvement == self.optimiser.patience:
+            progress.learning_rate, progress.epochs_without_improvement = progress.learning_rate / 2, 0
         progress.learning_rate *= self.optimiser.decay
 
     def _finite(self, loss: float, progress: Progress) -> float:

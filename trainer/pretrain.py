@@ -3,11 +3,11 @@
 from storymine.pipeline.launch.events import Event, emit
 from storymine.pipeline.plan import Plan
 from storymine.pipeline.pretraining import pretraining, pretraining_split
+from storymine.trainer.data.spool import remove_spool
 from storymine.trainer.embeddings import write_embeddings
 from storymine.trainer.grid_search import GridSearch
 from storymine.trainer.ranks import Ranks
 from storymine.trainer.script import launched
-from storymine.trainer.data.spool import remove_spool
 
 
 def pretrain(plan: Plan, ranks: Ranks) -> None:

@@ -59,8 +59,13 @@ def log_concept_quality(tables: PinnedTables, stories: Stories, split: str, run:
     lemmas: dict[str, list[str]] = {}
     for dataset in tables.settings.data.score:
         rows = tables.read("text_transactions", dataset).filter(pc.field("split") == split)
-        lemmas |= zip(qualified(tables, dataset, rows["photo_id"]).to_pylist(), rows["words"].to_pylist(), strict=True)
-    concepts = (stories.albums(np.array([number]), ["concepts"]).photos["concepts"] for number in stories.numbers.values())
+        lemmas |= zip(
+            qualified(tables, dataset, rows["photo_id"]).to_pylist(), rows["words"].to_pylist(), strict=True
+        )
+    concepts = (
+        stories.albums(np.array([number]), ["concepts"]).photos["concepts"]
+        for number in stories.numbers.values()
+    )
     inferred = [set(each.flatten().field("word").to_pylist()) for each in concepts]
     references = [{word for photo in sequence for word in lemmas[photo]} for sequence in stories.numbers]
     run.log_figures(concept_quality(inferred, references), f"{split}/concepts/")
@@ -70,7 +75,9 @@ def log_inputs(plan: Plan, splits: dict[str, Stories], bundle: Bundle, run: Run)
     """Log what the model learned from."""
     run.log_figures({split: len(stories) for split, stories in splits.items()}, "stories/")
     run.log_figures({"stories/left_out": sum(stories.incomplete for stories in splits.values())})
-    run.log_figures({name: value for each in bundle.evidence.values() for name, value in each.figures().items()})
+    run.log_figures(
+        {name: value for each in bundle.evidence.values() for name, value in each.figures().items()}
+    )
     if found := plan_overlap(plan):
         run.tag(overlap=found.describe())
         run.log_figures({"by_id": found.by_id, "by_content": found.by_content}, "overlap/")

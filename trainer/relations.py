@@ -10,8 +10,8 @@ from storymine.pipeline.plan import Plan
 from storymine.pipeline.training import relation_training
 from storymine.store.registry import RELATION_CLASSIFIER, Run
 from storymine.trainer.ranks import Ranks
-from storymine.trainer.tasks.relations import RelationTask
 from storymine.trainer.script import fitted, launched
+from storymine.trainer.tasks.relations import RelationTask
 
 
 def train(plan: Plan, ranks: Ranks) -> None:

@@ -32,38 +32,39 @@ def launched(main: Callable[[Plan, Ranks], None], description: str | None) -> No
 @contextmanager
 def fitted(
     label: str,
-    task: Task,
+    task: Task | None,
     optimiser: Optimiser,
     training: Training,
     plan: Plan,
     ranks: Ranks,
     parent: str | None = None,
 ) -> Iterator[tuple[Run, Outcome] | None]:
-    """Train the task's network, or finish doing so.
+    """Train the task's network, or resume its training. A writer without weights has no task.
 
-    On the leader, the block then gets the network with its best weights in float32, and the open run with
-    an outcome to fill in, which is saved after it. Other ranks get None.
+    On the leading rank, the block then runs with the network's best weights in float32. It gets the open
+    MLflow run and an outcome to fill in, which is saved after the block. Other ranks get None.
     """
     checkpoints = Checkpoints(training.folder)
-    if ranks.leads:
+    if task and ranks.leads:
         if checkpoints.discard_damaged(optimiser.epochs):
-            text = f"the checkpoint in {training.folder} is damaged, so the training starts again"
+            text = f"the checkpoint in {training.folder} cannot be resumed, so the training starts again"
             emit(Event(kind="note", stage=label, text=text))
         if checkpoints.progress() is None:
             training.forget_scored()
     ranks.meet()
     if not ranks.leads:
-        Loop(label, task, optimiser, plan.settings, ranks, checkpoints, None).fit()
+        if task:
+            Loop(label, task, optimiser, plan.settings, ranks, checkpoints, None).fit()
         yield None
         return
     run, outcome = training.open_run(plan, parent)
     with run.running():
-        progress = Loop(label, task, optimiser, plan.settings, ranks, checkpoints, run).fit()
-        task.network.float().to(ranks.device).eval().load_state_dict(checkpoints.best_weights(progress))
-        seconds = sum(value for name, _, value in progress.curves if name == "epoch_seconds")
-        parameters = sum(parameter.numel() for parameter in task.network.parameters())
-        run.log_figures(
-            {"best_epoch": progress.best_epoch, "training_seconds": seconds, "parameters": parameters}
-        )
+        if task:
+            progress = Loop(label, task, optimiser, plan.settings, ranks, checkpoints, run).fit()
+            task.network.float().to(ranks.device).eval().load_state_dict(checkpoints.best_weights(progress))
+            seconds = sum(value for name, _, value in progress.curves if name == "epoch_seconds")
+            parameters = sum(parameter.numel() for parameter in task.network.parameters())
+            figures = {"training_seconds": seconds, "parameters": parameters}
+            run.log_figures({"best_epoch": progress.best_epoch, **figures})
         yield run, outcome
         training.save(outcome)

@@ -3,12 +3,12 @@
 from functools import partial
 
 from storymine.errors import InputError
-from storymine.evaluation import Scorer
-from storymine.pipeline.launch.events import Event, emit
-from storymine.pipeline.plan import Plan
+from storymine.evaluation.scorer import Scorer
 from storymine.models.writers.kinds import chosen_writer, writer_kind
 from storymine.models.writers.protocol import TrainableWriter
+from storymine.pipeline.launch.events import Event, emit
 from storymine.pipeline.pinned import PinnedTables
+from storymine.pipeline.plan import Plan
 from storymine.pipeline.training import Training, story_training
 from storymine.telling.bundle import Bundle
 from storymine.trainer.data.spool import remove_spool
@@ -38,7 +38,12 @@ def _train(scorer: Scorer, plan: Plan, training: Training, ranks: Ranks) -> None
     task = StoryTask(writer, scoring) if isinstance(writer, TrainableWriter) else None
     ranks.meet()  # every rank has mapped the spool before any removes it
     if ranks.leads and (incomplete := sum(stories.incomplete for stories in splits.values())):
-        emit(Event(kind="note", text=f"left out {incomplete:,} stories whose photos lack a vector or a scene graph"))
+        emit(
+            Event(
+                kind="note",
+                text=f"left out {incomplete:,} stories whose photos lack a vector or a scene graph",
+            )
+        )
     with fitted("train", task, settings.training, training, plan, ranks) as tracked:
         if tracked is None:
             return

@@ -5,9 +5,9 @@ from pyspark.errors import AnalysisException
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 
+from storymine.errors import InputError
 from storymine.schemas import PHOTOS, STORIES, Table
 from storymine.spark_jobs.runtime.session import spark_schema
-from storymine.errors import InputError
 from storymine.store.tables import Part, Tables
 
 _URIS, _CONTENTS = "array<string>", "array<binary>"

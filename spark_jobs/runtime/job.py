@@ -10,14 +10,13 @@ from functools import reduce
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 
-from storymine.pipeline.targets import remember
-from storymine.pipeline.targets import stages_of
-from storymine.schemas import Table
-from storymine.spark_jobs.runtime.session import configured, spark_schema, start_spark
 from storymine.pipeline.launch.arguments import plan_from, script_parser
 from storymine.pipeline.launch.events import Event, emit, reporting_faults
 from storymine.pipeline.plan import Plan
 from storymine.pipeline.stage import Declaration, Stage, pin
+from storymine.pipeline.targets import remember, stages_of
+from storymine.schemas import Table
+from storymine.spark_jobs.runtime.session import configured, spark_schema, start_spark
 from storymine.store.lineage import Record, Snapshot, fingerprint
 from storymine.store.tables import Part
 

@@ -11,15 +11,15 @@ from pyspark.sql import functions as F
 from pyspark.sql.pandas.types import from_arrow_schema
 
 from storymine.conf.settings import Rules
-from storymine.schemas import RULES
-from storymine.spark_jobs.runtime.session import spark_schema
-from storymine.spark_jobs.runtime.training_transactions import TrainingTransactions
 from storymine.rules.mining.counting import count_words
 from storymine.rules.mining.enumeration import enumerate_rules
 from storymine.rules.mining.explosion import may_explode, refuse_explosion
 from storymine.rules.mining.parcels import PARCELS, Photos, pack, unpack
 from storymine.rules.mining.routes import Routes
 from storymine.rules.mining.tally import WORD_COUNTS, Bounds
+from storymine.schemas import RULES
+from storymine.spark_jobs.runtime.session import spark_schema
+from storymine.spark_jobs.runtime.training_transactions import TrainingTransactions
 
 # Below the first, a task costs more to start than to run. The last bounds a Python worker's memory.
 _FEWEST_TASK_PHOTOS, _AMPLE_TASK_PHOTOS, _MOST_TASK_PHOTOS = 10_000, 100_000, 1_000_000

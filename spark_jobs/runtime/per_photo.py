@@ -126,4 +126,6 @@ def _finish(job: Job, failures: list[DataFrame]) -> Record:
         job.tables.write(rejects, REJECTS.schema.empty_table(), job.record(fingerprint(None)), stage=name)
     # The rows follow from the inputs, so their digest needs no pass over gigabytes of vectors.
     inputs = [seen.digest for seen in job.record(None).inputs]
-    return job.record(fingerprint([job.stage.settings, job.stage.declaration.code_version, inputs, checksum]), count)
+    return job.record(
+        fingerprint([job.stage.settings, job.stage.declaration.code_version, inputs, checksum]), count
+    )

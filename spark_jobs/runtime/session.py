@@ -14,10 +14,10 @@ from pyspark.sql.types import StructType
 
 from storymine.conf.settings import Settings
 from storymine.conf.spark_properties import spark_properties
-from storymine.schemas import Table
 from storymine.errors import InputError
 from storymine.hardware.device import leave_gpus_to_workers
 from storymine.pipeline.launch.spark_submit import submit_environment, submit_options
+from storymine.schemas import Table
 from storymine.store.downloads.resources import DELTA_PACKAGE
 
 

@@ -8,11 +8,19 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 from pyspark.sql.pandas.types import from_arrow_schema
 
-from storymine.spark_jobs.runtime.session import configured
 from storymine.errors import InputError
 from storymine.rules.mining.explosion import SAMPLE_PHOTOS, Sample
-from storymine.rules.mining.parcels import ITEM_COUNTS, PARCELS, Photos, count_items, pack, pack_transactions, unpack
+from storymine.rules.mining.parcels import (
+    ITEM_COUNTS,
+    PARCELS,
+    Photos,
+    count_items,
+    pack,
+    pack_transactions,
+    unpack,
+)
 from storymine.rules.mining.routes import Routes
+from storymine.spark_jobs.runtime.session import configured
 
 _LOTS = 1_000_003
 # Transactions are small, so they go in large batches, and are joined without sorting.

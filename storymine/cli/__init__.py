@@ -6,25 +6,25 @@ from typing import Annotated
 
 import typer
 
-from storymine.conf import SettingsError
 from storymine import __version__
-from storymine.cli.judging import rate
 from storymine.cli import rules
 from storymine.cli.clean import clean, remove
-from storymine.cli.judging.compare import compare
 from storymine.cli.doctor import doctor
-from storymine.cli.judging.evaluate import evaluate
 from storymine.cli.ingest import ingest
+from storymine.cli.judging import rate
+from storymine.cli.judging.compare import compare
+from storymine.cli.judging.evaluate import evaluate
+from storymine.cli.judging.promote import promote
+from storymine.cli.judging.study import study
 from storymine.cli.mine import mine
 from storymine.cli.pretrain import pretrain
-from storymine.cli.judging.promote import promote
 from storymine.cli.relations import train_relations
 from storymine.cli.run import run, train
 from storymine.cli.status import status
-from storymine.cli.judging.study import study
 from storymine.cli.tell import export, tell
 from storymine.cli.ui import ui
-from storymine.errors import InputError, StageError, outside_fault
+from storymine.conf import SettingsError
+from storymine.errors import InputError, StageError, machine_error
 
 app = typer.Typer(
     help="Stories from photo sequences, with the mined rules that explain their words.",
@@ -79,7 +79,7 @@ def main() -> None:
         print(f"storymine: {error}", file=sys.stderr)
         sys.exit(1 if isinstance(error, StageError) else 2)
     except Exception as error:
-        if (explained := outside_fault(str(error))) is None:
+        if (explained := machine_error(error)) is None:
             raise
         print(f"storymine: {explained}", file=sys.stderr)
         sys.exit(2)

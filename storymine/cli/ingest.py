@@ -42,11 +42,11 @@ def ingest(
     as_json: JsonOption = False,
 ) -> None:
     """Read a data set into the workspace's tables."""
-    from storymine.conf.loading import load_settings
     from storymine.cli.progress import working_in
+    from storymine.conf.loading import load_settings
     from storymine.ingest import updating as ingesting
-    from storymine.pipeline.launch.events import Event
     from storymine.ingest.sources import with_columns
+    from storymine.pipeline.launch.events import Event
     from storymine.pipeline.overlap import overlap
     from storymine.pipeline.running import settle_table_root
     from storymine.store.workspace import Workspace

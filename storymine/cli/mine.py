@@ -26,11 +26,12 @@ def mine(
     as_json: JsonOption = False,
 ) -> None:
     """Mine rules from CNN channels to words, after any stale stage that they need."""
-    from storymine.conf.loading import load_settings
     from storymine.cli.progress import working_in
+    from storymine.conf.loading import load_settings
+    from storymine.ingest.transactions import mining_from
+    from storymine.pipeline import stages
     from storymine.pipeline.plan import Plan
     from storymine.pipeline.running import update_tables
-    from storymine.ingest.transactions import mining_from
     from storymine.rules.quality import rule_counts
     from storymine.store.workspace import Workspace
 

@@ -11,8 +11,8 @@ def pretrain(
     as_json: JsonOption = False,
 ) -> None:
     """Make any stale scene graphs, pretrain their encoder, and print the deepspeed command that does it."""
-    from storymine.conf.loading import load_settings
     from storymine.cli.progress import working_in
+    from storymine.conf.loading import load_settings
     from storymine.pipeline.checks import check_pretraining
     from storymine.pipeline.plan import Plan
     from storymine.pipeline.running import update_graph_encoder, update_tables, with_relations

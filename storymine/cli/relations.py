@@ -11,8 +11,8 @@ def train_relations(
     as_json: JsonOption = False,
 ) -> None:
     """Train the relation classifier on the ingested annotations. Scene graphs then use it."""
-    from storymine.conf.loading import load_settings
     from storymine.cli.progress import working_in
+    from storymine.conf.loading import load_settings
     from storymine.pipeline.plan import Plan
     from storymine.pipeline.running import update_relation_classifier
     from storymine.store.workspace import Workspace

@@ -45,12 +45,12 @@ def run(
     as_json: JsonOption = False,
 ) -> None:
     """Do every stale stage, from a data set to a registered model."""
-    from storymine.conf.loading import load_settings
     from storymine.cli.progress import working_in
+    from storymine.conf.loading import load_settings
+    from storymine.ingest.sources import with_columns
+    from storymine.ingest.updating import parse_source
     from storymine.pipeline import running
     from storymine.pipeline.launch.events import Event
-    from storymine.ingest.updating import parse_source
-    from storymine.ingest.sources import with_columns
     from storymine.pipeline.plan import Plan
     from storymine.store.workspace import Workspace
 
@@ -74,11 +74,12 @@ def train(
     as_json: JsonOption = False,
 ) -> None:
     """Train a storyteller on tables that are up to date, and print the deepspeed command that does it."""
-    from storymine.conf.loading import load_settings
     from storymine.cli.progress import working_in
+    from storymine.conf.loading import load_settings
     from storymine.pipeline import running
     from storymine.pipeline.checks import check_storyteller
     from storymine.pipeline.plan import Plan
+    from storymine.pipeline.targets import remember, training_inputs
     from storymine.store.workspace import Workspace
 
     plan = Plan(Workspace(workspace), load_settings(config, overrides or ()))
@@ -91,7 +92,7 @@ def train(
 
 
 def _report(plan: "Plan", outcome: "Outcome", as_json: bool) -> None:
-    from storymine.evaluation import METRIC_NAMES
+    from storymine.conf.metrics import METRICS
     from storymine.pipeline.overlap import plan_overlap
     from storymine.pipeline.status import rejected
     from storymine.store.registry import Registry
@@ -113,8 +114,11 @@ def _report(plan: "Plan", outcome: "Outcome", as_json: bool) -> None:
             }
         )
         return
-    rows = ([split, *(f"{figures[name]:.4f}" for name in METRIC_NAMES)] for split, figures in scores.items())
-    print_table([f"{level} level", *METRIC_NAMES.values()], rows)
+    rows = (
+        [split, *(f"{figures[name]:.4f}" if name in figures else "" for name in METRICS)]
+        for split, figures in scores.items()
+    )
+    print_table([f"{level} level", *(metric.label for metric in METRICS.values())], rows)
     for example in outcome.examples:
         print(f"{example.album}\n  model:     {example.story}\n  reference: {example.reference}")
     if outcome.graphs:

@@ -12,9 +12,9 @@ from storymine.cli.output import print_json
 from storymine.errors import InputError
 
 if TYPE_CHECKING:
+    from storymine.albums.folders import Album
     from storymine.evidence.protocol import Findings
     from storymine.models.writers.protocol import Sentence
-    from storymine.albums.folders import Album
 
 _MODEL_HELP = "A version, alias, MLflow URI or model's folder."
 
@@ -82,7 +82,9 @@ def tell(
         from storymine.telling.explanation import ExplainedPhoto, Explanation
 
         explained = list(map(ExplainedPhoto.of, narration.photos, draft.sentences))
-        page = story_page(Explanation(uri, explained, draft.alternatives, narration.has_concepts, graphs, notes))
+        page = story_page(
+            Explanation(uri, explained, draft.alternatives, narration.has_concepts, graphs, notes)
+        )
         write_output(html.expanduser(), page.encode())
         print(f"Page: {html}", file=sys.stderr)
     if as_json:
@@ -91,7 +93,9 @@ def tell(
         print_json({"story": draft.text, "photos": each_photo, **about, "notes": notes})
         return
     print(" ".join(map(_marked, draft.sentences)) if sys.stdout.isatty() else draft.text, flush=True)
-    if guessed := [f"{', '.join(x.guesses)} (photo {n})" for n, x in enumerate(draft.sentences, 1) if x.guesses]:
+    if guessed := [
+        f"{', '.join(x.guesses)} (photo {n})" for n, x in enumerate(draft.sentences, 1) if x.guesses
+    ]:
         print(f"Guessed, as no concept or object supports them: {'; '.join(guessed)}", file=sys.stderr)
     for number, story in enumerate(draft.alternatives, 1):
         print(f"\nAlternative {number}: {story}")
@@ -126,8 +130,8 @@ def export(
 def _album(photos: list[Path], pick: int | None) -> "Album":
     from dataclasses import replace
 
-    from storymine.schemas import MAX_PHOTOS
     from storymine.albums.folders import Album, read_folder
+    from storymine.schemas import MAX_PHOTOS
 
     if missing := [path for path in photos if not path.exists()]:
         raise InputError(f"There is no photo or folder {missing[0]}.")
@@ -147,7 +151,9 @@ def _album(photos: list[Path], pick: int | None) -> "Album":
 def _marked(sentence: "Sentence") -> str:
     """The sentence, with its guesses underlined."""
     return "".join(
-        word.piece.replace(text := word.piece.strip(), typer.style(text, underline=True)) if word.guessed else word.piece
+        word.piece.replace(text := word.piece.strip(), typer.style(text, underline=True))
+        if word.guessed
+        else word.piece
         for word in sentence.words
     )
 

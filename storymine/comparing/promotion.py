@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from storymine.comparing.systems import Choices, find_source, line_up_sources
 from storymine.errors import InputError
 from storymine.evaluation.bootstrap import ALPHA, Difference
 from storymine.evaluation.comparison import compare
 from storymine.evaluation.levels import Level
-from storymine.comparing.systems import Choices, find_source, line_up_sources
 from storymine.reports.comparison import verdicts
 from storymine.store.registry import STORYTELLER, Registry, Run
 from storymine.store.trained import CHAMPION, Trained, champion_uri, crown, find_trained

@@ -10,10 +10,10 @@ from math import ceil
 from pathlib import Path
 from typing import Literal
 
-from storymine.errors import InputError
-from storymine.evaluation.lineup import Lineup
 from storymine.comparing.rating_answers import kept_key
 from storymine.comparing.rating_photos import Locator
+from storymine.errors import InputError
+from storymine.evaluation.lineup import Lineup
 from storymine.readers.corpus import Reject
 from storymine.readers.ratings import Key, Placement
 from storymine.reports.rating_page import Pair, rating_page, reduced_jpeg

@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
 
-from storymine.schemas import PHOTOS
 from storymine.errors import InputError
 from storymine.ingest.photos import check_photos
 from storymine.readers.corpus import Reject
+from storymine.schemas import PHOTOS
 from storymine.store.tables import Part
 from storymine.store.workspace import Workspace
 

@@ -5,16 +5,15 @@ from dataclasses import dataclass
 from math import ceil
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.special import chdtri, stdtrit
 
+from storymine.conf.metrics import METRICS
 from storymine.errors import InputError
+from storymine.evaluation.metrics.texts import Floats
 from storymine.evaluation.scorer import Statistics
 
 ALPHA = 0.05
 _SAMPLES_AT_ONCE = 100
-
-Floats = NDArray[np.float64]
 
 
 @dataclass(frozen=True)
@@ -75,7 +74,7 @@ class Bootstrap:
         values = self._values[system, metric]
         errors = self._errors[system, metric].mean(axis=0) + self._seed_errors(metric, system)
         low, high = np.clip(
-            values.mean() + np.quantile(errors, (0.025, 0.975)), 0, 10 if metric == "cider" else 1
+            values.mean() + np.quantile(errors, (0.025, 0.975)), 0, METRICS[metric].highest
         ).tolist()
         spread = float(values.std(ddof=1)) if len(values) > 1 else None
         return Estimate(float(values.mean()), low, high, values.tolist(), spread)

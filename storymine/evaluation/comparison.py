@@ -3,10 +3,11 @@
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
+from storymine.conf.metrics import METRICS
 from storymine.evaluation.bootstrap import Bootstrap, Difference, Estimate
 from storymine.evaluation.human_row import HUMANS
 from storymine.evaluation.lineup import Lineup
-from storymine.evaluation.scorer import METRICS, Scorer
+from storymine.evaluation.scorer import Scorer
 
 SAMPLES = 1000
 # Those of VSCMR's Table 2.

@@ -5,15 +5,15 @@ from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 
-from storymine.schemas import CAPTIONS, STORIES
 from storymine.errors import InputError
 from storymine.evaluation.levels import Reference
 from storymine.readers.captions.coco import add_coco
-from storymine.readers.tables.columns import REFERENCES
 from storymine.readers.corpus import Caption, Corpus
 from storymine.readers.markers import all_without_markers, without_markers
 from storymine.readers.predictions import NotStories, read_entries
+from storymine.readers.tables.columns import REFERENCES
 from storymine.readers.vist import add_captions, add_stories
+from storymine.schemas import CAPTIONS, STORIES
 from storymine.store.tables import Part
 from storymine.store.workspace import Workspace
 from storymine.text.tokens import are_tokenised, normalise

@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from storymine.errors import InputError
-from storymine.evaluation.metrics.diversity import Diversity, measure_diversity
 from storymine.evaluation.lineup import Lineup
+from storymine.evaluation.metrics.diversity import Diversity, measure_diversity
 from storymine.evaluation.metrics.relevance import Relevance, measure_relevance
 
 

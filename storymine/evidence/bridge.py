@@ -7,9 +7,9 @@ from typing import Any, NoReturn, Self
 
 import pyarrow as pa
 
-from storymine.schemas import CONCEPT
 from storymine.errors import InputError
 from storymine.evidence.protocol import Decode, EvidenceSource, Findings, TrainingTables
+from storymine.schemas import CONCEPT
 from storymine.store.arrays.matrices import Columns, from_matrix, to_matrix
 from storymine.vision.bridge import Bridge
 from storymine.vision.detector import load_detector

@@ -29,7 +29,9 @@ class CnnVector(EvidenceSource):
     def shrink(self, decode: Decode) -> np.ndarray:
         return self._backbone.resize(decode(self._backbone.least_side))
 
-    def observe(self, shrunk: Sequence[np.ndarray], earlier: Columns, findings: Sequence[Findings]) -> Columns:
+    def observe(
+        self, shrunk: Sequence[np.ndarray], earlier: Columns, findings: Sequence[Findings]
+    ) -> Columns:
         vectors = self._backbone.vectors(shrunk)
         if vectors.shape[1] != self.width:
             raise InputError(

@@ -60,7 +60,10 @@ class Regions(EvidenceSource):
     def observe(self, shrunk: Sequence[Prepared], earlier: Columns, findings: Sequence[Findings]) -> Columns:
         relater, graphs = self.classifier or SpatialRelations(), []
         for photo, row in zip(findings, find_objects(shrunk, self.recipe), strict=True):
-            photo.objects, photo.relations = row["objects"], relate_objects(row, relater, self.recipe.max_relations)
+            photo.objects, photo.relations = (
+                row["objects"],
+                relate_objects(row, relater, self.recipe.max_relations),
+            )
             graphs.append(SceneGraph.from_row(row | {"relations": photo.relations}))
         return {**self._nodes(graphs), "labels": _labels(photo.objects for photo in findings)}
 
@@ -99,7 +102,9 @@ class GraphEmbeddings(Regions):
     def column(name: str, rows: pa.RecordBatch) -> pa.Array:
         if name == "labels":
             return Regions.column(name, rows)
-        graphs = ([row["global_node"], *(row["objects"] if name == "nodes" else ())] for row in rows.to_pylist())
+        graphs = (
+            [row["global_node"], *(row["objects"] if name == "nodes" else ())] for row in rows.to_pylist()
+        )
         return from_matrices(list(map(unpack, graphs)))
 
     def save(self, folder: Path) -> dict[str, Any]:

@@ -59,7 +59,9 @@ EVIDENCE = {
     "graph_embeddings": EvidenceKind(
         "graphs:GraphEmbeddings", {"nodes": "graph_embeddings", **_LABELS}, (), _GRAPH, _ATTENTION
     ),
-    "global_node": EvidenceKind("graphs:GlobalNode", {"global_node": "graph_embeddings", **_LABELS}, (), _GRAPH),
+    "global_node": EvidenceKind(
+        "graphs:GlobalNode", {"global_node": "graph_embeddings", **_LABELS}, (), _GRAPH
+    ),
 }
 
 

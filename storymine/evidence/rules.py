@@ -10,10 +10,10 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from storymine.evidence.cnn import CnnVector
-from storymine.rules.rule_set import Channels, RuleSet
 from storymine.evidence.protocol import EvidenceSource, Findings, TrainingTables
 from storymine.rules.index import RuleIndex
 from storymine.rules.quality import rule_counts
+from storymine.rules.rule_set import Channels, RuleSet
 from storymine.rules.transactions import top_channels
 from storymine.rules.weighted import WeightedRules
 from storymine.store.arrays.matrices import Columns, to_matrix

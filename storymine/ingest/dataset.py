@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from storymine.conf.settings import Split
-from storymine.schemas import ALBUM_PHOTOS, CAPTIONS, RELATIONS, SPLITS, STORIES
 from storymine.errors import InputError
+from storymine.ingest.convention import RECORDED_AS, follows_vist
 from storymine.ingest.graphs import import_graphs
 from storymine.ingest.neighbours import DRAWN, split_with_neighbours
 from storymine.ingest.parts import SourceParts
@@ -17,11 +17,11 @@ from storymine.ingest.placeholder_photos import placeholder_photos
 from storymine.ingest.sources import check_present, read_corpus
 from storymine.ingest.splits import with_albums, with_photo_splits
 from storymine.ingest.vectors import import_vectors
-from storymine.ingest.convention import RECORDED_AS, follows_vist
-from storymine.readers.tables.columns import describe_columns
 from storymine.readers.corpus import AlbumPhoto, Caption, Reject, Story
 from storymine.readers.features import open_vectors
 from storymine.readers.relations import read_relations
+from storymine.readers.tables.columns import describe_columns
+from storymine.schemas import ALBUM_PHOTOS, CAPTIONS, RELATIONS, SPLITS, STORIES
 from storymine.store.workspace import Dataset, Source, Workspace
 
 

@@ -9,14 +9,14 @@ from typing import NamedTuple
 
 import pyarrow as pa
 
-from storymine.schemas import IMPORTED_GRAPHS
 from storymine.errors import InputError
 from storymine.ingest.parts import SourceParts
 from storymine.ingest.photos import Photo, file_stamp
 from storymine.readers.corpus import Reject
 from storymine.readers.graphs.layouts import open_graphs
-from storymine.readers.names import match_photos
 from storymine.readers.graphs.predicted import Predictions, as_graph
+from storymine.readers.names import match_photos
+from storymine.schemas import IMPORTED_GRAPHS
 from storymine.store.lineage import Record, fingerprint
 from storymine.store.tables import Part
 from storymine.store.workspace import Source

@@ -4,10 +4,10 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from storymine.conf.settings import Split
-from storymine.schemas import PHOTOS, STORIES
 from storymine.ingest.parts import SourceParts
 from storymine.ingest.splits import SplitPhoto, split_photos, with_splits
 from storymine.readers.corpus import Story
+from storymine.schemas import PHOTOS, STORIES
 from storymine.store.tables import Part, Tables
 from storymine.store.workspace import Workspace
 

@@ -12,9 +12,9 @@ from urllib.parse import unquote_to_bytes, urlsplit
 
 import pyarrow as pa
 
-from storymine.schemas import PHOTOS, REJECTS, Table
 from storymine.ingest.photos import Photo, file_stamp
 from storymine.readers.corpus import Reject
+from storymine.schemas import PHOTOS, REJECTS, Table
 from storymine.store.lineage import Record, fingerprint
 from storymine.store.tables import Part, Tables
 

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from storymine.errors import InputError
-from storymine.readers.tables.columns import parse_columns
 from storymine.readers.corpus import Corpus
+from storymine.readers.tables.columns import parse_columns
 from storymine.store.workspace import Dataset, Source, State, Workspace
 
 # Each kind of stories has `read_<kind>(path) -> Corpus` in `storymine/readers/<kind>.py`.

@@ -4,11 +4,11 @@ from collections.abc import Collection, Sequence
 from contextlib import suppress
 
 from storymine.conf.settings import Settings, Split
-from storymine.schemas import ALBUM_PHOTOS, CAPTIONS, IMPORTED_GRAPHS, PHOTOS, REJECTS, RELATIONS, STORIES
 from storymine.errors import InputError
-from storymine.ingest.imported import imported_features, imported_transactions
 from storymine.ingest.dataset import Ingested, ingest_dataset
+from storymine.ingest.imported import imported_features, imported_transactions
 from storymine.ingest.sources import assign, parse_source
+from storymine.schemas import ALBUM_PHOTOS, CAPTIONS, IMPORTED_GRAPHS, PHOTOS, REJECTS, RELATIONS, STORIES
 from storymine.store.tables import Part, Tables
 from storymine.store.workspace import Dataset, Source, Workspace
 

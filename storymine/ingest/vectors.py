@@ -10,13 +10,13 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from storymine.schemas import FEATURES
 from storymine.errors import InputError
 from storymine.ingest.imported import imported_features
 from storymine.ingest.photos import file_stamp
 from storymine.readers.corpus import Reject
 from storymine.readers.features import Vectors, open_vectors
 from storymine.readers.names import match_photos
+from storymine.schemas import FEATURES
 from storymine.store.lineage import Record, fingerprint
 from storymine.store.tables import Tables
 from storymine.store.workspace import Source

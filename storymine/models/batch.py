@@ -63,7 +63,9 @@ class PhotoColumns(NamedTuple):
             nodes = Ragged(Ragged.offsets_of(graphs), to_matrix(graphs.flatten()))
         if "concepts" in columns:
             found = columns["concepts"].flatten()
-            numbers = np.array([vocabulary.inputs_by_word.get(x, -1) for x in found.field("word").to_pylist()], int)
+            numbers = np.array(
+                [vocabulary.inputs_by_word.get(x, -1) for x in found.field("word").to_pylist()], int
+            )
             concepts = Ragged(Ragged.offsets_of(columns["concepts"]), numbers).where(numbers >= 0)
             scores = found.field("score").to_numpy()[numbers >= 0]
         if "labels" in columns:

@@ -3,20 +3,19 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from storymine.schemas import STORIES
-from storymine.store.tables import Part
 from storymine.conf.deepspeed_config import deepspeed_config
-from storymine.schemas import CAPTIONS, PHOTOS, REJECTS
 from storymine.errors import InputError
+from storymine.models.writers.kinds import chosen_writer, writer_kind
+from storymine.pipeline import stages
 from storymine.pipeline.launch.deepspeed_command import remote_hosts
 from storymine.pipeline.launch.processes import launcher
 from storymine.pipeline.plan import Plan
-from storymine.pipeline.status import rejected
-from storymine.readers.corpus import STORY_REASONS
-from storymine.store.registry import Registry
-from storymine.models.writers.kinds import chosen_writer, writer_kind
 from storymine.pipeline.stage import Stage
+from storymine.pipeline.status import rejected
 from storymine.pipeline.targets import spark_stages, stages_behind
+from storymine.readers.corpus import STORY_REASONS
+from storymine.schemas import CAPTIONS, PHOTOS, REJECTS, STORIES
+from storymine.store.registry import Registry
 from storymine.store.tables import Part
 
 
@@ -94,7 +93,9 @@ def _check_photos(plan: Plan, stage: Stage) -> None:
 
 
 def _check_captions(plan: Plan, stage: Stage) -> None:
-    needs_captions = plan.datasets[name := stage.output.dataset].is_text and not plan.settings.bridge.sentences
+    needs_captions = (
+        plan.datasets[name := stage.output.dataset].is_text and not plan.settings.bridge.sentences
+    )
     if needs_captions and not plan.tables.count(Part(CAPTIONS, name)):
         raise InputError(f"{name} has no captions, so bridge.sentences=false would leave out all of it.")
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from storymine.schemas import PHOTOS, STORIES
 from storymine.pipeline.plan import Plan
+from storymine.schemas import PHOTOS, STORIES
 from storymine.store.tables import Part, Tables
 
 _EXAMPLES = 5

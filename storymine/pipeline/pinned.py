@@ -5,9 +5,9 @@ from typing import Any
 
 import pyarrow as pa
 
-from storymine.schemas import TABLES
 from storymine.pipeline.plan import Plan
 from storymine.pipeline.stages import STAGES
+from storymine.schemas import TABLES
 from storymine.store.lineage import Snapshot
 from storymine.store.tables import Part
 from storymine.vision.backbone import Extractor

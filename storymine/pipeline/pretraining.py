@@ -3,14 +3,12 @@
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-from storymine.schemas import STORIES
-from storymine.pipeline import stages
-from storymine.pipeline.targets import stages_of
-from storymine.store.tables import Part
-from storymine.schemas import ALBUM_PHOTOS, SPLITS
 from storymine.errors import InputError
+from storymine.pipeline import stages
 from storymine.pipeline.plan import Plan
+from storymine.pipeline.targets import stages_of
 from storymine.pipeline.training import Training
+from storymine.schemas import ALBUM_PHOTOS, SPLITS, STORIES
 from storymine.store.lineage import fingerprint
 from storymine.store.tables import Part
 
@@ -88,8 +86,13 @@ def keep_embeddings(plan: Plan, training: Training) -> bool:
     if not (outcome := training.finished(tested=False)):
         return False
     tables = plan.tables
-    for stage in (stage for stage in stages_of(plan, stages.graph_embeddings) if not stage.is_current(tables)):
-        graphs, record = training.pinned[stages.scene_graphs(plan, stage.output.dataset)], tables.record(stage.output)
+    for stage in (
+        stage for stage in stages_of(plan, stages.graph_embeddings) if not stage.is_current(tables)
+    ):
+        graphs, record = (
+            training.pinned[stages.scene_graphs(plan, stage.output.dataset)],
+            tables.record(stage.output),
+        )
         if not record or not record.digest:
             return False
         if tables.first(stage.output, ["encoder"]) != {"encoder": outcome.model}:

@@ -3,22 +3,20 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from storymine.pipeline import stages
-from storymine.pipeline.targets import remember
-from storymine.pipeline.targets import stages_of
 from storymine.conf.settings import Settings
 from storymine.errors import InputError
+from storymine.ingest.sources import STORY_KINDS
+from storymine.ingest.updating import Ingested, ingest, parse_source, refresh
+from storymine.pipeline import stages
 from storymine.pipeline.checks import check_rejects, check_stages, check_storyteller, lone_albums
 from storymine.pipeline.launch.events import Event
-from storymine.ingest.updating import Ingested, ingest, parse_source, refresh
-from storymine.ingest.sources import STORY_KINDS
 from storymine.pipeline.launch.processes import Listener, launch_spark, launch_trainer
 from storymine.pipeline.overlap import plan_overlap
 from storymine.pipeline.plan import Plan
 from storymine.pipeline.pretraining import keep_embeddings, pretraining, pretraining_split
-from storymine.pipeline.stage import Stage, stale_stages
 from storymine.pipeline.rules.importing import RuleFile, kept_copy
-from storymine.pipeline.targets import TARGETS, spark_stages, stages_behind
+from storymine.pipeline.stage import Stage, stale_stages
+from storymine.pipeline.targets import TARGETS, remember, spark_stages, stages_behind, stages_of
 from storymine.pipeline.training import Outcome, finished_story, relation_training, story_training
 from storymine.store.paths import require_table_root
 from storymine.store.workspace import Source, Workspace

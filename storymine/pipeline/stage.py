@@ -4,9 +4,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
-from storymine.schemas import Table
 from storymine.errors import InputError
 from storymine.pipeline.plan import Plan
+from storymine.schemas import Table
 from storymine.store.lineage import Record, Snapshot, fingerprint
 from storymine.store.tables import Part, Tables
 
@@ -41,7 +41,9 @@ class Declaration:
         if isinstance(recipe := self.define(plan, dataset), Part):
             return recipe
         # Data sets share a variant of the table, each in its own partition, unless the table pools them.
-        upstream = sorted({(part.path, "" if self.table.by_dataset else part.dataset) for part in recipe.inputs})
+        upstream = sorted(
+            {(part.path, "" if self.table.by_dataset else part.dataset) for part in recipe.inputs}
+        )
         output = Part(self.table, dataset, fingerprint([recipe.settings, upstream]))
         return Stage(self, output, tuple(recipe.inputs), recipe.settings)
 
@@ -63,7 +65,13 @@ class Stage:
     def record(self, digest: str | None, inputs: Sequence[Snapshot] = (), rejected: int = 0) -> Record:
         """The lineage of a commit of the output."""
         version = self.declaration.code_version
-        return Record(digest=digest, settings=self.settings, inputs=list(inputs), code_version=version, rejected=rejected)
+        return Record(
+            digest=digest,
+            settings=self.settings,
+            inputs=list(inputs),
+            code_version=version,
+            rejected=rejected,
+        )
 
     def reads(self, table: Table) -> bool:
         return any(part.table is table for part in self.inputs)

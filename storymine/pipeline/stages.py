@@ -12,9 +12,9 @@ from storymine.ingest.imported import imported_features, imported_transactions
 from storymine.pipeline.plan import Plan
 from storymine.pipeline.stage import Declaration, Recipe
 from storymine.rules.rule_set import Channels
+from storymine.store.downloads.hub import local_weights
 from storymine.store.registry import Registry
 from storymine.store.tables import Part
-from storymine.store.downloads.hub import local_weights
 
 STAGES: dict[str, Declaration] = {}
 
@@ -92,7 +92,9 @@ def weighted_rules(plan: Plan, _: str) -> Recipe:
     if plan.settings.rules.file:
         raise InputError("rules.file holds mined rules. To use it, set concepts.method=rules.")
     inputs = [made(plan, name) for name in plan.mined for made in (features, text_transactions)]
-    return Recipe(inputs, {"min_count": plan.settings.rules.min_count, "sparsity": plan.settings.concepts.sparsity})
+    return Recipe(
+        inputs, {"min_count": plan.settings.rules.min_count, "sparsity": plan.settings.concepts.sparsity}
+    )
 
 
 @stage(schemas.CONCEPTS, covers=_illustrated)
@@ -106,7 +108,9 @@ def concepts(plan: Plan, dataset: str) -> Recipe:
         return Recipe(inputs, {"leak_free": leak_free, "count": chosen.count})
     require_channels(plan, dataset)
     candidates = [rule_candidates(plan)] if leak_free else []
-    return Recipe([image_transactions(plan, dataset), rules(plan), *words, *candidates], {"leak_free": leak_free})
+    return Recipe(
+        [image_transactions(plan, dataset), rules(plan), *words, *candidates], {"leak_free": leak_free}
+    )
 
 
 @stage(schemas.TEXT_VECTORS)
@@ -141,7 +145,9 @@ def bridged(plan: Plan, dataset: str) -> Recipe:
     if mined:
         of_photos = (features, text_vectors, concepts) if with_concepts else (features, text_vectors)
         inputs += [bridge(plan), *(made(plan, name) for made in of_photos for name in mined)]
-    return Recipe(inputs, {"mined": list(mined), **chosen.model_dump(include={"sentences", "noise", "recall"})})
+    return Recipe(
+        inputs, {"mined": list(mined), **chosen.model_dump(include={"sentences", "noise", "recall"})}
+    )
 
 
 @stage(schemas.OBJECTS, code_version=2, covers=lambda plan: plan.pretrained)
@@ -164,7 +170,12 @@ def scene_graphs(plan: Plan, dataset: str) -> Recipe:
     return Recipe([objects(plan, dataset), *imported], settings)
 
 
-@stage(schemas.GRAPH_EMBEDDINGS, job="pretrain", runner="trainer", covers=lambda plan: plan.illustrated(plan.story_datasets))
+@stage(
+    schemas.GRAPH_EMBEDDINGS,
+    job="pretrain",
+    runner="trainer",
+    covers=lambda plan: plan.illustrated(plan.story_datasets),
+)
 def graph_embeddings(plan: Plan, _: str) -> Recipe:
     settings = {
         "pretraining": plan.settings.pretraining.model_dump(mode="json"),

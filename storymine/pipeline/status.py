@@ -4,18 +4,17 @@ from collections import Counter
 from dataclasses import asdict
 from typing import Any
 
-from storymine.pipeline.targets import stages_behind
-from storymine.pipeline.targets import training_inputs
 from storymine.conf.settings import Data, Settings
-from storymine.schemas import REJECTS, TABLES
 from storymine.errors import InputError
-from storymine.ingest.updating import lost_parts
 from storymine.ingest.sources import check_present
+from storymine.ingest.updating import lost_parts
 from storymine.pipeline.overlap import overlap
 from storymine.pipeline.plan import Plan
 from storymine.pipeline.pretraining import pretraining, pretraining_split
 from storymine.pipeline.stage import stale_stages
+from storymine.pipeline.targets import stages_behind, training_inputs
 from storymine.pipeline.training import finished_story, relation_training
+from storymine.schemas import REJECTS, TABLES
 from storymine.store.registry import MODEL_CURE, Registry, describe_lost
 from storymine.store.tables import Part, Tables
 from storymine.store.workspace import Dataset, Workspace
@@ -94,7 +93,9 @@ def _stale(workspace: Workspace) -> list[str]:
         settings = settings.model_copy(update={"data": Data()})
     try:
         plan = Plan(workspace, settings)
-        labels = [stage.label for stage in stale_stages(stages_behind(plan, *training_inputs(plan)), plan.tables)]
+        labels = [
+            stage.label for stage in stale_stages(stages_behind(plan, *training_inputs(plan)), plan.tables)
+        ]
         if (
             plan.reads("graph_embeddings")
             and plan.trains_relations

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable
 
-from storymine.schemas import STORIES
 from storymine.pipeline import stages
 from storymine.pipeline.plan import Plan
 from storymine.pipeline.stage import Declaration, Stage
 from storymine.pipeline.stages import STAGES
+from storymine.schemas import STORIES
 from storymine.store.tables import Part
 
 
@@ -17,7 +17,9 @@ def training_inputs(plan: Plan, only_those_that_matter: bool = False) -> tuple[P
     for kind in plan.evidence.values():
         names += kind.stores if only_those_that_matter else (*kind.stores, *kind.shows)
     if "vector" in plan.columns:
-        plan.require_one_extractor(plan.illustrated(plan.used if plan.reads("bridged") else plan.story_datasets))
+        plan.require_one_extractor(
+            plan.illustrated(plan.used if plan.reads("bridged") else plan.story_datasets)
+        )
     parts = [Part(STORIES, dataset) for dataset in plan.story_datasets]
     parts += [STAGES[name](plan, dataset) for name in names for dataset in plan.story_datasets]
     if "concepts" in plan.columns:  # their quality is measured against these words
@@ -45,7 +47,9 @@ def stages_behind(plan: Plan, *parts: Part) -> list[Stage]:
 
     def visit(part: Part) -> None:
         makers = (each.resolve(plan, part.dataset) for each in STAGES.values() if each.table is part.table)
-        if part not in found and (stage := next((x for x in makers if isinstance(x, Stage) and x.output == part), None)):
+        if part not in found and (
+            stage := next((x for x in makers if isinstance(x, Stage) and x.output == part), None)
+        ):
             for each in stage.inputs:
                 visit(each)
             found[part] = stage
@@ -56,13 +60,17 @@ def stages_behind(plan: Plan, *parts: Part) -> list[Stage]:
 
 
 def spark_stages(plan: Plan, target: str) -> list[Stage]:
-    return [stage for stage in stages_behind(plan, *TARGETS[target](plan)) if stage.declaration.runner == "spark"]
+    return [
+        stage for stage in stages_behind(plan, *TARGETS[target](plan)) if stage.declaration.runner == "spark"
+    ]
 
 
 def stages_of(plan: Plan, declaration: Declaration) -> list[Stage]:
     """One job's stages, whether or not the chosen model needs them."""
     plan.require_data(datasets := declaration.covers(plan))
-    resolved = (declaration.resolve(plan, name) for name in (datasets if declaration.table.by_dataset else [""]))
+    resolved = (
+        declaration.resolve(plan, name) for name in (datasets if declaration.table.by_dataset else [""])
+    )
     return [stage for stage in resolved if isinstance(stage, Stage)]
 
 

@@ -8,16 +8,15 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from storymine.pipeline.targets import stages_behind
-from storymine.pipeline.targets import training_inputs
 from storymine.conf.loading import flatten, without
-from storymine.schemas import RELATIONS
 from storymine.errors import DamageError, InputError
-from storymine.pipeline.plan import Plan
 from storymine.evidence.kinds import EVIDENCE
 from storymine.models.writers.kinds import chosen_writer, writer_kind
-from storymine.store.downloads.hub import local_weights
+from storymine.pipeline.plan import Plan
 from storymine.pipeline.stage import pin
+from storymine.pipeline.targets import stages_behind, training_inputs
+from storymine.schemas import RELATIONS
+from storymine.store.downloads.hub import local_weights
 from storymine.store.files import read_versioned, write_atomically
 from storymine.store.lineage import Snapshot, fingerprint
 from storymine.store.registry import Registry, Run
@@ -167,7 +166,9 @@ def story_training(plan: Plan) -> Training:
     """A setting is part of the training's key unless it is known not to matter."""
     chosen, own = plan.settings, plan.settings.network.own_parts
     of_any_source = {name for kind in EVIDENCE.values() for name in kind.settings}
-    in_use = {name for kind in plan.evidence.values() for name in kind.settings} | {f"network.{x}" for x in own}
+    in_use = {name for kind in plan.evidence.values() for name in kind.settings} | {
+        f"network.{x}" for x in own
+    }
     unused = (of_any_source - in_use) | writer_kind(chosen_writer(chosen)).ignores(chosen)
     settings = without(chosen.model_dump(mode="json"), HARMLESS | _INDIRECT | unused)
     # An empty section, or a further part that was not asked for, says nothing about the training.

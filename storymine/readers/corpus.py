@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from storymine.schemas import MAX_PHOTOS
 from storymine.readers.markers import without_markers
 from storymine.readers.tables.spreadsheet_damage import error_value
+from storymine.schemas import MAX_PHOTOS
 from storymine.text.tokens import normalise
 
 MAX_SENTENCE_CHARACTERS = 10_000

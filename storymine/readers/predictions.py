@@ -9,13 +9,13 @@ from pathlib import Path
 from typing import Any
 
 from storymine.errors import InputError
+from storymine.readers.documents import as_text, listed, open_text
 from storymine.readers.tables.columns import PREDICTIONS, REFERENCES, Chosen, Roles, names_photos
 from storymine.readers.tables.csv_rows import csv_rows
-from storymine.readers.documents import as_text, listed, open_text
 from storymine.readers.tables.flags import caption_flag
 from storymine.readers.tables.overlooked_columns import check_scored_column
-from storymine.readers.tables.spreadsheet_damage import check_intact, error_value
 from storymine.readers.tables.records import Record, Table, table_of, under_header
+from storymine.readers.tables.spreadsheet_damage import check_intact, error_value
 
 _FORMATS = (
     "Expected JSON of id to story or [story], rows of id and story with tabs or commas, "

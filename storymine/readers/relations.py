@@ -10,9 +10,9 @@ from pydantic import BaseModel, FiniteFloat
 
 from storymine.errors import InputError
 from storymine.readers.corpus import SPLIT_NAMES, Reject
-from storymine.readers.tables.csv_rows import csv_rows
 from storymine.readers.documents import as_labels, as_shape, as_text, open_text, read_json
 from storymine.readers.names import file_beside, files_under
+from storymine.readers.tables.csv_rows import csv_rows
 
 _NOT_ANNOTATIONS = re.compile(r"objects\.json|predicates\.json|vg-sgg-dicts.*|\..*")
 

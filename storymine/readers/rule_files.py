@@ -11,8 +11,8 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from storymine.errors import InputError
-from storymine.readers.tables.csv_rows import csv_rows
 from storymine.readers.documents import open_text
+from storymine.readers.tables.csv_rows import csv_rows
 from storymine.rules.rule_set import SOURCED_RULES, Channels, RuleSet, antecedent_texts
 from storymine.store.files import require_known_format
 

@@ -7,14 +7,14 @@ from dataclasses import replace
 from pathlib import Path
 
 from storymine.errors import InputError
-from storymine.readers.tables.columns import ILLUSTRATED, Chosen
 from storymine.readers.corpus import SPLIT_NAMES, Corpus, Reject, Story
 from storymine.readers.documents import as_position, as_text, listed
-from storymine.readers.tables.flags import caption_flag
 from storymine.readers.names import has_photo_suffix, without_photo_suffix
+from storymine.readers.tables.columns import ILLUSTRATED, Chosen
+from storymine.readers.tables.flags import caption_flag
+from storymine.readers.tables.records import Row, Table, read_table
 from storymine.readers.tables.spreadsheet_damage import check_unrounded, error_value
 from storymine.readers.tables.story_groups import cell_text, group_rows, story_role
-from storymine.readers.tables.records import Row, Table, read_table
 
 _SENTENCE_LISTS = (r"\|", r"\n", r"(?<=[.!?])\s*[;,]?\s+|(?<=[.!?]);", r";")
 

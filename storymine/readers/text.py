@@ -5,10 +5,10 @@ from itertools import pairwise
 from pathlib import Path
 
 from storymine.errors import InputError
-from storymine.readers.tables.columns import TEXT_ONLY, Chosen
 from storymine.readers.corpus import Corpus
 from storymine.readers.documents import as_text, listed, open_text
 from storymine.readers.stories import corpus_of
+from storymine.readers.tables.columns import TEXT_ONLY, Chosen
 from storymine.readers.tables.records import Row, Table, read_table
 from storymine.readers.vist import read_vist
 from storymine.store.lineage import fingerprint

@@ -5,10 +5,10 @@ from typing import Any, NamedTuple
 
 import pyarrow as pa
 
-from storymine.schemas import IMAGE_TRANSACTIONS, TEXT_TRANSACTIONS
 from storymine.errors import InputError
 from storymine.readers.corpus import SPLIT_NAMES
 from storymine.readers.documents import as_text, json_records, open_text
+from storymine.schemas import IMAGE_TRANSACTIONS, TEXT_TRANSACTIONS
 
 # The bound of `rules.top_k`. Every further channel doubles the antecedents that a photo holds.
 MAX_CHANNELS = 32

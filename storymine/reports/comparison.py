@@ -5,7 +5,7 @@ from statistics import mean, stdev
 
 from matplotlib.figure import Figure
 
-from storymine.evaluation import METRIC_NAMES
+from storymine.conf.metrics import METRICS
 from storymine.evaluation.bootstrap import ALPHA, Difference, Estimate
 from storymine.evaluation.comparison import Comparison, Comprehensive
 from storymine.evaluation.human_row import HUMANS
@@ -42,7 +42,7 @@ def scores_table(
         notes.append(
             "The human story that is scored is a reference for nobody, so every score is lower for it."
         )
-    header = ["System", "Seeds", *(METRIC_NAMES[metric] for metric in metrics), "Comprehensive"]
+    header = ["System", "Seeds", *(METRICS[metric].label for metric in metrics), "Comprehensive"]
     return Table("scores", "Scores", header, rows, notes)
 
 
@@ -51,14 +51,14 @@ def verdicts(comparison: Comparison, pairs: Sequence[tuple[str, str]], metric: s
         test = comparison.bootstrap.difference(name, other, metric)
         relation = "cannot be told from" if test.p >= ALPHA else "is above" if test.value > 0 else "is below"
         yield (
-            f"On {METRIC_NAMES[metric]}, {name} {relation} {other}: {100 * test.value:+.2f} "
+            f"On {METRICS[metric].label}, {name} {relation} {other}: {100 * test.value:+.2f} "
             f"(95% interval {100 * test.low:+.2f} to {100 * test.high:+.2f}), {_p(test)}."
         )
 
 
 def describe_bounds(overall: Comprehensive) -> str:
     bounds = (
-        f"{METRIC_NAMES[m]} {100 * low:.1f}–{100 * high:.1f}" for m, (low, high) in overall.bounds.items()
+        f"{METRICS[m].label} {100 * low:.1f}–{100 * high:.1f}" for m, (low, high) in overall.bounds.items()
     )
     floor = f"the scores of {overall.floor}" if overall.floor else "the lowest"
     return (
@@ -97,7 +97,7 @@ def intervals_plot(comparison: Comparison, order: Sequence[str]) -> Plot:
             axes.plot([100 * value for value in score.seeds], [place] * len(score.seeds), "|", color="C1")
             axes.plot(100 * score.value, place, "o", color="C0")
         axes.set_yticks(range(len(order)), order, parse_math=False)
-        axes.set(title=METRIC_NAMES[metric], ylim=(len(order) - 0.5, -0.5))
+        axes.set(title=METRICS[metric].label, ylim=(len(order) - 0.5, -0.5))
         axes.grid(axis="x", alpha=0.3)
     return Plot("intervals", "Scores × 100 with 95% intervals; a tick marks each seed", figure)
 

@@ -4,8 +4,8 @@ import textwrap
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from storymine.evaluation.metrics.diversity import Diversity
 from storymine.evaluation.human_row import HUMANS
+from storymine.evaluation.metrics.diversity import Diversity
 from storymine.reports.document import Cell, Plot, Table
 
 if TYPE_CHECKING:

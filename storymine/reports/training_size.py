@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 from matplotlib.figure import Figure
 
-from storymine.evaluation import METRIC_NAMES
+from storymine.conf.metrics import METRICS
 from storymine.evaluation.comparison import Comparison
 from storymine.reports.document import Plot
 
@@ -29,7 +29,7 @@ def size_plot(
         right.plot(shares, value, "o-", color=colour)
         right.fill_between(shares, low, high, color=colour, alpha=0.15, linewidth=0)
     left.set(title="Comprehensive score; a dash marks each seed", xscale="log")
-    right.set(title=f"{METRIC_NAMES[metric]} × 100, with its 95% interval")
+    right.set(title=f"{METRICS[metric].label} × 100, with its 95% interval")
     ticks = sorted({100 * share for _, share in points.values()})
     ticks = ticks if len(ticks) <= 6 else [tick for tick in (1, 2, 5, 10, 20, 50, 100) if tick >= ticks[0]]
     for axes in (left, right):

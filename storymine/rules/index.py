@@ -9,8 +9,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from storymine.conf.settings import Rules
-from storymine.schemas import CONCEPT
 from storymine.rules.trie import Trie, build_trie
+from storymine.schemas import CONCEPT
 from storymine.store.arrays.ragged import Ragged
 
 

@@ -8,8 +8,8 @@ from itertools import combinations
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from storymine.schemas import RULES
 from storymine.errors import InputError
+from storymine.schemas import RULES
 
 SOURCED_RULES = RULES.schema.append(pa.field("source", pa.string()))
 

@@ -5,9 +5,9 @@ from functools import lru_cache
 
 import pyarrow as pa
 
-from storymine.schemas import TABLES
 from storymine.rules.index import RuleIndex
 from storymine.rules.weighted import FOLDS, WeightedRules
+from storymine.schemas import TABLES
 from storymine.store.lineage import Snapshot
 from storymine.store.tables import Part, Tables
 

@@ -10,12 +10,12 @@ import pyarrow as pa
 from deltalake import CommitProperties, DeltaTable, write_deltalake
 from deltalake.transaction import RemoveAction
 
+from storymine.errors import DamageError, InputError, machine_error
 from storymine.schemas import Table
-from storymine.errors import DamageError, InputError, outside_fault
+from storymine.store.delta.integrity import TableFiles, first_line
 from storymine.store.files import require_known_format
 from storymine.store.lineage import LINEAGE_VERSION, Lineage, Record, Snapshot
 from storymine.store.paths import require_table_root
-from storymine.store.delta.integrity import TableFiles, first_line
 
 _FORMAT_VERSION = "storymine.formatVersion"
 # Runs name the versions that they read, so time travel must outlive Delta's 7 and 30 days.
@@ -89,7 +89,7 @@ class Tables:
             for batch in pa.RecordBatchReader.from_stream(table.scan(schema.names, part.predicate())):
                 yield batch.cast(schema)
         except pa.ArrowException as error:
-            if "Parquet error" not in str(error) or outside_fault(str(error)):
+            if "Parquet error" not in str(error) or machine_error(error):
                 raise
             raise DamageError(
                 f"The table {self.uri(part)} is damaged: {first_line(error)}.",

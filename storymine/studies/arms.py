@@ -27,7 +27,11 @@ def arms(study: Study, config: str | None, overrides: Sequence[str], rules_from:
     if any(override.partition("=")[0].strip() == "seed" for override in overrides):
         raise InputError("A study sets each training's seed itself. Use --seeds.")
     variants = dict(study.variants)
-    with_concepts = [name for name, own in variants.items() if "concepts" in column_givers(chosen_evidence(varied(config, overrides, own)))]
+    with_concepts = [
+        name
+        for name, own in variants.items()
+        if "concepts" in column_givers(chosen_evidence(varied(config, overrides, own)))
+    ]
     if rules_from and not with_concepts:
         raise InputError("--rules-from needs a study with a model that uses concepts.")
     for dataset in rules_from:

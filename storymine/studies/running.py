@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from storymine.comparing.systems import Choices, line_up_sources
 from storymine.conf.loading import load_settings
 from storymine.conf.study import Study
 from storymine.evaluation.comparison import Comparison, compare
@@ -12,7 +13,6 @@ from storymine.pipeline.launch.events import Event
 from storymine.pipeline.launch.processes import Listener
 from storymine.pipeline.plan import Plan
 from storymine.pipeline.rules.sweep import sweep_rules
-from storymine.comparing.systems import Choices, line_up_sources
 from storymine.reports.document import Document
 from storymine.reports.sweep import sweep_table
 from storymine.store.lineage import fingerprint

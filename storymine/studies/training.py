@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
-from storymine.pipeline.targets import training_inputs
 from storymine.pipeline.checks import check_storyteller
 from storymine.pipeline.launch.events import Event
 from storymine.pipeline.launch.processes import Listener, launch_trainer
 from storymine.pipeline.plan import Plan
 from storymine.pipeline.running import left_by_trainer, update_inputs
+from storymine.pipeline.targets import training_inputs
 from storymine.pipeline.training import finished_story, story_training
 from storymine.store.registry import Run
 from storymine.store.trained import Trained, find_trained

@@ -69,7 +69,10 @@ class ExplainedPhoto:
             picture=found.picture,
             words=sentence.words,
             concepts=concepts,
-            objects=[SeenObject(each["label"], each["score"], tuple(each["box"]), weight) for each, weight in weights],
+            objects=[
+                SeenObject(each["label"], each["score"], tuple(each["box"]), weight)
+                for each, weight in weights
+            ],
             relations=[Relation(**each) for each in found.relations],
             heat_maps=found.heat_maps(channels) if channels else {},
         )

@@ -13,7 +13,11 @@ def with_parts(old: dict[str, Any], folder: Path) -> dict[str, Any]:
     if old["bridged"] and not old["extractor"]:
         evidence["text_only"] = {}
     elif design["feature_width"]:
-        width = len(load_file(folder / "bridge.safetensors")["map"]) if old["bridged"] else design["feature_width"]
+        width = (
+            len(load_file(folder / "bridge.safetensors")["map"])
+            if old["bridged"]
+            else design["feature_width"]
+        )
         evidence["cnn"] = {"extractor": old["extractor"], "width": width}
         if old["weighted_concepts"]:
             evidence["weighted_rules"] = {"count": old["weighted_concepts"]}
@@ -29,5 +33,8 @@ def with_parts(old: dict[str, Any], folder: Path) -> dict[str, Any]:
         "model": old["model"],
         "synthetic": old["synthetic"],
         "evidence": [{"kind": kind, "config": config} for kind, config in evidence.items()],
-        "writer": {"kind": "word_level", "config": writer | {"decoding": old["steering"] | {"beam": old["beam"]}}},
+        "writer": {
+            "kind": "word_level",
+            "config": writer | {"decoding": old["steering"] | {"beam": old["beam"]}},
+        },
     }

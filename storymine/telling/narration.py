@@ -8,11 +8,11 @@ from pathlib import Path
 
 from PIL import Image
 
-from storymine.schemas import MAX_PHOTOS
 from storymine.errors import InputError
 from storymine.evidence.protocol import EvidenceSource, Findings
 from storymine.models.writers.protocol import Draft
 from storymine.models.writers.wishes import Wishes
+from storymine.schemas import MAX_PHOTOS
 from storymine.store.arrays.matrices import Columns
 from storymine.telling.bundle import Bundle
 from storymine.vision.photos import UnreadablePhoto, open_file, open_photo
@@ -29,7 +29,9 @@ class Narration:
     """Whether the model infers concepts at all."""
 
 
-def narrate(bundle: Bundle, photos: Sequence[PhotoSource], wishes: Wishes, pictures: bool = False) -> Narration:
+def narrate(
+    bundle: Bundle, photos: Sequence[PhotoSource], wishes: Wishes, pictures: bool = False
+) -> Narration:
     """`pictures` keeps a small copy of each photo, for a page."""
     columns, findings = observe(bundle.evidence.values(), photos, pictures)
     draft = bundle.writer.write(columns, wishes)
@@ -45,7 +47,9 @@ def observe(
         raise InputError(f"A story has 1 to {MAX_PHOTOS} photos, not {len(photos)}.")
     sources, findings, shrunk = list(sources), [], []
     for number, photo in enumerate(photos, 1):
-        findings.append(found := Findings(f"Photo {number}" if isinstance(photo, bytes) else os.fspath(photo)))
+        findings.append(
+            found := Findings(f"Photo {number}" if isinstance(photo, bytes) else os.fspath(photo))
+        )
         decode = cache(partial(_open, photo, found.name))
         shrunk.append([source.shrink(decode) for source in sources])
         if pictures:

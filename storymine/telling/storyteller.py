@@ -6,13 +6,13 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from storymine.albums.folders import read_folder
 from storymine.errors import InputError
+from storymine.models.writers.wishes import Wishes
 from storymine.store.trained import storyteller_folder
 from storymine.store.workspace import Workspace
 from storymine.telling.bundle import Bundle
-from storymine.albums.folders import read_folder
 from storymine.telling.narration import PhotoSource, narrate
-from storymine.models.writers.wishes import Wishes
 
 SYNTHETIC = "This model learned only from the synthetic sample, and knows nothing of real photos."
 

@@ -76,7 +76,9 @@ class Vocabulary:
         return tuple(by_lemma[word] for word in words if word in by_lemma)
 
     def _by_lemma(self) -> ChainMap[str, int]:
-        return ChainMap(self.inputs_by_word, {lemma: self.inputs_by_word[word] for word, lemma in self.lemmas.items()})
+        return ChainMap(
+            self.inputs_by_word, {lemma: self.inputs_by_word[word] for word, lemma in self.lemmas.items()}
+        )
 
     def are_nouns(self) -> list[bool]:
         """For each output."""

@@ -10,10 +10,10 @@ from pydantic import BaseModel
 from safetensors.torch import load_file
 
 from storymine.errors import InputError
-from storymine.vision.relation_network import RelationDesign, RelationNetwork, pair_geometry
-from storymine.store.weights import stored_weights, write_weights
 from storymine.store.files import read_versioned, undamaged
+from storymine.store.weights import stored_weights, write_weights
 from storymine.vision.label_vectors import LabelVectors, TextEncoder
+from storymine.vision.relation_network import RelationDesign, RelationNetwork, pair_geometry
 from storymine.vision.scene_graph import Relation
 
 FORMAT_VERSION = 1

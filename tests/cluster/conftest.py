@@ -5,9 +5,9 @@ import csv
 import pytest
 
 from storymine.conf.loading import load_settings
-from storymine.schemas import STORIES
 from storymine.pipeline.launch.processes import launch_spark
 from storymine.pipeline.plan import Plan
+from storymine.schemas import STORIES
 from storymine.store.tables import Part
 from storymine.store.workspace import Workspace
 from tests.cluster.tables import FROM_TEXT, OVERRIDES

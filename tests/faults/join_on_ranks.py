@@ -6,8 +6,8 @@ from datetime import timedelta
 import torch
 from torch.distributed.distributed_c10d import _set_pg_timeout
 
-from tests.launched import note_rank
 from storymine.trainer.script import launched
+from tests.launched import note_rank
 
 
 def main(plan, ranks):

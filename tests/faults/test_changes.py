@@ -30,7 +30,10 @@ def test_each_change_redoes_only_what_depends_on_it(stories_file, finished, tmp_
     assert redone(text) == ["ingest", "text_transactions", "train"]
 
     plan = plan_of(finished)
-    parts = {part: plan.tables.open(part).version() for part in (stages.features(plan, "few"), stages.objects(plan, "few"))}
+    parts = {
+        part: plan.tables.open(part).version()
+        for part in (stages.features(plan, "few"), stages.objects(plan, "few"))
+    }
     Image.new("RGB", (90, 90), "pink").save(folder / text.splitlines()[1].split(",")[2])
     Image.new("RGB", (90, 90), "green").save(folder / "new.jpg")
     assert {"features", "objects", "pretrain", "train"} < {*redone(text + "new,new,new.jpg,Look.\n")}

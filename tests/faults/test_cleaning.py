@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from storymine.schemas import STORIES
 from storymine.readers.sample.albums import read_sample
+from storymine.schemas import STORIES
 from storymine.store.registry import Registry
 from storymine.store.tables import Part
 from storymine.store.workspace import Workspace

@@ -6,10 +6,10 @@ import pytest
 from PIL import Image
 
 from storymine.conf.loading import load_settings
-from storymine.spark_jobs import features
-from storymine.spark_jobs.runtime.job import Job
 from storymine.ingest.updating import ingest, parse_source
 from storymine.pipeline.plan import Plan
+from storymine.spark_jobs import features
+from storymine.spark_jobs.runtime.job import Job
 from storymine.store.workspace import Workspace
 
 SETTINGS = load_settings("demo", ["features.size=32"])

@@ -3,11 +3,11 @@ from functools import partial
 import pytest
 
 from storymine.conf.settings import Rules
+from storymine.rules.index import RuleIndex
+from storymine.rules.stored import StoredRules
 from storymine.schemas import RULE_CANDIDATES
 from storymine.spark_jobs.concepts import concepts, leak_free_concepts
 from storymine.spark_jobs.rule_candidates import rule_candidates
-from storymine.rules.index import RuleIndex
-from storymine.rules.stored import StoredRules
 from storymine.store.lineage import Record
 from storymine.store.tables import Part, Tables
 from tests import brute_force_rules as brute

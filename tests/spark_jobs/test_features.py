@@ -4,14 +4,14 @@ import numpy as np
 import pyarrow as pa
 from PIL import Image
 
-from storymine.pipeline import stages
-from storymine.pipeline.targets import stages_of
 from storymine.conf.loading import load_settings
+from storymine.ingest.updating import ingest, parse_source
+from storymine.pipeline import stages
+from storymine.pipeline.plan import Plan
+from storymine.pipeline.targets import stages_of
 from storymine.schemas import REJECTS
 from storymine.spark_jobs import features
 from storymine.spark_jobs.runtime.job import Job
-from storymine.ingest.updating import ingest, parse_source
-from storymine.pipeline.plan import Plan
 from storymine.store.tables import Part
 from storymine.store.workspace import Workspace
 from storymine.telling.bundle import Bundle, Manifest

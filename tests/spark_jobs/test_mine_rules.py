@@ -2,12 +2,12 @@ import pyarrow.compute as pc
 import pytest
 
 from storymine.conf.settings import Rules
-from storymine.schemas import RULES
-from storymine.spark_jobs.mine_rules import mine_rules
 from storymine.errors import InputError
 from storymine.readers.transactions import read_transactions
 from storymine.rules.index import RuleIndex
 from storymine.rules.quality import concept_quality, rule_counts
+from storymine.schemas import RULES
+from storymine.spark_jobs.mine_rules import mine_rules
 from tests.brute_force_rules import Photo, frames, rule_tuples
 
 

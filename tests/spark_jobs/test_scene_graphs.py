@@ -4,15 +4,15 @@ import numpy as np
 from PIL import Image
 from pyspark.sql import functions as F
 
-from storymine.pipeline import stages
-from storymine.pipeline.targets import stages_of
 from storymine.conf.loading import load_settings
+from storymine.ingest.updating import ingest, parse_source
+from storymine.pipeline import stages
+from storymine.pipeline.plan import Plan
+from storymine.pipeline.targets import stages_of
 from storymine.schemas import OBJECTS
 from storymine.spark_jobs import objects, scene_graphs
 from storymine.spark_jobs.runtime.job import Job
 from storymine.spark_jobs.runtime.session import spark_schema
-from storymine.ingest.updating import ingest, parse_source
-from storymine.pipeline.plan import Plan
 from storymine.store.workspace import Workspace
 from storymine.vision.objects import Recipe
 from storymine.vision.scene_graph import unpack

@@ -3,10 +3,10 @@ import pyarrow.parquet as pq
 import pytest
 from deltalake import DeltaTable, write_deltalake
 
+from storymine import InputError, Storyteller
 from storymine.schemas import PHOTOS, STORIES
 from storymine.spark_jobs.runtime.albums import dataset_albums, table_albums
 from storymine.spark_jobs.tell_albums import main, parse
-from storymine import InputError, Storyteller
 from storymine.store.lineage import Record
 from storymine.store.tables import Part, Tables
 from tests.tiny_storyteller import photo, save_tiny, tiny_workspace

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from storymine.conf.settings import Settings
 from storymine import InputError, Storyteller
+from storymine.conf.settings import Settings
 from storymine.pipeline.plan import Plan
 from storymine.pipeline.status import workspace_status
 from storymine.pipeline.training import finished_story

@@ -9,7 +9,7 @@ import psutil
 
 from storymine.conf.loading import load_settings
 from storymine.errors import InputError
-from storymine.evaluation import Scorer
+from storymine.evaluation.scorer import Scorer
 from storymine.pipeline.plan import Plan
 from storymine.pipeline.training import story_training
 from storymine.store.workspace import Workspace

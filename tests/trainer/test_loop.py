@@ -7,9 +7,9 @@ import pytest
 import torch
 
 from storymine.conf.settings import Training
-from tests.commands import run
 from storymine.trainer.checkpoints import Checkpoints
 from storymine.trainer.tasks.stories import sampling_share
+from tests.commands import run
 
 SMALL = ["network.hidden=16", "network.embedding=8", "network.output=8", "training.epochs=3"]
 STEADY = [*SMALL, "network.photo_dropout=0", "network.output_dropout=0", "training.clip=0.3"]

@@ -1,22 +1,22 @@
 import numpy as np
 import pytest
 
-from storymine.schemas import STORIES
-from storymine.pipeline import stages
-from storymine.store.tables import Part
-from storymine.conf.loading import load_settings
 from storymine import Storyteller
-from storymine.evaluation import Scorer
+from storymine.conf.loading import load_settings
+from storymine.evaluation.scorer import Scorer
+from storymine.pipeline import stages
 from storymine.pipeline.plan import Plan
 from storymine.pipeline.pretraining import pretraining_split
 from storymine.pipeline.training import story_training
+from storymine.schemas import STORIES
 from storymine.store.registry import Registry
+from storymine.store.tables import Part
 from storymine.store.workspace import Workspace
-from tests.commands import storymine_json
-from tests.demo import DEMO, OVERRIDES
 from storymine.trainer.bundling import story_bundle
 from storymine.trainer.data.stories import Corpus
 from storymine.trainer.tasks.stories import StoryTask
+from tests.commands import storymine_json
+from tests.demo import DEMO, OVERRIDES
 
 
 def plan_of(demo, *overrides):

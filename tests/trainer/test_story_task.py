@@ -3,19 +3,19 @@ from collections import Counter
 import numpy as np
 import torch
 
-from storymine.schemas import STORIES
-from storymine.store.tables import Part
 from storymine.conf.loading import load_settings
-from storymine.evaluation import Scorer
+from storymine.evaluation.scorer import Scorer
 from storymine.models.batch import Photo
 from storymine.pipeline.plan import Plan
 from storymine.pipeline.training import story_training
+from storymine.schemas import STORIES
+from storymine.store.tables import Part
 from storymine.store.workspace import Workspace
 from storymine.text.vocabulary import END, UNKNOWN
-from storymine.vision.scene_graph import unpack
-from tests.demo import OVERRIDES
 from storymine.trainer.data.stories import Corpus
 from storymine.trainer.tasks.stories import StoryTask
+from storymine.vision.scene_graph import unpack
+from tests.demo import OVERRIDES
 
 
 def test_a_batch_from_the_spool_is_the_one_made_from_the_tables_row_by_row(demo, tmp_path):

@@ -10,8 +10,8 @@ import pyarrow.compute as pc
 from storymine.pipeline.pinned import PinnedTables
 from storymine.pipeline.pretraining import GraphPhoto
 from storymine.store.arrays.matrices import from_matrices, to_matrix
-from storymine.vision.scene_graph import Relation, SceneGraph, node_features
 from storymine.trainer.data.spool import SpooledTable, spool
+from storymine.vision.scene_graph import Relation, SceneGraph, node_features
 
 
 class SpooledGraphs:
@@ -29,7 +29,9 @@ class SpooledGraphs:
         return self._table.take(name, self._rows)
 
     def take(self, numbers: np.ndarray) -> list[SceneGraph]:
-        labels, nodes, relations = (self._table.take(x, self._rows[numbers]) for x in ("labels", "nodes", "relations"))
+        labels, nodes, relations = (
+            self._table.take(x, self._rows[numbers]) for x in ("labels", "nodes", "relations")
+        )
         return [
             SceneGraph(names, to_matrix(features.values), [Relation(**each) for each in edges])
             for names, features, edges in zip(labels.to_pylist(), nodes, relations.to_pylist(), strict=True)

@@ -35,7 +35,9 @@ class SpooledTable:
         return pa.concat_arrays([chunks[owner].slice(place, 1) for owner, place in places])
 
 
-def spool(parent: Path, tables: Mapping[str, Callable[[], Iterable[pa.RecordBatch]]]) -> dict[str, SpooledTable]:
+def spool(
+    parent: Path, tables: Mapping[str, Callable[[], Iterable[pa.RecordBatch]]]
+) -> dict[str, SpooledTable]:
     """Write each table's batches, which have an `id` column. The first rank to come does, and others wait."""
     folder, partial = parent / _NAME, parent / f"{_NAME}.partial"
     parent.mkdir(parents=True, exist_ok=True)

@@ -9,12 +9,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from storymine.schemas import SPLITS
 from storymine.errors import InputError
 from storymine.evaluation.levels import Reference
+from storymine.ingest.convention import has_bare_placeholders
 from storymine.models.writers.protocol import Albums
 from storymine.pipeline.pinned import PinnedTables
-from storymine.ingest.convention import has_bare_placeholders
+from storymine.schemas import SPLITS
 from storymine.store.arrays.ragged import Ragged
 from storymine.text.placeholders import bracketed
 from storymine.trainer.data.spool import SpooledTable, spool
@@ -66,8 +66,12 @@ class Stories:
 
     def sentences(self, numbers: np.ndarray) -> list[str]:
         rows = self._rows[numbers]
-        stories = zip(self._stories.take("sentences", rows).to_pylist(), self._follows_vist[rows], strict=True)
-        return [" ".join(bracketed(text.split())) if bare else text for story, bare in stories for text in story]
+        stories = zip(
+            self._stories.take("sentences", rows).to_pylist(), self._follows_vist[rows], strict=True
+        )
+        return [
+            " ".join(bracketed(text.split())) if bare else text for story, bare in stories for text in story
+        ]
 
     @cached_property
     def references(self) -> list[Reference]:
@@ -85,14 +89,21 @@ def load_splits(tables: PinnedTables, folder: Path) -> dict[str, Stories]:
     """Spool the stories and their evidence in `folder`. With several data sets, ids start with the set's name."""
     settings = tables.settings
     writers = {split: partial(_stories, tables, split) for split in SPLITS}
-    spooled = spool(folder, writers | {name: partial(_evidence, tables, name) for name in tables.plan.columns})
+    spooled = spool(
+        folder, writers | {name: partial(_evidence, tables, name) for name in tables.plan.columns}
+    )
     evidence = {name: spooled[name] for name in tables.plan.columns}
     splits = {"train": Stories(spooled["train"], evidence, settings.training.share, settings.seed)}
     splits |= {split: Stories(spooled[split], evidence) for split in ("val", "test")}
     for split in ("train", "val"):
         if not splits[split]:
-            raise InputError(f"No {split} story has all its photos. `storymine status` says what was rejected.")
-    if "vector" in evidence and len(widths := pc.list_value_length(evidence["vector"].table["vector"]).unique()) > 1:
+            raise InputError(
+                f"No {split} story has all its photos. `storymine status` says what was rejected."
+            )
+    if (
+        "vector" in evidence
+        and len(widths := pc.list_value_length(evidence["vector"].table["vector"]).unique()) > 1
+    ):
         raise InputError(
             f"The data sets' vectors differ in width ({widths[0]} and {widths[1]}): use one backbone for all."
         )

@@ -14,8 +14,8 @@ from storymine.conf.settings import Pretraining, Settings
 from storymine.models.graphs.graph_batch import GraphBatch
 from storymine.models.graphs.graph_encoder import EncoderDesign, GraphEncoder
 from storymine.models.graphs.label_generator import END, PADDING, LabelGenerator
-from storymine.vision.scene_graph import SceneGraph
 from storymine.trainer.data.graphs import SpooledGraphs
+from storymine.vision.scene_graph import SceneGraph
 
 _UNKNOWN = END + 1  # a label that only validation photos have
 

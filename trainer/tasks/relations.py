@@ -13,9 +13,9 @@ from torch.nn.functional import cross_entropy, softplus
 from storymine.conf.settings import RelationTraining
 from storymine.errors import InputError
 from storymine.evaluation.relations import Curve, prior_accuracy
-from storymine.vision.relation_network import RelationDesign, RelationNetwork, pair_geometry
 from storymine.vision.label_vectors import LabelVectors, TextEncoder
 from storymine.vision.relation_classifier import RelationClassifier
+from storymine.vision.relation_network import RelationDesign, RelationNetwork, pair_geometry
 
 # Pairs drawn from its photo with each annotated relation. All of them would cost the square of the objects.
 _DRAWS = 2

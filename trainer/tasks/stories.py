@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 from torch import Tensor, nn
 
+from storymine.conf.metrics import METRICS
 from storymine.conf.settings import Settings
-from storymine.evaluation import METRICS, Scorer
 from storymine.evaluation.levels import Item, Level, items
+from storymine.evaluation.scorer import Scorer
 from storymine.models.writers.protocol import TrainableWriter, Writer
 from storymine.text.tokens import drop_punctuation
 from storymine.trainer.data.stories import Stories
@@ -21,7 +22,9 @@ Predictions = dict[tuple[str, ...], str]
 class StoryScoring:
     """Any writer's stories for the validation or test split, and their scores."""
 
-    def __init__(self, writer: Writer, splits: Mapping[str, Stories], settings: Settings, scorer: Scorer) -> None:
+    def __init__(
+        self, writer: Writer, splits: Mapping[str, Stories], settings: Settings, scorer: Scorer
+    ) -> None:
         self.writer, self.splits, self.settings, self._scorer = writer, splits, settings, scorer
         only_captions = all((splits[split].lengths == 1).all() for split in ("val", "test"))
         punctuation = settings.evaluation.punctuation
@@ -55,7 +58,9 @@ class StoryTask:
         self._writer, self._scoring, self._settings = writer, scoring, scoring.settings
         self.criterion: str = self._settings.training.select_by
         self.seed, self._stories = self._settings.seed, scoring.splits["train"]
-        tokens = np.concatenate([writer.count_tokens(self._stories.sentences(x)) for x in self._stories.chunks()])
+        tokens = np.concatenate(
+            [writer.count_tokens(self._stories.sentences(x)) for x in self._stories.chunks()]
+        )
         firsts = self._stories.lengths.cumsum() - self._stories.lengths
         self.weights = np.tile(np.add.reduceat(tokens, firsts), self._settings.training.repeats)
 
@@ -71,7 +76,13 @@ class StoryTask:
         return self._writer.loss(forward, prepared, epoch)
 
     def validate(self) -> dict[str, float]:
-        writer, scoring, stories, loss, tokens = self._writer, self._scoring, self._scoring.splits["val"], 0.0, 0
+        writer, scoring, stories, loss, tokens = (
+            self._writer,
+            self._scoring,
+            self._scoring.splits["val"],
+            0.0,
+            0,
+        )
         for numbers in stories.chunks(4 * self._settings.training.batch_size):
             sentences = stories.sentences(numbers)
             loss += writer.loss(self.network, writer.prepare(stories.albums(numbers), sentences), 0).item()

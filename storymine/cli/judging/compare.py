@@ -8,6 +8,7 @@ import typer
 from storymine.cli.judging import measures as judging
 from storymine.cli.options import DEFAULT_WORKSPACE, JsonOption, WorkspaceOption
 from storymine.cli.output import print_json, print_report
+from storymine.conf.metrics import MetricName
 from storymine.errors import InputError
 
 if TYPE_CHECKING:
@@ -33,7 +34,7 @@ def compare(
         bool, typer.Option("--human", help="Score a human story too, and take it from everyone's references.")
     ] = False,
     metric: Annotated[
-        judging.Metric | None, typer.Option(help="The metric to rank by. Default: meteor, else cider.")
+        MetricName | None, typer.Option(help="The metric to rank by. Default: meteor, else cider.")
     ] = None,
     meteor: judging.MeteorOption = True,
     samples: Annotated[int, typer.Option(min=100, max=100_000, help="Bootstrap samples.")] = 1000,
@@ -49,9 +50,9 @@ def compare(
     """Rank models and outside files in one table, with 95% intervals and paired tests."""
     from rich.console import Console
 
-    from storymine.evaluation import comparison as comparing
     from storymine.comparing.reporting import publish
     from storymine.comparing.systems import Choices, line_up_systems
+    from storymine.evaluation import comparison as comparing
     from storymine.reports.comparison import intervals_plot, scores_table, stories_table
     from storymine.reports.document import Document
     from storymine.store.workspace import Workspace

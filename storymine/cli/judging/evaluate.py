@@ -52,9 +52,10 @@ def evaluate(
     """Score one system's stories with BLEU, METEOR, ROUGE-L and CIDEr-D."""
     from rich.console import Console
 
-    from storymine.evaluation import METRIC_NAMES, Scorer
-    from storymine.evaluation.challenge import write_challenge
     from storymine.comparing.systems import Choices, single_system
+    from storymine.conf.metrics import METRICS
+    from storymine.evaluation.challenge import write_challenge
+    from storymine.evaluation.scorer import Scorer
     from storymine.readers.tables.columns import parse_columns
     from storymine.reports.document import Cell, Document, Table
     from storymine.reports.files import write_report
@@ -77,7 +78,7 @@ def evaluate(
         scores = scorer.score(*lineup.as_scored(stories, reduced=False), judging.chosen_metrics(meteor))
     counts = ", ".join(f"{count:,} {kind}" for kind, count in pairing.counts.items())
     row: list[str | Cell] = [name, *(Cell.of(value, ".4f") for value in scores.values())]
-    table = Table("scores", "Scores", ["System", *map(METRIC_NAMES.__getitem__, scores)], [row])
+    table = Table("scores", "Scores", ["System", *(METRICS[name].label for name in scores)], [row])
     document = Document(
         f"Scores of {name}", [lineup.describe(), f"Stories: {counts}.", *notes], [table, *parts]
     )

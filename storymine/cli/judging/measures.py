@@ -5,13 +5,13 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
+from storymine.conf.metrics import METRICS
 from storymine.reports.document import Plot, Table
 
 if TYPE_CHECKING:
     from storymine.evaluation.lineup import Lineup
 
 SYSTEM_HELP = "A registered version (3, models:/storymine/3), an alias, a run's id, or a file of stories."
-Metric = Literal["bleu_1", "bleu_2", "bleu_3", "bleu_4", "meteor", "rouge_l", "cider"]
 
 ReferencesOption = Annotated[
     Path | None,
@@ -80,8 +80,6 @@ OutputOption = Annotated[
 
 
 def chosen_metrics(meteor: bool) -> list[str]:
-    from storymine.evaluation import METRICS
-
     return [metric for metric in METRICS if meteor or metric != "meteor"]
 
 

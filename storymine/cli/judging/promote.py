@@ -8,12 +8,13 @@ import typer
 from storymine.cli.judging import measures as judging
 from storymine.cli.options import DEFAULT_WORKSPACE, JsonOption, WorkspaceOption
 from storymine.cli.output import print_json
+from storymine.conf.metrics import MetricName
 
 
 def promote(
     model: Annotated[str, typer.Argument(metavar="MODEL", help="A registered version, alias or run.")],
     metric: Annotated[
-        judging.Metric | None, typer.Option(help="Default: the one that picked the champion's checkpoint.")
+        MetricName | None, typer.Option(help="Default: the one that picked the champion's checkpoint.")
     ] = None,
     level: judging.LevelOption = None,
     common: judging.CommonOption = False,

@@ -5,9 +5,9 @@ from typing import Annotated
 
 import typer
 
+from storymine.cli.ingest import SOURCE_HELP, report_ingested
 from storymine.cli.judging import measures as judging
 from storymine.cli.judging.compare import comparison_figures
-from storymine.cli.ingest import SOURCE_HELP, report_ingested
 from storymine.cli.options import DEFAULT_WORKSPACE, JsonOption, SetOption, WorkspaceOption
 from storymine.cli.output import print_json, print_report
 
@@ -40,13 +40,13 @@ def study(
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,
 ) -> None:
     """Train a paper's models over seeds, and make its tables. Run it again to resume."""
+    from storymine.cli.progress import working_in
+    from storymine.comparing.reporting import publish
     from storymine.conf.loading import load_settings
     from storymine.conf.study import load_study
-    from storymine.cli.progress import working_in
     from storymine.evidence.kinds import chosen_evidence, stages_read
-    from storymine.pipeline import running
     from storymine.ingest.updating import parse_source
-    from storymine.comparing.reporting import publish
+    from storymine.pipeline import running
     from storymine.store.workspace import Workspace
     from storymine.studies.arms import arms
     from storymine.studies.report import floor_of
@@ -60,7 +60,10 @@ def study(
     config = config or running.default_preset(place, sources) or stated.config
     planned = arms(stated, config, overrides or (), rules_from or ())
     with working_in(place) as listener:
-        widest = max((arm.seeds[0] for arm in planned), key=lambda each: "scene_graphs" in stages_read(chosen_evidence(each)))
+        widest = max(
+            (arm.seeds[0] for arm in planned),
+            key=lambda each: "scene_graphs" in stages_read(chosen_evidence(each)),
+        )
         report_ingested(running.update_sources(place, sources, widest, None), listener)
         found = run_study(place, name, stated, config, overrides or (), planned, glove, listener)
     figures = comparison_figures(found.comparison, stated.metric, floor_of(planned))

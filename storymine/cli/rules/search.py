@@ -67,8 +67,8 @@ def explain(
     as_json: JsonOption = False,
 ) -> None:
     """Show a word's best rules with the photos that support them, and write a page with their heat maps."""
-    from storymine.pipeline.rules.examples import gather_evidence
     from storymine.pipeline.rules.choosing import find_rules
+    from storymine.pipeline.rules.examples import gather_evidence
     from storymine.reports.rule_page import write_rule_page
     from storymine.store.workspace import Workspace
 

@@ -48,12 +48,12 @@ def sweep(
     as_json: JsonOption = False,
 ) -> None:
     """Score the concepts of a grid of thresholds from one mining run, and choose a pair as VSCMR does."""
-    from storymine.conf.loading import load_settings
     from storymine.cli.progress import working_in
-    from storymine.pipeline.plan import Plan
     from storymine.comparing.reporting import publish
-    from storymine.pipeline.rules.sweep import sweep_rules
+    from storymine.conf.loading import load_settings
     from storymine.ingest.transactions import mining_from
+    from storymine.pipeline.plan import Plan
+    from storymine.pipeline.rules.sweep import sweep_rules
     from storymine.reports.document import Document
     from storymine.reports.sweep import sweep_table
     from storymine.store.workspace import Workspace

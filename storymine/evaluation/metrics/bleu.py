@@ -1,17 +1,17 @@
 """Corpus BLEU (Papineni et al., 2002), with the values of the COCO caption toolkit."""
 
 import numpy as np
-from numpy.typing import NDArray
 
-from storymine.evaluation.metrics.ngrams import ORDERS, Corpus
+from storymine.evaluation.metrics.ngrams import ORDERS
+from storymine.evaluation.metrics.texts import Floats, ScoredTexts
 
 # The toolkit's guards against zero counts.
 _TINY, _SMALL = 1e-15, 1e-9
 
 
-def bleu_statistics(corpus: Corpus) -> NDArray[np.float64]:
+def statistics(texts: ScoredTexts) -> Floats:
     """(items, 10): clipped matches of each order, n-grams of each order, length, closest reference length."""
-    matches = []
+    corpus, matches = texts.ngrams, []
     for order in corpus.orders:
         most = np.zeros_like(order.predicted.count)
         np.maximum.at(most, order.shared_predicted, order.referenced.count[order.shared_referenced])
@@ -25,9 +25,9 @@ def bleu_statistics(corpus: Corpus) -> NDArray[np.float64]:
     return np.column_stack([*matches, *totals, lengths, closest]).astype(np.float64)
 
 
-def bleu(sums: NDArray[np.float64]) -> NDArray[np.float64]:
-    """(corpora, 4): BLEU-1 to BLEU-4, from each corpus's sum of `bleu_statistics`."""
+def scores(sums: Floats, items: Floats) -> dict[str, Floats]:
     precisions = (sums[:, :ORDERS] + _TINY) / (sums[:, ORDERS : 2 * ORDERS] + _SMALL)
     ratio = (sums[:, [-2]] + _TINY) / (sums[:, [-1]] + _SMALL)
     brevity = np.exp(np.minimum(0.0, 1 - 1 / ratio))
-    return brevity * np.cumprod(precisions, axis=1) ** (1 / np.arange(1, ORDERS + 1))
+    by_order = brevity * np.cumprod(precisions, axis=1) ** (1 / np.arange(1, ORDERS + 1))
+    return {f"bleu_{order}": each for order, each in enumerate(by_order.T, 1)}

@@ -1,16 +1,16 @@
 """CIDEr-D (Vedantam et al., 2015), with the values of the COCO caption toolkit."""
 
 import numpy as np
-from numpy.typing import NDArray
 
-from storymine.evaluation.metrics.ngrams import ORDERS, Corpus, Order
+from storymine.evaluation.metrics.ngrams import ORDERS, NgramCounts, Order
+from storymine.evaluation.metrics.texts import Floats, ScoredTexts
 
 _SIGMA = 6.0
 
 
-def cider_scores(corpus: Corpus) -> NDArray[np.float64]:
-    """Each item's score; the corpus's is their mean. Document frequencies come from these references."""
-    item = corpus.item_of_reference
+def statistics(texts: ScoredTexts) -> Floats:
+    """Each item's score. Document frequencies come from all these references, also for a resample."""
+    corpus, item = texts.ngrams, texts.ngrams.item_of_reference
     similarity = sum(_clipped_cosines(corpus, order) for order in corpus.orders) / ORDERS
     # The toolkit measures length in bigrams, which differs from words when a text is empty.
     gap = np.maximum(corpus.predicted_lengths[item], 1) - np.maximum(corpus.reference_lengths, 1)
@@ -18,7 +18,11 @@ def cider_scores(corpus: Corpus) -> NDArray[np.float64]:
     return 10 * np.bincount(item, penalised) / np.bincount(item)
 
 
-def _clipped_cosines(corpus: Corpus, order: Order) -> NDArray[np.float64]:
+def scores(sums: Floats, items: Floats) -> dict[str, Floats]:
+    return {"cider": sums / items}
+
+
+def _clipped_cosines(corpus: NgramCounts, order: Order) -> Floats:
     """For each reference, the cosine of its tf-idf vector and the prediction's, clipped at its own counts."""
     item, predicted, referenced = corpus.item_of_reference, order.predicted, order.referenced
     occurrences = np.sort(item[referenced.text] * order.grams + referenced.gram)

@@ -8,10 +8,10 @@ from importlib.metadata import distribution
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 
 from storymine.errors import InputError
 from storymine.evaluation.metrics.ngrams import Words
+from storymine.evaluation.metrics.texts import Floats, ScoredTexts
 from storymine.store.downloads.java import java_command, require_java
 
 # Aligning a text of this length takes about half a minute.
@@ -93,8 +93,23 @@ class Meteor:
         return line
 
 
-def meteor(sums: NDArray[np.float64]) -> NDArray[np.float64]:
-    """Each corpus's score from its sum of `Meteor.statistics`, which is not the mean of its items' scores."""
+def statistics(texts: ScoredTexts) -> Floats:
+    rows = []
+    for key, prediction, references in zip(texts.ids, texts.predictions, texts.references, strict=True):
+        story, others = prediction.split(), [text.split() for text in references]
+        try:
+            rows.append(texts.shared(Meteor).statistics(story, others))
+        except TooLong:
+            raise InputError(
+                f"The story for {key} has {len(story):,} words and its longest reference "
+                f"{max(map(len, others)):,}, which is too many for METEOR to align. "
+                "Shorten or remove the runaway text, or give --no-meteor."
+            ) from None
+    return np.array(rows)
+
+
+def scores(sums: Floats, items: Floats) -> dict[str, Floats]:
+    """A corpus's score comes from its summed counts, and is not the mean of its items' scores."""
     lengths, function_words = sums[:, :2], sums[:, 2:4]
     matched = sums[:, 4:_CHUNKS].reshape(-1, len(_MATCHER_WEIGHTS), 2, 2)
     hits = np.einsum("cmks,m,k->cs", matched, _MATCHER_WEIGHTS, (_DELTA, 1 - _DELTA))
@@ -102,4 +117,4 @@ def meteor(sums: NDArray[np.float64]) -> NDArray[np.float64]:
         precision, recall = (hits / (_DELTA * (lengths - function_words) + (1 - _DELTA) * function_words)).T
         fragmentation = sums[:, _CHUNKS] / sums[:, -2:].mean(axis=1)
         mean = 1 / ((1 - _ALPHA) / precision + _ALPHA / recall)
-    return np.nan_to_num(mean * (1 - _GAMMA * fragmentation**_BETA))
+    return {"meteor": np.nan_to_num(mean * (1 - _GAMMA * fragmentation**_BETA))}

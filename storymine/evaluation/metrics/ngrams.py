@@ -35,7 +35,7 @@ class Order:
     """The matching rows of `referenced`."""
 
 
-class Corpus:
+class NgramCounts:
     """Items, each with one prediction and at least one reference. References are numbered across items."""
 
     def __init__(self, predictions: Sequence[Words], references: Sequence[Sequence[Words]]) -> None:

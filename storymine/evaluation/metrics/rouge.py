@@ -4,17 +4,21 @@ import re
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
 from storymine.evaluation.metrics.ngrams import Words
+from storymine.evaluation.metrics.texts import Floats, ScoredTexts
 
 _BETA = 1.2
 
 
-def rouge_scores(predictions: Sequence[str], references: Sequence[Sequence[str]]) -> NDArray[np.float64]:
-    """Each item's F-measure of its best precision and best recall; the corpus's score is their mean."""
-    pairs = zip(predictions, references, strict=True)
-    return np.array([_f_measure(_words(text), list(map(_words, texts))) for text, texts in pairs])
+def statistics(texts: ScoredTexts) -> Floats:
+    """Each item's F-measure of its best precision and its best recall."""
+    pairs = zip(texts.predictions, texts.references, strict=True)
+    return np.array([_f_measure(_words(text), list(map(_words, references))) for text, references in pairs])
+
+
+def scores(sums: Floats, items: Floats) -> dict[str, Floats]:
+    return {"rouge_l": sums / items}
 
 
 def _words(text: str) -> Words:

@@ -58,7 +58,9 @@ class BasePhotoEncoder(nn.Module):
 
     def object_attention(self, batch: Batch, row: int) -> list[float]:
         """The attention weights of one photo's objects. Empty if no view attends to objects."""
-        return next((view.weights(batch)[row].tolist() for view in self.views if isinstance(view, ObjectView)), [])
+        return next(
+            (view.weights(batch)[row].tolist() for view in self.views if isinstance(view, ObjectView)), []
+        )
 
     def centred(self, batch: Batch) -> list[Tensor]:
         # DeepSpeed lowers the precision of parameters, but not of buffers.

@@ -9,10 +9,10 @@ from pydantic import BaseModel
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from storymine.hardware.onednn import use_onednn
 from storymine.models.graphs.graph_batch import GLOBAL_EDGE, GraphBatch, collate_graphs
 from storymine.models.graphs.graph_transformer import GraphTransformerLayer
 from storymine.models.graphs.mrgcn import MRGCNLayer
-from storymine.hardware.onednn import use_onednn
 from storymine.vision.scene_graph import SceneGraph
 
 _LAYERS: dict[str, Callable[[int, int, int], nn.Module]] = {

@@ -6,8 +6,8 @@ from pathlib import Path
 from safetensors.torch import load_file
 
 from storymine.models.graphs.graph_encoder import EncoderDesign, GraphEncoder
-from storymine.store.weights import stored_weights, write_weights
 from storymine.store.files import read_versioned
+from storymine.store.weights import stored_weights, write_weights
 
 FORMAT_VERSION = 1
 _MANIFEST, _WEIGHTS = "graph_encoder.json", "weights.safetensors"

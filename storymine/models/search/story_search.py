@@ -78,4 +78,6 @@ class StorySearch:
     def padded(self, written: Sentences) -> Tensor:
         """[sentences, T], with at least one END after each."""
         width = max(map(len, written)) + 1
-        return torch.tensor([[*words, *[END] * (width - len(words))] for words in written], device=self._device)
+        return torch.tensor(
+            [[*words, *[END] * (width - len(words))] for words in written], device=self._device
+        )

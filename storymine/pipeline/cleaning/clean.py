@@ -5,7 +5,6 @@ from collections.abc import Iterator, Mapping
 from functools import cached_property
 from typing import Any
 
-from storymine.schemas import PHOTOS
 from storymine.errors import InputError
 from storymine.pipeline.cleaning import reports, tables
 from storymine.pipeline.cleaning.current import SETTINGS_FILE, current_parts, interrupted
@@ -14,6 +13,7 @@ from storymine.pipeline.cleaning.provenance import Provenance
 from storymine.pipeline.cleaning.quotations import Quotations
 from storymine.pipeline.cleaning.runs import TABLES_READ, is_own, learned_from, registries, workspace_runs
 from storymine.pipeline.cleaning.trainings import training_folders
+from storymine.schemas import PHOTOS
 from storymine.store.delta.history import moved
 from storymine.store.lineage import Snapshot
 from storymine.store.tables import Part

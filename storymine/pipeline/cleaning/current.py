@@ -4,12 +4,11 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from storymine.pipeline.targets import stages_behind
-from storymine.pipeline.targets import training_inputs
 from storymine.conf.settings import Data, Settings
 from storymine.errors import InputError
 from storymine.pipeline.cleaning.deletion import named
 from storymine.pipeline.plan import Plan
+from storymine.pipeline.targets import stages_behind, training_inputs
 from storymine.store.delta.history import History
 from storymine.store.workspace import Workspace
 

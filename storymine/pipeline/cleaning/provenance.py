@@ -9,10 +9,10 @@ from typing import NamedTuple
 from deltalake.exceptions import DeltaError
 from pydantic import BaseModel
 
-from storymine.schemas import ALBUM_PHOTOS, REJECTS, STORIES
 from storymine.errors import InputError
-from storymine.store.files import read_versioned, write_atomically
+from storymine.schemas import ALBUM_PHOTOS, REJECTS, STORIES
 from storymine.store.delta.history import History, histories
+from storymine.store.files import read_versioned, write_atomically
 from storymine.store.lineage import Snapshot
 from storymine.store.workspace import Workspace
 

@@ -6,10 +6,10 @@ from typing import Any
 
 import pyarrow as pa
 
-from storymine.schemas import ALBUM_PHOTOS, CAPTIONS, FEATURES, OBJECTS, PHOTOS, REJECTS, STORIES, Table
+from storymine.ingest.imported import imported_features
 from storymine.pipeline.cleaning.deletion import Deletion
 from storymine.pipeline.cleaning.provenance import Provenance
-from storymine.ingest.imported import imported_features
+from storymine.schemas import ALBUM_PHOTOS, CAPTIONS, FEATURES, OBJECTS, PHOTOS, REJECTS, STORIES, Table
 from storymine.store.delta.history import History
 from storymine.store.lineage import Snapshot
 from storymine.store.tables import Part

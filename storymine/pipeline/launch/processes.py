@@ -20,7 +20,7 @@ from typing import Any
 
 import psutil
 
-from storymine.errors import InputError, StageError, outside_fault
+from storymine.errors import InputError, StageError, machine_error
 from storymine.hardware.device import gpu_variables, report_gpu_faults
 from storymine.pipeline.launch.deepspeed_command import (
     local_arguments,
@@ -30,13 +30,13 @@ from storymine.pipeline.launch.deepspeed_command import (
     shared_folder,
 )
 from storymine.pipeline.launch.events import EVENTS_VARIABLE, LISTENER_VARIABLE, Event
-from storymine.pipeline.plan import Plan
 from storymine.pipeline.launch.redaction import redactor
 from storymine.pipeline.launch.spark_submit import submit_environment, submit_options
-from storymine.store.files import write_atomically
+from storymine.pipeline.plan import Plan
 from storymine.store.downloads.java import require_java
-from storymine.store.lineage import fingerprint
 from storymine.store.downloads.resources import INSTALL_ALL
+from storymine.store.files import write_atomically
+from storymine.store.lineage import fingerprint
 
 Listener = Callable[[Event], None]
 
@@ -191,8 +191,8 @@ def _follow(
     # torch's own error for a full disk does not say so.
     full = [each for each in (plan.workspace.folder, scratch) if disk_usage(each).free < _FULL_BYTES]
     evidence = [f"No space left on device: {place}" for place in full] + (lines_of_cause if faults else [])
-    if explained := outside_fault("\n".join(evidence)):
-        raise InputError(explained)
+    if explained := machine_error("\n".join(evidence)):
+        raise explained
     cause = "\n".join([line for line in lines_of_cause if not line.startswith("\tat ")][-8:])
     killed = process.returncode % 256 in (128 + SIGKILL, 256 - SIGKILL)
     if re.search(_LOST_RANK, cause) if faults else killed:

@@ -5,11 +5,11 @@ from pathlib import Path
 
 import pyarrow.compute as pc
 
-from storymine.schemas import FEATURES, RULES, TABLES, TEXT_TRANSACTIONS, WEIGHTED_RULES
 from storymine.errors import InputError
 from storymine.pipeline.rules.importing import kept_copy
 from storymine.readers.rule_files import read_rule_file
 from storymine.rules.rule_set import Channels, RuleSet
+from storymine.schemas import FEATURES, RULES, TABLES, TEXT_TRANSACTIONS, WEIGHTED_RULES
 from storymine.store.lineage import Snapshot
 from storymine.store.tables import Part, Tables
 from storymine.store.trained import storyteller_folder

@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pyarrow.compute as pc
 
-from storymine.schemas import FEATURES, IMAGE_TRANSACTIONS, PHOTOS, STORIES, TEXT_TRANSACTIONS
 from storymine.errors import InputError
 from storymine.pipeline.rules.choosing import Found, channels_of
 from storymine.reports.rule_page import PICTURE_SIDE, Evidence, Picture
 from storymine.rules.rule_set import Channels
 from storymine.rules.search import best_distinct, near_words, no_rule_for, of_word
 from storymine.rules.support import Support, TrainingPhoto, sentence_with, supports
+from storymine.schemas import FEATURES, IMAGE_TRANSACTIONS, PHOTOS, STORIES, TEXT_TRANSACTIONS
 from storymine.store.arrays.matrices import to_matrix
 from storymine.store.tables import Part, Tables
 from storymine.store.workspace import Workspace

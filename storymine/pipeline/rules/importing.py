@@ -4,11 +4,11 @@ import hashlib
 from functools import lru_cache
 from pathlib import Path
 
-from storymine.schemas import RULES
 from storymine.errors import InputError
 from storymine.readers.rule_files import read_rule_file
 from storymine.reports.rule_files import write_rule_file
 from storymine.rules.rule_set import RuleSet
+from storymine.schemas import RULES
 from storymine.store.lineage import Record
 from storymine.store.tables import Part
 from storymine.store.workspace import Workspace

@@ -4,15 +4,15 @@ from collections.abc import Sequence
 
 import pyarrow.compute as pc
 
-from storymine.schemas import STORIES
-from storymine.pipeline import stages
-from storymine.store.tables import Part
 from storymine.errors import InputError
+from storymine.pipeline import stages
 from storymine.pipeline.launch.processes import Listener
-from storymine.pipeline.targets import sweep_inputs
 from storymine.pipeline.plan import Plan
 from storymine.pipeline.running import update_tables
+from storymine.pipeline.targets import sweep_inputs
 from storymine.rules.sweep import PhotoSequence, Sweep, choose, try_thresholds
+from storymine.schemas import STORIES
+from storymine.store.tables import Part
 
 
 def sweep_rules(

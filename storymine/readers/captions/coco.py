@@ -7,8 +7,8 @@ from typing import Any
 from storymine.errors import InputError
 from storymine.readers.corpus import SPLIT_NAMES, Corpus, Reject
 from storymine.readers.documents import as_text, read_json
-from storymine.readers.tables.flags import FLAGS, caption_flag
 from storymine.readers.names import without_photo_suffix
+from storymine.readers.tables.flags import FLAGS, caption_flag
 
 _COCO_KEYS = frozenset({"images", "annotations", "id", "file_name", "image_id", "caption", *FLAGS})
 _KARPATHY_KEYS = frozenset({"images", "filename", "filepath", "split", "sentences", "raw"})

@@ -6,15 +6,15 @@ from pathlib import Path
 from typing import NamedTuple
 
 from storymine.errors import InputError
-from storymine.readers.tables.columns import CAPTIONED, Chosen
 from storymine.readers.corpus import SPLIT_NAMES, Corpus, Reject
 from storymine.readers.documents import as_text, open_text
-from storymine.readers.tables.flags import caption_flag
 from storymine.readers.names import without_photo_suffix
-from storymine.readers.tables.overlooked_columns import check_caption_columns
-from storymine.readers.tables.spreadsheet_damage import check_unrounded
 from storymine.readers.stories import split_of
+from storymine.readers.tables.columns import CAPTIONED, Chosen
+from storymine.readers.tables.flags import caption_flag
+from storymine.readers.tables.overlooked_columns import check_caption_columns
 from storymine.readers.tables.records import read_table
+from storymine.readers.tables.spreadsheet_damage import check_unrounded
 
 # Flickr30k's `results.csv` quotes nothing, though its captions hold quotes.
 _NUMBERED_LINE = re.compile(r"(?P<file>[^|]+\.jpg)\| *(?P<number>\d+)[| ](?P<text>.*)", re.IGNORECASE)

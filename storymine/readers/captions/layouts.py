@@ -5,10 +5,10 @@ from pathlib import Path
 
 from storymine.errors import InputError
 from storymine.readers.captions.coco import add_json
-from storymine.readers.tables.columns import Chosen
-from storymine.readers.corpus import Corpus
 from storymine.readers.captions.flickr import add_flickr
+from storymine.readers.corpus import Corpus
 from storymine.readers.names import files_under
+from storymine.readers.tables.columns import Chosen
 
 _TOKEN_FILE = re.compile(r"(?<!\.lemma)\.token(\.txt)?$", re.IGNORECASE)
 _TABLE_FILE = re.compile(r"(^|/)(captions\.(txt|csv)|results\.csv)$", re.IGNORECASE)

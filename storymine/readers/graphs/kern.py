@@ -7,9 +7,9 @@ from typing import Any
 
 from storymine.errors import InputError
 from storymine.readers.documents import as_labels, as_shape, as_text, open_text, read_json
-from storymine.readers.names import file_beside
 from storymine.readers.graphs.pickles import read_pickle
 from storymine.readers.graphs.predicted import Prediction, checked, numbers
+from storymine.readers.names import file_beside
 
 # KERN works at a longest side of 592, and scales its boxes to this before it saves them.
 _LONGEST_SIDE = 1024

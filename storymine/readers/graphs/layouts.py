@@ -4,9 +4,9 @@ from pathlib import Path
 
 from storymine.errors import InputError
 from storymine.readers.graphs.kern import Kern
-from storymine.readers.names import files_under
 from storymine.readers.graphs.predicted import Predictions
 from storymine.readers.graphs.scene_graph_benchmark import SceneGraphBenchmark
+from storymine.readers.names import files_under
 
 
 def open_graphs(path: Path) -> Predictions:

@@ -8,8 +8,8 @@ from pydantic import BaseModel
 
 from storymine.errors import InputError
 from storymine.readers.documents import as_labels, as_shape, as_text, read_json
-from storymine.readers.names import file_beside
 from storymine.readers.graphs.predicted import Prediction, checked, numbers
+from storymine.readers.names import file_beside
 
 # INPUT.MIN_SIZE_TEST and INPUT.MAX_SIZE_TEST of its released configuration. The output does not record them.
 _SHORT_SIDE, _LONG_SIDE = 600, 1000

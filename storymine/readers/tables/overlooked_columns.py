@@ -11,12 +11,12 @@ from functools import lru_cache
 from itertools import groupby, pairwise
 from typing import Any
 
-from storymine.schemas import MAX_PHOTOS
 from storymine.errors import InputError
-from storymine.readers.tables.columns import BY_HUMAN, BY_MODEL, option, plain
 from storymine.readers.corpus import SPLIT_NAMES
 from storymine.readers.documents import listed
+from storymine.readers.tables.columns import BY_HUMAN, BY_MODEL, option, plain
 from storymine.readers.tables.records import Table
+from storymine.schemas import MAX_PHOTOS
 
 Groups = list[list[int]]
 """The numbers of each story's rows."""

@@ -7,9 +7,9 @@ from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from storymine.errors import InputError
+from storymine.readers.documents import json_records, open_text
 from storymine.readers.tables.columns import Places, Roles, plain
 from storymine.readers.tables.csv_rows import csv_rows
-from storymine.readers.documents import json_records, open_text
 
 _SEPARATORS = ",;\t|"
 _LINES_ABOVE_HEADER = 50

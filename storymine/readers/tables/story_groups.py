@@ -8,8 +8,8 @@ from storymine.errors import InputError
 from storymine.readers.corpus import Reject
 from storymine.readers.documents import as_text
 from storymine.readers.tables.overlooked_columns import check_story_columns
-from storymine.readers.tables.spreadsheet_damage import check_intact
 from storymine.readers.tables.records import Row, Table
+from storymine.readers.tables.spreadsheet_damage import check_intact
 
 
 def cell_text(row: Row, role: str) -> str:

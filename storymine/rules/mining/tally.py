@@ -7,9 +7,9 @@ import numpy as np
 import pyarrow as pa
 
 from storymine.conf.settings import Rules
-from storymine.schemas import RULES
 from storymine.rules.mining.parcels import Photos
 from storymine.rules.mining.routes import Routes
+from storymine.schemas import RULES
 from storymine.store.arrays.ragged import Ragged
 
 # `largest_album` is the most photos with the antecedent that any one album has; 0 without near misses.

@@ -12,7 +12,7 @@ import pyarrow as pa
 from deltalake import DeltaTable
 from deltalake.exceptions import DeltaError
 
-from storymine.errors import DamageError, outside_fault
+from storymine.errors import DamageError, machine_error
 from storymine.store.delta.files import DeltaFiles
 from storymine.store.paths import require_table_root
 
@@ -41,7 +41,7 @@ class TableFiles:
         try:
             return DeltaTable(self.uri, version=version) if DeltaTable.is_deltatable(self.uri) else None
         except DeltaError as error:
-            if outside_fault(str(error)) or not re.search(_BROKEN_LOG, str(error)):
+            if machine_error(error) or not re.search(_BROKEN_LOG, str(error)):
                 raise
             raise self.damaged(f"its log cannot be read ({first_line(error)})") from None
 

@@ -3,8 +3,8 @@ from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from storymine.conf.settings import Rules
-from storymine.spark_jobs.runtime.mining import mine, photos_per_task
 from storymine.errors import InputError
+from storymine.spark_jobs.runtime.mining import mine, photos_per_task
 from tests import brute_force_rules as brute
 from tests.brute_force_rules import Photo
 

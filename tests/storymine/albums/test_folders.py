@@ -1,8 +1,8 @@
 import pytest
 from PIL import ExifTags, Image
 
-from storymine.errors import InputError
 from storymine.albums.folders import read_folder
+from storymine.errors import InputError
 
 
 def save(path, taken=None, fraction=None):

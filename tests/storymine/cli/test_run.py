@@ -9,10 +9,10 @@ import pytest
 from deltalake import DeltaTable
 from mlflow import MlflowClient
 
-from storymine.schemas import STORIES
 from storymine import Storyteller
-from storymine.evaluation import METRICS
+from storymine.conf.metrics import METRICS
 from storymine.readers.sample.albums import THINGS
+from storymine.schemas import STORIES
 from storymine.store.registry import Registry
 from storymine.store.tables import Part
 from storymine.store.workspace import Workspace
@@ -53,7 +53,13 @@ def test_a_second_run_skips_every_stage_and_commits_nothing(demo):
     assert len(lines) >= 12
     assert all("skipped" in line for line in lines)
     assert sorted(folder.glob("tables/**/_delta_log/*.json")) == commits
-    for expected in (result["model"], f"{result['metrics']['cider']:.4f}", "synthetic", "detr", "storymine ui"):
+    for expected in (
+        result["model"],
+        f"{result['metrics']['cider']:.4f}",
+        "synthetic",
+        "detr",
+        "storymine ui",
+    ):
         assert expected in again.stdout
 
 

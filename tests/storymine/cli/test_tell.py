@@ -5,12 +5,12 @@ from itertools import chain
 import pytest
 from PIL import Image
 
-from storymine.schemas import STORIES
-from storymine.pipeline import stages
-from storymine.store.tables import Part
-from storymine.conf.loading import load_settings
 from storymine import Storyteller
+from storymine.conf.loading import load_settings
+from storymine.pipeline import stages
 from storymine.pipeline.plan import Plan
+from storymine.schemas import STORIES
+from storymine.store.tables import Part
 from storymine.store.workspace import Workspace
 from tests.commands import run
 from tests.demo import OVERRIDES

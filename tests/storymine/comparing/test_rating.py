@@ -6,14 +6,14 @@ import pytest
 from deltalake import write_deltalake
 from PIL import Image
 
-from storymine.schemas import PHOTOS
+from storymine.comparing.rating import export_page
+from storymine.comparing.rating_photos import in_folder, in_workspace
 from storymine.errors import InputError
 from storymine.evaluation.levels import Item
 from storymine.evaluation.lineup import Lineup
 from storymine.evaluation.reference_sets import ReferenceSet
-from storymine.comparing.rating import export_page
-from storymine.comparing.rating_photos import in_folder, in_workspace
 from storymine.readers.ratings import read_key
+from storymine.schemas import PHOTOS
 from storymine.store.tables import Part
 from storymine.store.workspace import Workspace
 

@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from storymine.errors import InputError
 from storymine.comparing.rating_answers import import_ratings, kept_key
+from storymine.errors import InputError
 from storymine.readers.ratings import ANSWERS_KIND, Key
 from storymine.reports.rating_results import ratings_document
 from storymine.store.files import write_atomically

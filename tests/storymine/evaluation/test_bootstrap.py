@@ -2,11 +2,11 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from storymine.conf.metrics import METRICS
 from storymine.errors import InputError
-from storymine.evaluation import METRICS, Scorer
 from storymine.evaluation.bootstrap import Bootstrap, Estimate
 from storymine.evaluation.comparison import Comprehensive
-from storymine.evaluation.scorer import Statistics
+from storymine.evaluation.scorer import Scorer, Statistics
 
 WORDS = list("abcdefgh")
 

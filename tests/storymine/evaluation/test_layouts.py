@@ -11,7 +11,7 @@ from PIL import Image
 
 from storymine.conf.settings import Settings
 from storymine.errors import InputError
-from storymine.evaluation import Scorer
+from storymine.evaluation.scorer import Scorer
 from storymine.ingest.updating import ingest, parse_source
 from storymine.readers.markers import all_without_markers
 from storymine.readers.predictions import read_entries

@@ -1,9 +1,9 @@
 import pytest
 
+from storymine.comparing.systems import Choices, line_up_systems
 from storymine.errors import InputError
 from storymine.evaluation.comparison import compare
 from storymine.evaluation.text_measures import relevance_of
-from storymine.comparing.systems import Choices, line_up_systems
 from storymine.store.workspace import Workspace
 from tests.story_files import VIST, challenge, written
 

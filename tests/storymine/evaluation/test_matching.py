@@ -3,10 +3,10 @@ from types import SimpleNamespace
 
 import pytest
 
-from storymine.errors import InputError
-from storymine.evaluation import Scorer
-from storymine.evaluation.challenge import write_challenge
 from storymine.comparing.systems import Choices, single_system
+from storymine.errors import InputError
+from storymine.evaluation.challenge import write_challenge
+from storymine.evaluation.scorer import Scorer
 from storymine.store.workspace import Workspace
 from tests.story_files import ALBUMS, VIST, challenge, written
 

@@ -7,8 +7,9 @@ from pycocoevalcap.bleu.bleu import Bleu
 from pycocoevalcap.cider.cider import Cider
 from pycocoevalcap.rouge.rouge import Rouge
 
+from storymine.conf.metrics import METRICS
 from storymine.errors import InputError
-from storymine.evaluation import METRICS, Scorer
+from storymine.evaluation.scorer import Scorer
 
 WITHOUT_METEOR = set(METRICS) - {"meteor"}
 PUBLISHED_NAMES = dict(

@@ -52,3 +52,9 @@ def test_a_subclass_keeps_its_own_forward():
 
     fast, plain = twins(Doubled(2, 2))
     assert torch.equal(fast(torch.ones(2)), plain(torch.ones(2)))
+
+
+@pytest.mark.skipif(not torch.backends.mkl.is_available(), reason="not an x86 processor")
+def test_torch_still_has_the_private_operator_with_the_arguments_that_we_give():
+    schema = torch.ops.mkldnn._linear_pointwise.default._schema
+    assert [argument.name for argument in schema.arguments] == ["X", "W", "B", "attr", "scalars", "algorithm"]

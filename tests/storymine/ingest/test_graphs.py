@@ -7,9 +7,9 @@ import pytest
 from PIL import Image
 
 from storymine.conf.settings import Settings
-from storymine.schemas import IMPORTED_GRAPHS
 from storymine.errors import InputError
 from storymine.ingest.updating import ingest, parse_source, refresh
+from storymine.schemas import IMPORTED_GRAPHS
 from storymine.store.tables import Part
 from storymine.store.workspace import Workspace
 from storymine.vision.photos import open_photo

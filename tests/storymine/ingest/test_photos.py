@@ -7,9 +7,9 @@ import pytest
 from PIL import Image
 
 from storymine.conf.settings import Settings
-from storymine.schemas import PHOTOS
 from storymine.ingest import photos as ingest_photos
 from storymine.ingest.updating import ingest, parse_source, refresh
+from storymine.schemas import PHOTOS
 from storymine.store.tables import Part
 from storymine.store.workspace import Workspace
 from tests.storymine.pipeline.test_ingest import stories, vectors

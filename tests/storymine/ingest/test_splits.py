@@ -7,13 +7,13 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from storymine.conf.settings import Settings, Split
-from storymine.schemas import STORIES
 from storymine.errors import InputError
-from storymine.ingest.updating import ingest, parse_source
-from storymine.ingest.splits import split_photos, with_albums, with_splits
-from storymine.pipeline.overlap import overlap
 from storymine.ingest.convention import has_bare_placeholders
+from storymine.ingest.splits import split_photos, with_albums, with_splits
+from storymine.ingest.updating import ingest, parse_source
+from storymine.pipeline.overlap import overlap
 from storymine.readers.corpus import Story
+from storymine.schemas import STORIES
 from storymine.store.lineage import Record
 from storymine.store.tables import Part
 from storymine.store.workspace import Workspace

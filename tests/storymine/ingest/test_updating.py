@@ -7,11 +7,11 @@ import pytest
 from PIL import Image
 
 from storymine.conf.settings import Settings
-from storymine.schemas import ALBUM_PHOTOS, PHOTOS, REJECTS, RELATIONS, STORIES
 from storymine.errors import InputError
 from storymine.ingest.imported import imported_features
-from storymine.ingest.updating import ingest, parse_source, refresh
 from storymine.ingest.sources import with_columns
+from storymine.ingest.updating import ingest, parse_source, refresh
+from storymine.schemas import ALBUM_PHOTOS, PHOTOS, REJECTS, RELATIONS, STORIES
 from storymine.store.lineage import Record
 from storymine.store.tables import Part
 from storymine.store.workspace import Workspace

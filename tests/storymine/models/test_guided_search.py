@@ -3,8 +3,8 @@ from itertools import product
 import pytest
 import torch
 
-from storymine.models.writers.word_level.recurrent_decoder import DecoderCursor
 from storymine.models.search.guided_search import guided_search
+from storymine.models.writers.word_level.recurrent_decoder import DecoderCursor
 from storymine.text.vocabulary import END
 from tests.plain_story_network import VOCABULARY, plain_writers, random_network, random_sequences
 

@@ -12,10 +12,10 @@ from torch.nn.utils.rnn import pad_sequence
 from storymine.conf.settings import Network, Steering
 from storymine.errors import InputError
 from storymine.models.batch import Photo
-from storymine.models.writers.word_level.padding import pad
 from storymine.models.search.sampling import sample
-from storymine.models.writers.word_level.network import Design
 from storymine.models.search.story_search import StorySearch
+from storymine.models.writers.word_level.network import Design
+from storymine.models.writers.word_level.padding import pad
 from storymine.text.vocabulary import END, Vocabulary
 from tests.plain_story_network import WIDTH, random_sequences
 

@@ -6,8 +6,8 @@ from PIL import Image
 
 from storymine.conf.settings import Settings
 from storymine.errors import InputError
-from storymine.pipeline.checks import check_rejects, check_storyteller, lone_albums
 from storymine.ingest.updating import ingest, parse_source
+from storymine.pipeline.checks import check_rejects, check_storyteller, lone_albums
 from storymine.pipeline.overlap import Overlap, plan_overlap
 from storymine.pipeline.plan import Plan
 from storymine.readers.documents import MAX_TEXT_BYTES

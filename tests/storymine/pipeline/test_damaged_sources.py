@@ -8,10 +8,10 @@ import pytest
 from PIL import Image
 
 from storymine.conf.loading import load_settings
-from storymine.schemas import STORIES
 from storymine.errors import DamageError
 from storymine.ingest.updating import ingest, parse_source, refresh
 from storymine.pipeline.status import workspace_status
+from storymine.schemas import STORIES
 from storymine.store.tables import Part
 from storymine.store.workspace import Workspace
 

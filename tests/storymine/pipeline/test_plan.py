@@ -1,13 +1,12 @@
 import pytest
 
-from storymine.pipeline.targets import stages_behind
-from storymine.pipeline.targets import training_inputs
 from storymine.conf.loading import load_settings
-from storymine.schemas import STORIES
 from storymine.errors import InputError
 from storymine.pipeline.plan import Plan
 from storymine.pipeline.stage import Stage, stale_stages
+from storymine.pipeline.targets import stages_behind, training_inputs
 from storymine.pipeline.training import story_training
+from storymine.schemas import STORIES
 from storymine.store.lineage import Record
 from storymine.store.registry import Registry
 from storymine.store.tables import Part

@@ -6,17 +6,17 @@ from itertools import pairwise
 import numpy as np
 import pytest
 
-from storymine.schemas import STORIES
-from storymine.pipeline import stages
-from storymine.store.tables import Part
-from storymine.conf.loading import load_settings
 from storymine import Storyteller
+from storymine.conf.loading import load_settings
 from storymine.errors import InputError
+from storymine.pipeline import stages
 from storymine.pipeline.plan import Plan
 from storymine.pipeline.training import finished_story, story_training
 from storymine.readers.sample.albums import read_sample
 from storymine.rules.weighted import FOLDS, WeightedRules
+from storymine.schemas import STORIES
 from storymine.store.registry import Registry
+from storymine.store.tables import Part
 from storymine.store.trained import find_trained
 from storymine.store.workspace import Workspace
 from tests.commands import storymine_json
@@ -75,7 +75,10 @@ def test_raw_photos_get_the_concepts_and_story_of_the_batch_pipeline(bridged):
 
 def test_a_training_photo_has_the_concepts_of_rules_learned_without_its_album(bridged):
     plan = plan_of(bridged[0])
-    table, vectors = plan.tables.read(stages.weighted_rules(plan)), rows_of(plan, stages.features(plan, "few"))
+    table, vectors = (
+        plan.tables.read(stages.weighted_rules(plan)),
+        rows_of(plan, stages.features(plan, "few")),
+    )
     sets = {fold: WeightedRules(table, fold) for fold in (None, *range(FOLDS))}
     concepts, folds = rows_of(plan, stages.concepts(plan, "few")), {}
     for name, row in rows_of(plan, stages.text_transactions(plan, "few")).items():

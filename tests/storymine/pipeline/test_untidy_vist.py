@@ -5,9 +5,9 @@ import json
 from PIL import Image
 
 from storymine.conf.settings import Settings
-from storymine.schemas import CAPTIONS, REJECTS, STORIES
 from storymine.ingest.updating import ingest, parse_source
 from storymine.pipeline.overlap import Overlap, overlap
+from storymine.schemas import CAPTIONS, REJECTS, STORIES
 from storymine.store.tables import Part
 from storymine.store.workspace import Workspace
 

@@ -6,9 +6,9 @@ import pytest
 
 from storymine.errors import InputError
 from storymine.readers.captions.layouts import read_captions
-from storymine.readers.tables.columns import parse_columns
 from storymine.readers.predictions import read_entries
 from storymine.readers.stories import read_stories
+from storymine.readers.tables.columns import parse_columns
 from storymine.readers.text import read_text
 
 CASES = Path(__file__).parents[2] / "cases"

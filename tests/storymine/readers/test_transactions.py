@@ -2,9 +2,9 @@ import json
 
 import pytest
 
-from storymine.schemas import IMAGE_TRANSACTIONS, TEXT_TRANSACTIONS
 from storymine.errors import InputError
 from storymine.readers.transactions import read_transactions
+from storymine.schemas import IMAGE_TRANSACTIONS, TEXT_TRANSACTIONS
 
 
 def line(**fields):

@@ -3,8 +3,8 @@ import pyarrow as pa
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from storymine.schemas import CONCEPT
 from storymine.rules.index import RuleIndex
+from storymine.schemas import CONCEPT
 from tests import brute_force_rules as brute
 
 

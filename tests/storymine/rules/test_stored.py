@@ -1,5 +1,5 @@
-from storymine.schemas import RULES
 from storymine.rules.stored import StoredRules
+from storymine.schemas import RULES
 from storymine.store.lineage import Record
 from storymine.store.tables import Part, Tables
 from tests.brute_force_rules import rule_table

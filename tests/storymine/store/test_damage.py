@@ -7,8 +7,8 @@ from pathlib import Path
 import pyarrow as pa
 import pytest
 
-from storymine.schemas import CAPTIONS
 from storymine.errors import DamageError
+from storymine.schemas import CAPTIONS
 from storymine.store.lineage import Record
 from storymine.store.tables import Part, Tables
 

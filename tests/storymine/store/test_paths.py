@@ -11,8 +11,8 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from pyspark.sql import functions as F
 
-from storymine.schemas import CAPTIONS
 from storymine.errors import InputError
+from storymine.schemas import CAPTIONS
 from storymine.store.lineage import Record
 from storymine.store.registry import Registry, model_folder
 from storymine.store.tables import Part

@@ -3,8 +3,8 @@ from dataclasses import replace
 import pyarrow as pa
 import pytest
 
-from storymine.schemas import CAPTIONS
 from storymine.errors import InputError
+from storymine.schemas import CAPTIONS
 from storymine.store.lineage import Record
 from storymine.store.tables import Part, Tables
 from storymine.store.workspace import Workspace

@@ -9,10 +9,10 @@ from pathlib import Path
 import pytest
 
 from storymine import Storyteller
-from storymine.errors import InputError
-from storymine.evaluation.comparison import compare
 from storymine.comparing.promotion import promote
 from storymine.comparing.systems import Choices, line_up_systems
+from storymine.errors import InputError
+from storymine.evaluation.comparison import compare
 from storymine.store.registry import Registry
 from storymine.store.trained import find_trained
 from storymine.store.workspace import Workspace

@@ -5,10 +5,10 @@ import torch
 from storymine.conf.settings import Network
 from storymine.errors import InputError
 from storymine.models.batch import Photo
-from storymine.models.writers.word_level.network import Design, StoryNetwork
-from storymine.telling.bundle import Bundle, Manifest
 from storymine.models.writers.wishes import Wishes
 from storymine.models.writers.word_level.drafting import Writer
+from storymine.models.writers.word_level.network import Design, StoryNetwork
+from storymine.telling.bundle import Bundle, Manifest
 from storymine.text.vocabulary import Vocabulary
 from tests.plain_story_network import WIDTH, random_sequences
 

@@ -7,9 +7,9 @@ import pytest
 import torch
 
 from storymine.errors import InputError
-from storymine.vision.relation_network import RelationDesign, RelationNetwork
 from storymine.vision.label_vectors import LabelVectors, TextEncoder
 from storymine.vision.relation_classifier import MANIFEST, RelationClassifier
+from storymine.vision.relation_network import RelationDesign, RelationNetwork
 
 LABELS = ["person", "dog", "person", "bike", "dog"]
 # The last has no area.

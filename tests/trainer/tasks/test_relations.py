@@ -4,8 +4,8 @@ import pytest
 import torch
 
 from storymine.conf.settings import RelationTraining
-from storymine.schemas import RELATIONS
 from storymine.errors import InputError
+from storymine.schemas import RELATIONS
 from storymine.trainer.tasks.relations import Annotations, RelationTask
 
 # Every pair has the same layout, so only the labels tell the predicates apart.

@@ -40,7 +40,9 @@ def _try_own_parts(settings: Settings, columns: Collection[str]) -> None:
     try:
         _train_and_tell(settings, columns)
     except Exception as error:
-        frames = [at for at in traceback.walk_tb(error.__traceback__) if at[0].f_globals["__name__"] in modules]
+        frames = [
+            at for at in traceback.walk_tb(error.__traceback__) if at[0].f_globals["__name__"] in modules
+        ]
         where = f" in {frames[-1][0].f_code.co_filename}, line {frames[-1][1]}" if frames else ""
         raise InputError(
             f"A trial step with {', '.join(paths)} failed{where}: {type(error).__name__}: {error}\n"
@@ -55,12 +57,14 @@ def _train_and_tell(settings: Settings, columns: Collection[str]) -> None:
 
     from storymine.models.batch import Photo
     from storymine.models.writers.word_level.design import Design
-    from storymine.text.vocabulary import END, Vocabulary
     from storymine.store.downloads.hub import revision_of
+    from storymine.text.vocabulary import END, Vocabulary
 
     random, vocabulary = np.random.default_rng(0).random, Vocabulary(["a", "b", "c"])
     words = vocabulary.encode_concepts(vocabulary.written)
-    design = Design.of(settings, dict.fromkeys(columns, _TRIAL_WIDTH), revision_of(settings.network.language_model))
+    design = Design.of(
+        settings, dict.fromkeys(columns, _TRIAL_WIDTH), revision_of(settings.network.language_model)
+    )
     nodes = (random((1 + min(n, settings.graphs.max_objects), _TRIAL_WIDTH), np.float32) for n in (0, 2, 3))
     photos = [Photo(random(_TRIAL_WIDTH, np.float32), words[: len(each) - 1], each) for each in nodes]
     with torch.random.fork_rng(devices=[]):
@@ -69,5 +73,7 @@ def _train_and_tell(settings: Settings, columns: Collection[str]) -> None:
         network(batch, torch.tensor([[*words, END]] * 3), torch.tensor([4, 4, 4]), 0.5).backward()
     for name, weight in network.named_parameters():
         if weight.requires_grad and weight.grad is None:
-            raise ValueError(f"{name} takes no part in the loss, and ZeRO needs a gradient for each parameter")
+            raise ValueError(
+                f"{name} takes no part in the loss, and ZeRO needs a gradient for each parameter"
+            )
     network.eval().tell(batch, beam=2, max_tokens=3)

@@ -84,8 +84,12 @@ class Design(BaseModel, frozen=True):
     def _decoder(self, vocabulary: Vocabulary) -> RecurrentDecoder | LanguageDecoder:
         sizes, attention = self.network, None
         if sizes.language_model:
-            language = LanguageModel(sizes.language_model, self.language_revision, sizes.lora_rank, vocabulary)
-            return LanguageDecoder(language, sizes.hidden, vocabulary, bool(self.concept_scope), self.concept_scores)
+            language = LanguageModel(
+                sizes.language_model, self.language_revision, sizes.lora_rank, vocabulary
+            )
+            return LanguageDecoder(
+                language, sizes.hidden, vocabulary, bool(self.concept_scope), self.concept_scores
+            )
         if self.concept_scope:
             own, widths = sizes.own_parts.get("attention"), (sizes.embedding, sizes.hidden)
             attention = OwnConceptAttention(own, *widths) if own else ConceptAttention(*widths)

@@ -32,7 +32,10 @@ class Drafting:
     ) -> None:
         self._network, self._batch, self._max_tokens, self._wishes = network, batch, max_tokens, wishes
         self._vocabulary = vocabulary = network.vocabulary
-        required, self._forbidden = required_numbers(vocabulary, wishes), forbidden_numbers(vocabulary, wishes)
+        required, self._forbidden = (
+            required_numbers(vocabulary, wishes),
+            forbidden_numbers(vocabulary, wishes),
+        )
         if wishes.temperature is not None:
             decoding = decoding.model_copy(update={"temperature": wishes.temperature})
         self._samples = decoding.temperature > 0
@@ -107,7 +110,9 @@ class Drafting:
         if row is None:
             losses = {}
             for at, required in enumerate(self._required_in):
-                before, after = (self._search(at, each, _LEAST_BEAM) for each in (required, required | {word}))
+                before, after = (
+                    self._search(at, each, _LEAST_BEAM) for each in (required, required | {word})
+                )
                 if before and after:
                     losses[at] = before[0].score - after[0].score
             if not losses:

@@ -7,11 +7,11 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 from torch.nn.utils.rnn import pad_sequence
 
-from storymine.schemas import MAX_PHOTOS
 from storymine.models.batch import Encoded
-from storymine.models.writers.word_level.concept_hints import ConceptHints
 from storymine.models.search.cursor import Cursor
+from storymine.models.writers.word_level.concept_hints import ConceptHints
 from storymine.models.writers.word_level.language_model import LanguageModel
+from storymine.schemas import MAX_PHOTOS
 from storymine.text.vocabulary import END, Vocabulary
 
 _CONCEPTS = 8
@@ -59,7 +59,10 @@ class LanguageDecoder(nn.Module):
 
     def cursor(self, encoded: Encoded, story: Tensor, rows: Tensor) -> Cursor:
         """`rows` has at most one photo of each story."""
-        batch, (tokens, present, memory) = encoded.batch, self._tokens(encoded, story.index_fill(0, rows, END))
+        batch, (tokens, present, memory) = (
+            encoded.batch,
+            self._tokens(encoded, story.index_fill(0, rows, END)),
+        )
         stories = batch.stories
         owners = (
             torch.arange(len(stories)).repeat_interleave(torch.tensor(batch.lengths))[rows.cpu()].tolist()

@@ -7,8 +7,8 @@ import torch
 from torch import Tensor, nn
 
 from storymine.errors import InputError
-from storymine.text.vocabulary import END, NO_CONCEPT, UNKNOWN, Vocabulary
 from storymine.store.downloads.hub import checked_commit
+from storymine.text.vocabulary import END, NO_CONCEPT, UNKNOWN, Vocabulary
 
 # Only relative positions let an encoder-decoder's stories be padded on the left.
 _ENCODER_DECODERS = ("t5", "mt5", "umt5")

@@ -9,11 +9,11 @@ import torch
 from torch import Tensor, nn
 
 from storymine.conf.settings import Steering
+from storymine.hardware.onednn import use_onednn
 from storymine.models.batch import Batch, Encoded, Photo, PhotoColumns, collate
 from storymine.models.cuda_graphs import CudaGraphs, Inputs
 from storymine.models.encoders.album_encoder import AlbumEncoder
 from storymine.models.encoders.photo_encoder import BasePhotoEncoder
-from storymine.hardware.onednn import use_onednn
 from storymine.models.search.cursor import Cursor
 from storymine.models.search.story_search import StorySearch
 from storymine.models.writers.word_level.language_decoder import LanguageDecoder

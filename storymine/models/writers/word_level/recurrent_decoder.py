@@ -128,7 +128,9 @@ class RecurrentDecoder(nn.Module):
         rows = torch.cat([torch.arange(live) for live in sizes]).to(targets.device)
         return F.cross_entropy(self.logits(torch.cat(states), prompt, rows), packed.data, reduction="sum")
 
-    def padded_loss(self, encoded: Encoded, targets: Tensor, places: Tensor, sampling: Tensor | None) -> Tensor:
+    def padded_loss(
+        self, encoded: Encoded, targets: Tensor, places: Tensor, sampling: Tensor | None
+    ) -> Tensor:
         """As `forward`, but no shape depends on a length: every sentence takes every step.
 
         `targets` is [T, S] here. `places` has the flat indices of its real tokens, and then −1s.
@@ -152,7 +154,9 @@ class RecurrentDecoder(nn.Module):
         """[H, outputs], for H states of the sentences `rows`."""
         outputs = self._output(states)
         logits = self.output(self.state_output(outputs) + prompt.shortcut.index_select(0, rows))
-        return (self.hints(logits, outputs, prompt.hints.index_select(0, rows)) if self.hints else logits).float()
+        return (
+            self.hints(logits, outputs, prompt.hints.index_select(0, rows)) if self.hints else logits
+        ).float()
 
     @torch.no_grad()
     def _mix_in_padded_samples(self, inputs: Tensor, prompt: Prompt, share: Tensor) -> Tensor:
@@ -188,7 +192,9 @@ class RecurrentDecoder(nn.Module):
     def _step(self, words: Tensor, state: Tensor, prompt: Prompt) -> Tensor:
         """Advance the first `len(words)` sentences by one word. The others have ended."""
         live = len(words)
-        return self.cell(words, prompt.context[:live], state[:live], prompt.concepts, prompt.concept_mask[:live])
+        return self.cell(
+            words, prompt.context[:live], state[:live], prompt.concepts, prompt.concept_mask[:live]
+        )
 
 
 class _RecurrentCursor:

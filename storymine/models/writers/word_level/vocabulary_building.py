@@ -41,7 +41,8 @@ def add_word_forms(stories: TrainingStories, vocabulary: Vocabulary) -> None:
         " ".join(phrase)
         for words in sample
         for phrase in zip(words, words[1:], words[2:], strict=False)
-        if phrase[-1] in vocabulary.nouns and all(word.isalpha() and vocabulary.number(word) for word in phrase)
+        if phrase[-1] in vocabulary.nouns
+        and all(word.isalpha() and vocabulary.number(word) for word in phrase)
     )
     vocabulary.cliches = [phrase for phrase, _ in phrases.most_common(_CLICHES)]
 

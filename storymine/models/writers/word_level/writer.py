@@ -14,7 +14,6 @@ from torch import Tensor
 
 from storymine.conf.settings import Decoding, Settings, Training
 from storymine.models.batch import Batch, PhotoColumns, collate
-from storymine.store.weights import read_weights, stored_weights, write_weights
 from storymine.models.writers.protocol import Albums, Draft, TrainableWriter, TrainingStories
 from storymine.models.writers.wishes import Wishes
 from storymine.models.writers.word_level.checks import GROUNDING_COLUMNS
@@ -22,10 +21,11 @@ from storymine.models.writers.word_level.design import Design
 from storymine.models.writers.word_level.drafting import Drafting
 from storymine.models.writers.word_level.network import StoryNetwork
 from storymine.models.writers.word_level.vocabulary_building import add_word_forms, story_vocabulary
-from storymine.store.files import write_atomically
 from storymine.store.arrays.matrices import Columns
-from storymine.text.vocabulary import END, UNKNOWN, Vocabulary
 from storymine.store.downloads.hub import revision_of
+from storymine.store.files import write_atomically
+from storymine.store.weights import read_weights, stored_weights, write_weights
+from storymine.text.vocabulary import END, UNKNOWN, Vocabulary
 
 _PHOTOS_FOR_MEAN = 2000
 _VOCABULARY, _WEIGHTS = "vocabulary.json", "weights.safetensors"
@@ -65,7 +65,9 @@ class WordLevelWriter(TrainableWriter):
         step = math.ceil(stories.lengths.sum() / _PHOTOS_FOR_MEAN)
         photos = stories.albums(np.arange(0, len(stories.lengths), step)).photos
         sample = PhotoColumns.from_evidence(photos, vocabulary)
-        widths = {name: (sample.vectors if name == "vector" else sample.nodes.values).shape[1] for name in photos}
+        widths = {
+            name: (sample.vectors if name == "vector" else sample.nodes.values).shape[1] for name in photos
+        }
         design = Design.of(settings, widths, _first_revision(settings.network.language_model, folder))
         torch.manual_seed(settings.seed)
         config = Config(design=design, decoding=settings.decoding, max_tokens=settings.text.max_tokens)
@@ -73,7 +75,9 @@ class WordLevelWriter(TrainableWriter):
 
         network, counts = writer.network, torch.zeros(vocabulary.outputs, dtype=torch.long)
         for targets, lengths in map(writer._targets, map(stories.sentences, stories.chunks())):
-            counts += targets[torch.arange(targets.shape[1]) < lengths[:, None]].bincount(minlength=len(counts))
+            counts += targets[torch.arange(targets.shape[1]) < lengths[:, None]].bincount(
+                minlength=len(counts)
+            )
         network.decoder.start_from_frequencies(counts)
         network.photo_encoder.centre(collate(sample, [1] * len(sample.vectors), None).to(network.like))
         # A CUDA graph cannot wait for the CPU, as history does and a researcher's own parts may.
@@ -104,7 +108,9 @@ class WordLevelWriter(TrainableWriter):
         if GROUNDING_COLUMNS.intersection(stories.columns) and not self.vocabulary.nouns:
             add_word_forms(stories, self.vocabulary)
         # SGEmb's Table 1 reports this count.
-        return {"photo_encoder_parameters": sum(each.numel() for each in self.network.photo_encoder.parameters())}
+        return {
+            "photo_encoder_parameters": sum(each.numel() for each in self.network.photo_encoder.parameters())
+        }
 
     def albums_at_once(self, longest: int) -> int:
         return max(1, self.network.decoder.hypotheses_at_once // (self.config.decoding.beam * longest))
@@ -113,7 +119,9 @@ class WordLevelWriter(TrainableWriter):
         decoding = self.config.decoding
         batch = self._batch(albums, with_labels=steered and decoding.needs_support).to(self.network.like)
         steering = decoding if steered else None
-        return list(map(" ".join, self.network.tell(batch, decoding.beam, self.config.max_tokens, steering, seed)))
+        return list(
+            map(" ".join, self.network.tell(batch, decoding.beam, self.config.max_tokens, steering, seed))
+        )
 
     def write(self, photos: Columns, wishes: Wishes) -> Draft:
         columns = PhotoColumns.from_evidence(photos, self.vocabulary)
@@ -135,7 +143,9 @@ class WordLevelWriter(TrainableWriter):
 
     def _batch(self, albums: Albums, with_labels: bool) -> Batch:
         photos = {name: column for name, column in albums.photos.items() if with_labels or name != "labels"}
-        return collate(PhotoColumns.from_evidence(photos, self.vocabulary), albums.lengths, self.network.concept_scope)
+        return collate(
+            PhotoColumns.from_evidence(photos, self.vocabulary), albums.lengths, self.network.concept_scope
+        )
 
     def _targets(self, sentences: Sequence[str]) -> tuple[Tensor, Tensor]:
         """The first `max_tokens` words of each sentence, padded with END, and their lengths with one END."""

@@ -3,8 +3,8 @@ from pathlib import Path
 import pytest
 from typer.testing import CliRunner
 
-from storymine.conf import SettingsError
 from storymine.cli import app
+from storymine.conf import SettingsError
 from storymine.errors import InputError
 from tests.commands import storymine_json
 

@@ -6,14 +6,13 @@ import pyarrow as pa
 import pytest
 from typer.testing import CliRunner
 
-from storymine.pipeline import stages
-from storymine.pipeline.targets import remember
-from storymine.pipeline.targets import stages_of
-from storymine.conf.loading import load_settings
 from storymine.cli import app
+from storymine.conf.loading import load_settings
 from storymine.errors import InputError
-from storymine.pipeline.plan import Plan
 from storymine.ingest.transactions import import_transactions
+from storymine.pipeline import stages
+from storymine.pipeline.plan import Plan
+from storymine.pipeline.targets import remember, stages_of
 from storymine.reports.rule_files import write_rule_file
 from storymine.store.lineage import Record
 from storymine.store.workspace import Workspace

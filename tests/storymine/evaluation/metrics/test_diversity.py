@@ -3,8 +3,8 @@ import json
 import pytest
 
 from storymine.errors import InputError
-from storymine.evaluation.metrics.diversity import measure_diversity
 from storymine.evaluation.levels import Reference, items
+from storymine.evaluation.metrics.diversity import measure_diversity
 from storymine.readers.corpus import Corpus
 from storymine.readers.vist import add_stories
 from storymine.text.parses import WORD_CLASSES

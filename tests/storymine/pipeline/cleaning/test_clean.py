@@ -7,20 +7,18 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from storymine.pipeline import stages
-from storymine.pipeline.targets import remember
-from storymine.pipeline.targets import spark_stages
-from storymine.pipeline.targets import stages_of
+from storymine import InputError
 from storymine.conf.loading import load_settings
 from storymine.conf.settings import Settings
-from storymine.schemas import FEATURES, RULES, STORIES
-from storymine import InputError
-from storymine.pipeline.cleaning.clean import clean
-from storymine.pipeline.cleaning.remove import remove
 from storymine.ingest.imported import imported_features
 from storymine.ingest.updating import ingest, parse_source
+from storymine.pipeline import stages
+from storymine.pipeline.cleaning.clean import clean
+from storymine.pipeline.cleaning.remove import remove
 from storymine.pipeline.plan import Plan
 from storymine.pipeline.status import workspace_status
+from storymine.pipeline.targets import remember, spark_stages, stages_of
+from storymine.schemas import FEATURES, RULES, STORIES
 from storymine.store.delta.files import DeltaFiles
 from storymine.store.lineage import Record, Snapshot
 from storymine.store.registry import Registry

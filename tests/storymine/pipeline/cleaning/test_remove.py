@@ -3,18 +3,18 @@ import json
 import pytest
 from typer.testing import CliRunner
 
-from storymine.schemas import STORIES
 from storymine import InputError, Storyteller
 from storymine.cli import app
+from storymine.comparing.rating import export_page
 from storymine.evaluation.levels import Item
 from storymine.evaluation.lineup import Lineup
 from storymine.evaluation.reference_sets import ReferenceSet
 from storymine.pipeline.cleaning.clean import clean
 from storymine.pipeline.cleaning.remove import remove
-from storymine.comparing.rating import export_page
 from storymine.pipeline.status import workspace_status
 from storymine.readers.ratings import read_key
 from storymine.readers.sample.albums import read_sample
+from storymine.schemas import STORIES
 from storymine.store.registry import Registry
 from storymine.store.tables import Part
 from storymine.store.trained import all_trained

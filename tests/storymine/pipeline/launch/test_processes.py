@@ -4,8 +4,8 @@ import sys
 
 import pytest
 
-from storymine.conf.loading import load_settings
 from storymine import InputError
+from storymine.conf.loading import load_settings
 from storymine.pipeline.launch.deepspeed_command import local_arguments
 from tests.launched import launch
 from tests.stand_ins import other_machines, pdsh_command

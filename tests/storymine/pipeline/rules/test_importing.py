@@ -2,16 +2,15 @@ from dataclasses import replace
 
 import pytest
 
-from storymine.pipeline import stages
 from storymine.conf.loading import load_settings
-from storymine.schemas import RULES
 from storymine.errors import InputError
-from storymine.pipeline import running
+from storymine.pipeline import running, stages
 from storymine.pipeline.plan import Plan
 from storymine.pipeline.rules.choosing import find_rules
 from storymine.pipeline.status import workspace_status
 from storymine.reports.rule_files import write_rule_file
 from storymine.rules.rule_set import merge
+from storymine.schemas import RULES
 from storymine.store.lineage import fingerprint
 from tests.rule_workspaces import MINED, RESNET, SETTINGS, empty_workspace, mined_workspace, rule_set
 

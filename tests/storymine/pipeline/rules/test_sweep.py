@@ -1,16 +1,16 @@
 import pyarrow as pa
 import pytest
 
-from storymine.schemas import STORIES
-from storymine.pipeline import stages
-from storymine.pipeline.targets import spark_stages
-from storymine.store.tables import Part
 from storymine.conf.loading import load_settings
 from storymine.errors import InputError
+from storymine.pipeline import stages
 from storymine.pipeline.plan import Plan
 from storymine.pipeline.rules.sweep import sweep_rules
+from storymine.pipeline.targets import spark_stages
 from storymine.reports.sweep import sweep_table
+from storymine.schemas import STORIES
 from storymine.store.lineage import Record
+from storymine.store.tables import Part
 from storymine.store.workspace import Dataset, Source, Workspace
 
 DOG = {"antecedent": [1], "word": "dog", "count": 3, "antecedent_count": 5, "confidence": 0.6}
