@@ -17,6 +17,8 @@ METRICS = {
     "cider": Metric("CIDEr-D", "cider", highest=10.0),
 }
 if TYPE_CHECKING:
-    MetricName = Criterion = str
+    MetricName = str
+    Criterion = str
 else:
-    MetricName, Criterion = Literal[*METRICS], Literal[*METRICS, "loss"]
+    MetricName = Literal[*METRICS]
+    Criterion = Literal[*METRICS, "loss"]

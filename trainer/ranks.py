@@ -81,6 +81,7 @@ def join_ranks(workspace: Workspace) -> Iterator[Ranks]:
         backend = "nccl" if device.type == "cuda" else "gloo"
         dist.init_process_group(backend, store=store, rank=rank, world_size=count, timeout=default_pg_timeout)
         waiting = dist.new_group(backend="gloo", timeout=_FOR_EVER)
+        assert isinstance(waiting, dist.ProcessGroup)  # only a rank outside the group gets a number
         load_extension()
         deepspeed.init_distributed(backend)
         dist.barrier()

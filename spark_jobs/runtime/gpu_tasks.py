@@ -14,7 +14,7 @@ def map_with_network(
 ) -> DataFrame:
     """`mapInArrow`, in no more Python workers than there are GPUs if Spark is local and has any."""
     context = rows.sparkSession.sparkContext
-    if context.master.partition("[")[0] != "local" or not gpu_faults():
+    if str(context.master).partition("[")[0] != "local" or not gpu_faults():
         return rows.mapInArrow(run, schema)
     report_gpu_faults()
     gpus, ordinary = usable_gpus(), context.environment

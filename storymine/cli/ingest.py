@@ -46,9 +46,9 @@ def ingest(
     from storymine.conf.loading import load_settings
     from storymine.ingest import updating as ingesting
     from storymine.ingest.sources import with_columns
+    from storymine.ingest.updating import settle_table_root
     from storymine.pipeline.launch.events import Event
     from storymine.pipeline.overlap import overlap
-    from storymine.pipeline.running import settle_table_root
     from storymine.store.workspace import Workspace
 
     settings, place = load_settings(config, overrides or ()), Workspace(workspace)

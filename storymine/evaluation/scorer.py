@@ -23,7 +23,7 @@ class Statistics:
 
     def scores(self, counts: Floats) -> dict[str, Floats]:
         """Each metric for corpora that hold each item `counts` [corpora, items] times."""
-        scores = {}
+        scores: dict[str, Floats] = {}
         for name, rows in self.rows.items():
             scores |= _module(name).scores(counts @ rows, counts.sum(axis=1))
         return {metric: scores[metric] for metric in self.metrics}

@@ -35,8 +35,8 @@ class CnnVector(EvidenceSource):
         vectors = self._backbone.vectors(shrunk)
         if vectors.shape[1] != self.width:
             raise InputError(
-                f"{self._backbone.name} gives {vectors.shape[1]} channels, but the model learned from vectors "
-                f"of {self.width}: the backbone declared for them is wrong."
+                f"{self._backbone.name} gives {vectors.shape[1]} channels, but the model learned from "
+                f"vectors of {self.width}: the backbone declared for them is wrong."
             )
         for photo, pixels in zip(findings, shrunk, strict=True):
             photo.heat_maps = partial(self._backbone.heat_maps, pixels)

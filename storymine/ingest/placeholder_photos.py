@@ -36,7 +36,7 @@ def placeholder_photos(photos: Mapping[str, Photo], stories: Iterable[Story] = (
             albums[each].add(story.album_id)
 
     fewest = max(_FEWEST_NAMES, _TIMES_USUAL * median_low(map(len, copies.values()))) if copies else 0
-    rejects = {}
+    rejects: dict[str, Reject] = {}
     for digest, named in copies.items():
         spread = len(albums[digest]) >= (_FEWEST_ALBUMS if digest in repeated else _TOO_MANY_ALBUMS)
         if len(named) >= fewest and (spread or _is_blank(named[0])):

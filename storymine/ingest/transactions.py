@@ -5,7 +5,7 @@ from pathlib import Path
 
 from storymine.conf.settings import Settings
 from storymine.ingest.imported import imported_transactions
-from storymine.pipeline.running import settle_table_root
+from storymine.ingest.updating import settle_table_root
 from storymine.readers.transactions import read_transactions
 from storymine.store.lineage import Record, fingerprint
 from storymine.store.workspace import Dataset, Source, Workspace

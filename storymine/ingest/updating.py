@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from contextlib import suppress
+from pathlib import Path
 
 from storymine.conf.settings import Settings, Split
 from storymine.errors import InputError
@@ -9,6 +10,7 @@ from storymine.ingest.dataset import Ingested, ingest_dataset
 from storymine.ingest.imported import imported_features, imported_transactions
 from storymine.ingest.sources import assign, parse_source
 from storymine.schemas import ALBUM_PHOTOS, CAPTIONS, IMPORTED_GRAPHS, PHOTOS, REJECTS, RELATIONS, STORIES
+from storymine.store.paths import require_table_root
 from storymine.store.tables import Part, Tables
 from storymine.store.workspace import Dataset, Source, Workspace
 
@@ -81,3 +83,17 @@ def _parts(name: str, dataset: Dataset) -> list[Part]:
     tables = [PHOTOS, REJECTS] if dataset.photos else [PHOTOS, CAPTIONS, STORIES, ALBUM_PHOTOS, REJECTS]
     parts = [Part(table, name) for table in tables + ([IMPORTED_GRAPHS] if dataset.graphs else [])]
     return parts + ([imported_features(name, dataset.vectors)] if dataset.stories and dataset.vectors else [])
+
+
+def settle_table_root(workspace: Workspace, settings: Settings) -> None:
+    """A workspace remembers where its tables are, so that every later command finds them."""
+    if settings.tables is None:
+        return
+    root = settings.tables if "://" in settings.tables else str(Path(settings.tables).expanduser().resolve())
+    require_table_root(root)
+    with workspace.editing() as state:
+        if state.datasets and root.rstrip("/") != workspace.tables.root:
+            raise InputError(
+                f"This workspace keeps its tables at {workspace.tables.root}. Use a new one for {root}."
+            )
+        state.tables = root

@@ -1,12 +1,11 @@
 """Doing each stale stage in order."""
 
 from collections.abc import Sequence
-from pathlib import Path
 
 from storymine.conf.settings import Settings
 from storymine.errors import InputError
 from storymine.ingest.sources import STORY_KINDS
-from storymine.ingest.updating import Ingested, ingest, parse_source, refresh
+from storymine.ingest.updating import Ingested, ingest, parse_source, refresh, settle_table_root
 from storymine.pipeline import stages
 from storymine.pipeline.checks import check_rejects, check_stages, check_storyteller, lone_albums
 from storymine.pipeline.launch.events import Event
@@ -18,22 +17,7 @@ from storymine.pipeline.rules.importing import RuleFile, kept_copy
 from storymine.pipeline.stage import Stage, stale_stages
 from storymine.pipeline.targets import TARGETS, remember, spark_stages, stages_behind, stages_of
 from storymine.pipeline.training import Outcome, finished_story, relation_training, story_training
-from storymine.store.paths import require_table_root
 from storymine.store.workspace import Source, Workspace
-
-
-def settle_table_root(workspace: Workspace, settings: Settings) -> None:
-    """A workspace remembers where its tables are, so that every later command finds them."""
-    if settings.tables is None:
-        return
-    root = settings.tables if "://" in settings.tables else str(Path(settings.tables).expanduser().resolve())
-    require_table_root(root)
-    with workspace.editing() as state:
-        if state.datasets and root.rstrip("/") != workspace.tables.root:
-            raise InputError(
-                f"This workspace keeps its tables at {workspace.tables.root}. Use a new one for {root}."
-            )
-        state.tables = root
 
 
 def default_preset(workspace: Workspace, sources: Sequence[Source]) -> str | None:

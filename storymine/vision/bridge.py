@@ -78,7 +78,7 @@ class Bridge:
     def concepts(
         self, vectors: np.ndarray, inferred: Sequence[Sequence[Row]], objects: Sequence[Sequence[Row]]
     ) -> list[list[Row]]:
-        """For each photo, the concepts that rules `inferred`, and the words of its objects and likely classes."""
+        """For each photo, the concepts that rules `inferred` and the words of its objects and classes."""
         found = [[*ruled, *object_concepts(each)] for ruled, each in zip(inferred, objects, strict=True)]
         if self.recipe.classes:
             chances = self._chances(vectors)

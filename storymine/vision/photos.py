@@ -80,7 +80,7 @@ def _require_small(size: int) -> None:
 
 
 def content_hash(contents: Contents) -> str:
-    return hashlib.file_digest(_rewound(contents), "sha256").hexdigest()  # type: ignore[arg-type]
+    return hashlib.file_digest(_rewound(contents), "sha256").hexdigest()  # type: ignore[call-overload]
 
 
 def open_photo(contents: Contents, least_side: int | None = None) -> Image.Image:

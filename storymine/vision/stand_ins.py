@@ -9,7 +9,7 @@ import pyarrow as pa
 from storymine.conf.settings import Bridge as BridgeSettings
 from storymine.store.lineage import fingerprint
 from storymine.vision.bridge import unit
-from storymine.vision.names import Name, with_names
+from storymine.vision.names import merged, named_concepts
 
 _NEIGHBOURS, _AT_ONCE = 20, 512
 _LEAST_SCORE = 0.2
@@ -40,8 +40,8 @@ class RealPhotos:
             random = np.random.default_rng(int(fingerprint(name), 16))
             lenders.append(lender := int(random.choice(near)))
             seen = [word for word in said if word in self._visible and random.random() < settings.recall]
-            drawn = [Name(word, random.uniform(_LEAST_SCORE, 1), "") for word in seen]
-            concepts.append(with_names(self._concepts[lender].as_py() if settings.noise else [], drawn))
+            drawn = [named_concepts([word], random.uniform(_LEAST_SCORE, 1), "")[0] for word in seen]
+            concepts.append(merged([*(self._concepts[lender].as_py() if settings.noise else []), *drawn]))
         return unit((1 - settings.noise) * texts + settings.noise * self._vectors[lenders]), concepts
 
     def _nearest(self, texts: np.ndarray) -> np.ndarray:

@@ -86,7 +86,7 @@ class Stories:
 
 
 def load_splits(tables: PinnedTables, folder: Path) -> dict[str, Stories]:
-    """Spool the stories and their evidence in `folder`. With several data sets, ids start with the set's name."""
+    """Spool the stories and their evidence in `folder`. Ids of several data sets get the set's name."""
     settings = tables.settings
     writers = {split: partial(_stories, tables, split) for split in SPLITS}
     spooled = spool(

@@ -28,7 +28,7 @@ class TrainingStories(Protocol):
 
     lengths: np.ndarray
     """The number of photos in each story."""
-    columns: Sequence[str]
+    columns: list[str]
     """The names of the evidence columns."""
     bare_placeholders: bool
     """Whether the stories follow VIST, which writes "location" and "organization" for names."""

@@ -15,6 +15,7 @@ def eight_bits(samples: np.ndarray, most: int | None) -> np.ndarray:
     if not (finite := drawn[np.isfinite(drawn)]).size:
         raise ValueError("its pixels are NaN or infinite, not numbers")
     dark, bright = map(float, np.quantile(finite, [0.01, 0.99]))
+    white: float
     if most:
         bright = float(samples.max())
         white = next((min(each, most) for each in _WHITES if bright <= each), most)

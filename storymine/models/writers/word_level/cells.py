@@ -27,7 +27,7 @@ class GruCell(nn.Module):
             self.concept_gates = nn.Linear(embedding, 3 * hidden, bias=False)
 
     def start(self, first_output: Tensor) -> Tensor:
-        """The state [N, any width] before the first word. Its first `hidden` columns are the cell's output."""
+        """The state [N, any width] before the first word. Its first `hidden` columns are the output."""
         return first_output
 
     def forward(

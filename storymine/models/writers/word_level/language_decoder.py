@@ -80,7 +80,7 @@ class LanguageDecoder(nn.Module):
         return logits.float()
 
     def _tokens(self, encoded: Encoded, story: Tensor) -> tuple[Tensor, Tensor, tuple[Tensor, ...]]:
-        """Each photo's part of its story [P, N, width], the mask of those, and any encoder states and mask."""
+        """Each photo's input tokens [P, N, width] with their mask, and any encoder states with theirs."""
         language, batch = self.language, encoded.batch
         places = self.places[batch.places][:, None]
         photo = self.photo_token(encoded.context)[:, None] + places

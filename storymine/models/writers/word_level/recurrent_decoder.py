@@ -96,7 +96,7 @@ class RecurrentDecoder(nn.Module):
         return _RecurrentCursor(self, self.prompt(encoded, story).select(rows))
 
     def concept_attention(self, encoded: Encoded, story: Tensor, row: int) -> Tensor | None:
-        """[words, U]: the concepts' weights as each word of one sentence was written. None without concepts."""
+        """[words, U]: the concepts' weights at each word of one sentence. None without concepts."""
         prompt = self.prompt(encoded, story).select(torch.tensor([row]))
         if not (self.cell.attention and prompt.concepts):
             return None
