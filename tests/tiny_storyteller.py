@@ -7,11 +7,13 @@ from pathlib import Path
 import torch
 from PIL import Image
 
-from storymine.conf.settings import Network
-from storymine.models.writers.word_level.network import Design, StoryNetwork
+from storymine.conf.settings import Decoding, Network
+from storymine.evidence.cnn import CnnVector
+from storymine.models.writers.word_level.design import Design
+from storymine.models.writers.word_level.writer import Config, WordLevelWriter
 from storymine.store.registry import Registry
 from storymine.store.workspace import Workspace
-from storymine.telling.bundle import Bundle, Manifest
+from storymine.telling.bundle import Bundle
 from storymine.telling.registering import register_storyteller
 from storymine.text.vocabulary import Vocabulary
 from storymine.vision.backbone import Extractor
@@ -22,13 +24,11 @@ RESNET = Extractor(backbone="resnet18.a1_in1k", size=64)
 def save_tiny(folder, extractor):
     torch.manual_seed(0)
     design = Design(network=Network(hidden=16, embedding=6, output=16), feature_width=512, concept_scope=None)
-    network = StoryNetwork(design, Vocabulary(list("bcdefghjklmn"), concept_only=[]))
+    config = Config(design=design, decoding=Decoding(beam=2), max_tokens=5)
+    writer = WordLevelWriter(config, Vocabulary(list("bcdefghjklmn")))
     with torch.no_grad():
-        network.decoder.output[-1].weight *= 20
-    manifest = Manifest(
-        model="baseline", design=design, extractor=extractor, top_k=3, beam=2, max_tokens=5, synthetic=False
-    )
-    Bundle(manifest, network, None).save(folder)
+        writer.network.decoder.output[-1].weight *= 20
+    Bundle("baseline", False, {"cnn": CnnVector(extractor, 512)}, "word_level", writer).save(folder)
     return folder
 
 
