@@ -13,6 +13,9 @@ SLEEPING_THREADS = {
 
 
 def share_cores() -> None:
-    """Call this before torch and NumPy are imported, as they read these once. The user's values win."""
+    """Make idle threads sleep, unless the user set these variables.
+
+    Call it before importing torch or NumPy.
+    """
     for name, value in SLEEPING_THREADS.items():
         os.environ.setdefault(name, value)

@@ -30,7 +30,7 @@ def worker_device() -> "torch.device":
     """The GPU that Spark gave this task, else any that works, else the CPU."""
     import torch
 
-    # A Spark worker has loaded this module. No other process should pay for it.
+    # Only a Spark worker has imported this module already. Other processes must not pay for the import.
     spark = sys.modules.get("pyspark.taskcontext")
     task = spark.TaskContext.get() if spark else None
     if _is_spark_driver:
@@ -50,7 +50,7 @@ def once_per_device(load: Callable[[Key], Loaded]) -> Callable[[Key], Loaded]:
 
 
 def leave_gpus_to_workers() -> None:
-    """Spark's driver loads networks only to check them, which must not take a GPU's memory."""
+    """Keep this process on the CPU. Spark's driver loads networks only to check them, and needs no GPU."""
     global _is_spark_driver
     _is_spark_driver = True
 
@@ -64,7 +64,7 @@ def gpu_works(index: int) -> bool:
 
 @cache
 def gpu_faults() -> dict[str, str | None]:
-    """Each visible GPU by its name in CUDA_VISIBLE_DEVICES, with the reason if torch cannot use it.
+    """Map each visible GPU's name in CUDA_VISIBLE_DEVICES to the reason why torch cannot use it, or None.
 
     Another process tries them, so that this one, which launches the work, holds no CUDA context.
     """
@@ -117,7 +117,10 @@ def _assigned_gpu(address: str) -> int:
 
 
 def _unassigned_gpus(partition: int) -> list[int]:
-    """All, best first. Workers spread over the GPUs by their first task, and then stay with their network."""
+    """List all GPUs in order of preference.
+
+    A worker's first partition decides the order, so that workers spread over the GPUs and each keeps its own.
+    """
     import torch
 
     global _first_partition
@@ -131,7 +134,7 @@ def _kernel_fault(index: int) -> str | None:
     import torch
 
     try:
-        with warnings.catch_warnings(action="ignore"):  # torch's own says the same in many lines
+        with warnings.catch_warnings(action="ignore"):  # torch's warning repeats the error at length
             torch.ones(1, device=f"cuda:{index}").add(1).item()
     except Exception as error:  # RuntimeError, AssertionError or DeferredCudaCallError
         return re.split(r"\.?\n|\. ", str(error).strip())[0] or type(error).__name__

@@ -1,4 +1,4 @@
-"""Layers that multiply through oneDNN on an x86 CPU, and are torch's own elsewhere.
+"""Linear and convolution layers that run on oneDNN on an x86 CPU, and as torch's own layers elsewhere.
 
 torch gives float32 matrix products to MKL, and with one thread also the 1 × 1 convolutions of small batches.
 On an AMD processor MKL runs at less than half of oneDNN's speed. On Intel's it is the faster, and keeps
@@ -45,7 +45,10 @@ def _suits(input: Tensor, weight: Tensor) -> bool:
 
 
 def _product(left: Tensor, right: Tensor, bias: Tensor | None = None) -> Tensor:
-    """left rightᵀ + bias, by the operator that torch's own compiler uses. It has no gradient of its own."""
+    """Return left rightᵀ + bias, through the private operator that torch's compiler uses.
+
+    It has no gradient.
+    """
     return torch.ops.mkldnn._linear_pointwise(left, right, bias, "none", [], "")
 
 
@@ -68,7 +71,7 @@ class _Product(torch.autograd.Function):
 
 
 def _weight_gradient(rows: Tensor, gradient: Tensor) -> Tensor:
-    """gradientᵀ rows. Only a transposed left side is copied, so the narrower of the two goes there."""
+    """Return gradientᵀ rows. oneDNN copies only a transposed left operand, so the narrower one goes left."""
     if rows.shape[1] < gradient.shape[1]:
         return _product(rows.T, gradient.T).T
     return _product(gradient.T, rows.T)

@@ -7,17 +7,17 @@ from storymine.store.tables import Part, Tables
 from storymine.text.placeholders import BARE, PERSON
 
 RECORDED_AS = "bare_placeholders"
-"""The key, among the settings of a commit of `stories`, under which ingest records the convention."""
+"""The key under which ingest records the convention, in the lineage settings of `stories`."""
 
 
 def follows_vist(sentences: Iterable[str]) -> bool:
-    """VIST's text has people in brackets, and no place or organisation."""
+    """Whether the text has `[male]` or `[female]`, but no bracketed `[location]` or `[organization]`."""
     text = "\n".join(sentence for sentence in sentences if "[" in sentence)
     return PERSON.search(text) is not None and not any(token in text for token in BARE.values())
 
 
 def has_bare_placeholders(tables: Tables, dataset: str) -> bool:
-    """What ingest recorded. For stories that were ingested without that record, their sentences tell."""
+    """Return the convention that ingest recorded or, if there is no record, infer it from the text."""
     part = Part(STORIES, dataset)
     if (record := tables.record(part)) and RECORDED_AS in record.settings:
         return record.settings[RECORDED_AS]

@@ -27,9 +27,11 @@ from storymine.store.workspace import Dataset, Source, Workspace
 
 @dataclass(frozen=True)
 class Ingested:
+    """A summary of one data set's ingest, as the command line reports it."""
+
     dataset: str
     kind: str
-    """What the data set is of: stories, photos or relations."""
+    """What the data set holds: `stories`, `photos` or `relations`."""
     changed: bool
     """Whether the contents of its tables differ from before."""
     stories: dict[str, int] = field(default_factory=lambda: dict.fromkeys(SPLITS, 0))
@@ -37,11 +39,11 @@ class Ingested:
     relations: dict[str, int] = field(default_factory=lambda: dict.fromkeys(SPLITS, 0))
     """Annotated relations in each of train, val and test."""
     photos: int = 0
-    """Readable photos, or those that relations are marked on."""
+    """The number of readable photos or, for relations, of annotated photos."""
     vectors: int = 0
     graphs: int = 0
     rejected: dict[str, int] = field(default_factory=dict)
-    """Records left out, by reason."""
+    """The number of rejected records, by reason."""
     columns: dict[str, Any] = field(default_factory=dict)
     """For a table: the column that was `used` for each role, and the names of the `ignored` ones."""
 
@@ -93,7 +95,8 @@ def _ingest_stories(workspace: Workspace, name: str, dataset: Dataset, shares: S
     tables = workspace.tables
     parts = SourceParts(tables, name, {"source": dataset.stories.model_dump(), "split": shares.model_dump()})
     corpus = read_corpus(workspace, dataset.stories)
-    names = {key: corpus.file_names.get(key, key) for key in sorted(_used(corpus.stories, corpus.captions))}
+    photo_ids = sorted(_used_ids(corpus.stories, corpus.captions))
+    names = {key: corpus.file_names.get(key, key) for key in photo_ids}
     imported = import_vectors(tables, name, dataset.vectors, names) if dataset.vectors else None
     known = parts.known_photos()
     readable, faults = check_photos({} if dataset.is_text else names, corpus.folders, known)
@@ -101,10 +104,10 @@ def _ingest_stories(workspace: Workspace, name: str, dataset: Dataset, shares: S
     if imported:
         rejects += [fault for fault in faults.values() if fault.reason != "missing_photo"]
         faults = imported.faults
-    told = with_albums(corpus.stories)
-    faults |= placeholder_photos(readable, told)
-    members = {AlbumPhoto(key, story.album_id) for story in told for key in story.photo_ids}
-    stories, lost = _usable(told, faults)
+    candidates = with_albums(corpus.stories)
+    faults |= placeholder_photos(readable, candidates)
+    members = {AlbumPhoto(key, story.album_id) for story in candidates for key in story.photo_ids}
+    stories, lost = _usable(candidates, faults)
     rejects += [*faults.values(), *lost]
     read_as = f" Check the {describe_columns(corpus.columns)}." if corpus.columns else ""
     _require_usable(stories, dataset.stories, rejects, read_as)
@@ -113,7 +116,7 @@ def _ingest_stories(workspace: Workspace, name: str, dataset: Dataset, shares: S
     hashes = {key: photo.content_hash for key, photo in readable.items()}
     stories = split_with_neighbours(workspace, name, stories, hashes, shares)
     captions = [caption for caption in corpus.captions if caption.photo_id not in faults]
-    photos = [readable[key] for key in sorted(_used(stories, captions) & readable.keys())]
+    photos = [readable[key] for key in sorted(_used_ids(stories, captions) & readable.keys())]
     graphs = import_graphs(parts, dataset.graphs, photos, corpus.file_names)
 
     parts.write_photos(photos)
@@ -136,7 +139,7 @@ def _ingest_stories(workspace: Workspace, name: str, dataset: Dataset, shares: S
 
 
 def _require_usable(kept: Sized, source: Source, rejects: Sequence[Reject], advice: str = "") -> None:
-    """Stop before empty tables take the place of what an earlier ingest read."""
+    """Refuse a source with nothing usable, so that empty tables never replace those of an earlier ingest."""
     if len(kept):
         return
     message = f"{source.path} has nothing usable."
@@ -149,11 +152,12 @@ def _require_usable(kept: Sized, source: Source, rejects: Sequence[Reject], advi
     raise InputError(message + advice)
 
 
-def _used(stories: Iterable[Story], captions: Iterable[Caption]) -> set[str]:
+def _used_ids(stories: Iterable[Story], captions: Iterable[Caption]) -> set[str]:
     return {key for story in stories for key in story.photo_ids} | {caption.photo_id for caption in captions}
 
 
 def _usable(stories: Iterable[Story], faults: Mapping[str, Reject]) -> tuple[list[Story], list[Reject]]:
+    """Return the stories that can be kept, and a reject for each that lost a photo or repeats an id."""
     kept: dict[str, Story] = {}
     lost = []
     for story in stories:

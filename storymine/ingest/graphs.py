@@ -31,7 +31,10 @@ class ImportedGraphs(NamedTuple):
 def import_graphs(
     parts: SourceParts, source: Source | None, photos: Sequence[Photo], file_names: Mapping[str, str]
 ) -> ImportedGraphs:
-    """Store the graphs of `photos`, unless the tool's files and the photos are untouched."""
+    """Store the graphs of `photos`.
+
+    Nothing is read again if the tool's files and the photos are unchanged.
+    """
     if source is None:
         return ImportedGraphs(0, [])
     predictions = open_graphs(Path(source.path))
@@ -43,7 +46,7 @@ def import_graphs(
 
     if record and record.settings.get("files") == files:
         stored = [each for each in parts.known_rejects() if each.reason in record.settings["reasons"]]
-        # The rejects are committed later, so a command that was killed may have left older ones.
+        # Rejects are committed after the graphs, so a killed command may have left outdated ones.
         if fingerprint(sorted(stored)) == record.settings["rejects"]:
             return ImportedGraphs(record.settings["graphs"], stored)
 
@@ -78,11 +81,11 @@ def import_graphs(
 
 
 def _match(names: Mapping[str, str], predictions: Predictions) -> tuple[dict[str, list[str]], list[Reject]]:
-    """The photos of each graph that is used, and rejects for the photos and graphs that are left over."""
+    """Map each graph's name to its photo ids, and reject the photos and graphs that have no single match."""
     matches = match_photos(names, predictions.names)
     folders = {name[: name.replace("\\", "/").rfind("/") + 1] for name in predictions.names}
     if not matches and len(folders) == 1:
-        # Users copy their photos into one folder for the tool, whose name then says nothing about them.
+        # Users copy their photos into one folder for the tool, so that folder's name is ignored.
         (folder,) = folders
         inside = match_photos(names, [name.removeprefix(folder) for name in predictions.names])
         matches = {photo_id: [folder + name for name in found] for photo_id, found in inside.items()}
@@ -105,7 +108,7 @@ def _match(names: Mapping[str, str], predictions: Predictions) -> tuple[dict[str
 
 
 def _orientation(photo: Photo) -> int:
-    """The EXIF turn that both tools leave undone, as they read photos with Pillow's `Image.open`."""
+    """Return the EXIF orientation, which both tools ignore as they use Pillow's `Image.open`."""
     try:
         with open_uri(photo.uri) as file:
             return pending_orientation(file)

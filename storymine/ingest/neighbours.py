@@ -1,4 +1,4 @@
-"""Data sets that hold copies of the same photos are split as one, so that none leaks into another."""
+"""Data sets that share photos are split together, so that no test photo leaks into training."""
 
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
@@ -12,20 +12,22 @@ from storymine.store.tables import Part, Tables
 from storymine.store.workspace import Workspace
 
 DRAWN = "split_drawn"
-"""The key, among the settings of a commit of `stories`, that says whether ingest drew all of its splits."""
+"""The key, in the lineage settings of `stories`, that says whether ingest drew all splits at random."""
 
 
 class _Neighbour(NamedTuple):
+    """Another data set that shares photo files with the one being ingested."""
+
     parts: SourceParts
     stories: list[Story]
-    """Without their splits, if those were drawn."""
+    """Its stories. Their splits are empty if ingest had drawn them."""
     photos: list[SplitPhoto]
 
 
 def split_with_neighbours(
     workspace: Workspace, dataset: str, stories: list[Story], hashes: Mapping[str, str], shares: Split
 ) -> list[Story]:
-    """The stories with their splits. Other data sets' drawn splits are moved where they must agree.
+    """Give the stories their splits, and rewrite the drawn splits of other data sets that must agree.
 
     `hashes` has the content hash of each photo that has a file.
     """
@@ -38,14 +40,14 @@ def split_with_neighbours(
 
 
 def _neighbours(workspace: Workspace, dataset: str, reached: set[str], shares: Split) -> Iterator[_Neighbour]:
-    """Each data set that a chain of shared files links to these hashes, unless other settings drew it."""
+    """Yield each data set that a chain of shared photo files links to the content hashes in `reached`.
+
+    A data set whose splits were drawn with other split settings is left out.
+    """
     tables = workspace.tables
-    others = {
-        name: _hashes(tables, name) for name in workspace.state().datasets if reached and name != dataset
-    }
-    while name := next(
-        (name for name, each in others.items() if not reached.isdisjoint(each.values())), None
-    ):
+    names = [name for name in workspace.state().datasets if reached and name != dataset]
+    others = {name: _hashes(tables, name) for name in names}
+    while name := next((name for name in others if not reached.isdisjoint(others[name].values())), None):
         hashes, record = others.pop(name), tables.record(Part(STORIES, name))
         if record is None or (record.settings.get(DRAWN) and record.settings["split"] != shares.model_dump()):
             continue
@@ -53,9 +55,8 @@ def _neighbours(workspace: Workspace, dataset: str, reached: set[str], shares: S
         if record.settings.get(DRAWN):
             stories = [story._replace(split="") for story in stories]
         reached.update(hashes.values())
-        yield _Neighbour(
-            SourceParts(tables, name, record.settings), stories, split_photos(stories, name, hashes)
-        )
+        photos = split_photos(stories, name, hashes)
+        yield _Neighbour(SourceParts(tables, name, record.settings), stories, photos)
 
 
 def _hashes(tables: Tables, dataset: str) -> dict[str, str]:

@@ -1,4 +1,4 @@
-"""Writing one data set's parts of the source tables, with no commit for rows that are as before."""
+"""Writing one data set's parts of the source tables. Unchanged rows cause no commit."""
 
 import hashlib
 import json
@@ -27,12 +27,12 @@ class SourceParts:
     tables: Tables
     dataset: str
     settings: dict[str, Any]
-    """What each commit records."""
+    """The settings that each commit records in its lineage."""
     changed: bool = False
     """Whether anything written so far differs in contents from before."""
 
     def known_photos(self) -> dict[str, Photo]:
-        """The stored photos. Those whose files are untouched since they were read have their stamps."""
+        """Return the stored photos by id. Only those whose files are unchanged since then have a `stamp`."""
         part = Part(PHOTOS, self.dataset)
         if self.tables.damage(part):
             return {}
@@ -53,16 +53,16 @@ class SourceParts:
         return [Reject(*row) for stage, *row in zip(*columns, strict=True) if stage == "ingest"]
 
     def write(self, table: Table, rows: Sequence[Any]) -> None:
-        """`rows` are named tuples with the table's columns."""
+        """Replace the data set's part of `table` with `rows`, which are named tuples with its columns."""
         self._replace(table, rows, _digest(rows))
 
     def write_photos(self, photos: Sequence[Photo]) -> None:
-        # A photo that was moved or touched gets a new row, but keeps the digest that later stages go by.
+        # A photo that was moved or touched gets a new row, but the digest, and so later stages, stay valid.
         digest = _digest((each.photo_id, each.content_hash) for each in photos)
         self._replace(PHOTOS, photos, digest, **{_STAMPS: list(_stamp_groups(photos))})
 
     def write_rejects(self, rejects: Sequence[Reject]) -> dict[str, int]:
-        """Returns how many there are for each reason."""
+        """Replace the rejects of the ingest stage, and return their number by reason."""
         # Later stages write this part too, so its record may be theirs: compare the rows themselves.
         part, digest = Part(REJECTS, self.dataset), _digest(rejects)
         if not self.tables.record(part) or _digest(self.known_rejects()) != digest:
@@ -80,9 +80,10 @@ class SourceParts:
 
 
 def _stamp_groups(photos: Sequence[Photo]) -> dict[str, list[Photo]]:
-    """Runs of photos in order of id, each under a hash of its files' addresses and stamps.
+    """Divide the photos, in order of id, into groups, each keyed by a hash of its files' URIs and stamps.
 
-    A commit records these hashes, whose number is bounded. A changed file has its whole run read again.
+    A commit records these hashes, so their number is bounded. If one file changes, its whole group is read
+    again.
     """
     ordered, size = sorted(photos), len(photos) // _MAX_STAMP_GROUPS + 1
     groups = (ordered[start : start + size] for start in range(0, len(ordered), size))

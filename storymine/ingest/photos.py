@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from storymine.readers.corpus import Reject
-from storymine.readers.names import files_under, match_names, without_photo_suffix
+from storymine.readers.names import files_under, has_photo_suffix, match_names
 from storymine.vision.photos import UnreadablePhoto, checked_size, content_hash, open_uri
 
-# Sidecars, videos and other files that lie among photos. Any other extension may hide a photo.
+# Sidecars, videos and other files that lie among photos. A file with any other extension may be a photo.
 _NOT_PHOTO = re.compile(
     r"\.(aae|csv|db|dop|html?|ini|jsonl?|log|md|pdf|pp3|thm|tsv|txt|xml|xmp|ya?ml"
     r"|3gp|avi|lrv|m2ts|m4v|mkv|mov|mp4|mpe?g|mts|webm|wmv"
@@ -36,8 +36,15 @@ class Photo(NamedTuple):
     """The `file_stamp` of the file that has this content hash. Empty if that is not known."""
 
 
+_Checked = tuple[dict[str, Photo], dict[str, Reject]]
+"""The readable photos and the rejects, both by photo id."""
+
+
 def file_stamp(path: Path) -> str:
-    """What tells an untouched file without reading it. Programs can restore its mtime, but not its ctime."""
+    """Return a string that changes whenever the file does.
+
+    It includes the ctime, which no program can reset.
+    """
     try:
         stat = path.stat()
     except OSError:
@@ -45,10 +52,8 @@ def file_stamp(path: Path) -> str:
     return f"{stat.st_ino}:{stat.st_size}:{stat.st_mtime_ns}:{stat.st_ctime_ns}"
 
 
-def check_photos(
-    names: Mapping[str, str], folders: Sequence[Path], known: Mapping[str, Photo]
-) -> tuple[dict[str, Photo], dict[str, Reject]]:
-    """Sort the photos in `names` (id to name) into readable ones and rejects.
+def check_photos(names: Mapping[str, str], folders: Sequence[Path], known: Mapping[str, Photo]) -> _Checked:
+    """Find and decode the photos in `names` (id to name), and return the readable ones and the rejects.
 
     A file with the stamp that it has in `known` is not read again.
     """
@@ -61,34 +66,24 @@ def check_photos(
     return photos, faults
 
 
-def check_folder(
-    folder: Path, known: Mapping[str, Photo], ignored: Path
-) -> tuple[dict[str, Photo], dict[str, Reject]]:
-    """The same for every photo under `folder`, except those in its subfolder `ignored`."""
+def check_folder(folder: Path, known: Mapping[str, Photo], ignored: Path) -> _Checked:
+    """Check every photo under `folder` as `check_photos` does, except those in its subfolder `ignored`."""
     located, misnamed = defaultdict(list), {}
     for name in files_under(folder):
         path = folder / name
         if _NOT_PHOTO.search(name) or (path.is_relative_to(ignored) and not folder.is_relative_to(ignored)):
             continue
         if (storable := name.encode(errors="replace").decode()) == name:
-            located[name.removesuffix(path.suffix) if _is_extension(path.suffix) else name].append(path)
+            # A name such as `2019.07.14` has no extension.
+            located[name if path.suffix[1:].isdigit() else name.removesuffix(path.suffix)].append(path)
         else:
             misnamed[storable] = Reject(storable, "unreadable_photo", "its name is not UTF-8")
     photos, faults = _check_all(located, known)
     return photos, faults | misnamed
 
 
-def _is_extension(suffix: str) -> bool:
-    """A name such as `2019.07.14` has none."""
-    return not suffix[1:].isdigit()
-
-
-def _check_all(
-    located: Mapping[str, list[Path]], known: Mapping[str, Photo]
-) -> tuple[dict[str, Photo], dict[str, Reject]]:
-    photos = {
-        key: known[key] for key, paths in located.items() if key in known and _untouched(known[key], paths)
-    }
+def _check_all(located: Mapping[str, list[Path]], known: Mapping[str, Photo]) -> _Checked:
+    photos = {key: known[key] for key in located if key in known and _untouched(known[key], located[key])}
     unread = [key for key in located if key not in photos]
     faults = {}
     pool = ThreadPoolExecutor(min(os.cpu_count() or 1, _MAX_THREADS))
@@ -105,7 +100,7 @@ def _check_all(
 
 
 def _locate(names: Mapping[str, str], folders: Sequence[Path]) -> dict[str, list[Path]]:
-    """Each photo's file: the one at its path, or else all that have its name under the folders."""
+    """Find each photo's file at its given path, or else all files with its name under the folders."""
     located = {}
     for photo_id, name in names.items():
         # Path.is_file raises on a name that is too long, as a sentence in the wrong column is.
@@ -116,7 +111,7 @@ def _locate(names: Mapping[str, str], folders: Sequence[Path]) -> dict[str, list
     files = defaultdict(list)
     for folder in folders:
         for name in files_under(folder):
-            if without_photo_suffix(name) != name:
+            if has_photo_suffix(name):
                 files[name].append((folder, name))
             elif not _NOT_PHOTO.search(name):
                 files[name.removesuffix(Path(name).suffix)].append((folder, name))
@@ -126,7 +121,10 @@ def _locate(names: Mapping[str, str], folders: Sequence[Path]) -> dict[str, list
 
 
 def _untouched(photo: Photo, paths: list[Path]) -> bool:
-    """Only one file's stamp is kept, so several files of one name are compared again."""
+    """Whether the photo's file is unchanged.
+
+    Only one stamp is kept, so several files always count as changed.
+    """
     return [(path.as_uri(), file_stamp(path)) for path in paths] == [(photo.uri, photo.stamp)]
 
 
@@ -134,9 +132,8 @@ def _check(photo_id: str, paths: list[Path]) -> Photo | Reject:
     results = [_read(photo_id, path) for path in paths]
     readable = [result for result in results if isinstance(result, Photo)]
     if len({photo.content_hash for photo in readable}) > 1:
-        return Reject(
-            photo_id, "ambiguous_photo", f"different files have its name: {', '.join(map(str, paths))}"
-        )
+        detail = f"different files have its name: {', '.join(map(str, paths))}"
+        return Reject(photo_id, "ambiguous_photo", detail)
     return readable[0] if readable else results[0]
 
 

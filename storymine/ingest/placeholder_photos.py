@@ -10,9 +10,9 @@ from storymine.ingest.photos import Photo
 from storymine.readers.corpus import Reject, Story
 from storymine.vision.photos import UnreadablePhoto, open_photo, open_uri
 
-_FEWEST_NAMES, _FEWEST_ALBUMS = 5, 3
-# Some data sets keep several copies of every photo, so the count is also held against the usual one.
-_TIMES_USUAL = 3
+_MIN_COPIES, _MIN_ALBUMS = 5, 3
+# Some data sets keep several copies of every photo, so the count is also compared with the median.
+_TIMES_MEDIAN = 3
 # No real photo is in this many albums.
 _TOO_MANY_ALBUMS = 20
 _SIDE = 128
@@ -20,10 +20,10 @@ _BLANK_SHARE = 0.75
 
 
 def placeholder_photos(photos: Mapping[str, Photo], stories: Iterable[Story] = ()) -> dict[str, Reject]:
-    """A reject for each name of a file that has unusually many, and that does not pass for a shared photo.
+    """Reject every copy of an image that has unusually many copies and looks like a placeholder.
 
-    It does not if it is mostly of one colour, if a story has it under two names, or if very many albums have
-    it. Without `stories`, only the first can be known.
+    An image looks like one if it is mostly of one colour, if one story has it under two names, or if very
+    many albums have it. Without `stories`, only the first test applies.
     """
     copies = defaultdict(list)
     for photo in photos.values():
@@ -35,11 +35,11 @@ def placeholder_photos(photos: Mapping[str, Photo], stories: Iterable[Story] = (
         for each in hashes:
             albums[each].add(story.album_id)
 
-    fewest = max(_FEWEST_NAMES, _TIMES_USUAL * median_low(map(len, copies.values()))) if copies else 0
+    min_copies = max(_MIN_COPIES, _TIMES_MEDIAN * median_low(map(len, copies.values()))) if copies else 0
     rejects: dict[str, Reject] = {}
     for digest, named in copies.items():
-        spread = len(albums[digest]) >= (_FEWEST_ALBUMS if digest in repeated else _TOO_MANY_ALBUMS)
-        if len(named) >= fewest and (spread or _is_blank(named[0])):
+        spread = len(albums[digest]) >= (_MIN_ALBUMS if digest in repeated else _TOO_MANY_ALBUMS)
+        if len(named) >= min_copies and (spread or _is_blank(named[0])):
             detail = f"{len(named):,} photos are one image, such as a site serves for a removed picture"
             rejects |= {each.photo_id: Reject(each.photo_id, "placeholder_photo", detail) for each in named}
     return dict(sorted(rejects.items()))

@@ -1,25 +1,35 @@
 """The kinds of source, and which data set each source belongs to."""
 
-import importlib
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from storymine.errors import InputError
+from storymine.readers.captions.layouts import read_captions
 from storymine.readers.corpus import Corpus
+from storymine.readers.sample.albums import read_sample
+from storymine.readers.stories import read_stories
 from storymine.readers.tables.columns import parse_columns
+from storymine.readers.text import read_text
+from storymine.readers.vist import read_vist
 from storymine.store.workspace import Dataset, Source, State, Workspace
 
-# Each kind of stories has `read_<kind>(path) -> Corpus` in `storymine/readers/<kind>.py`.
-STORY_KINDS = ("vist", "captions", "stories", "text", "sample")
+_STORY_READERS: dict[str, Callable[..., Corpus]] = {
+    "vist": read_vist,
+    "captions": read_captions,
+    "stories": read_stories,
+    "text": read_text,
+    "sample": read_sample,
+}
+STORY_KINDS = tuple(_STORY_READERS)
 KINDS = (*STORY_KINDS, "photos", "relations", "features", "graphs")
 # The field of `Dataset` that each kind fills. Kinds of stories fill `stories`.
 _SLOTS = {"photos": "photos", "relations": "relations", "features": "vectors", "graphs": "graphs"}
-# Vectors and graphs are no data set themselves. These are the ones that they can join.
+# Vectors and graphs are not data sets themselves. Each joins a data set with one of these fields.
 _JOINS = {"vectors": ("stories",), "graphs": ("stories", "photos")}
 _TABLE_KINDS = ("stories", "text", "captions")
-_APART = {"photos", "relations", "text"}
+_EXCLUSIVE_KINDS = {"photos", "relations", "text"}
 _NAME = re.compile(r"[a-z0-9][a-z0-9._-]{0,63}")
 
 
@@ -63,7 +73,7 @@ def with_columns(sources: Sequence[Source], options: Sequence[str]) -> list[Sour
 
 
 def read_corpus(workspace: Workspace, source: Source) -> Corpus:
-    reader = getattr(importlib.import_module(f"storymine.readers.{source.kind}"), f"read_{source.kind}")
+    reader = _STORY_READERS[source.kind]
     path = workspace.folder / "sample" if source.kind == "sample" else Path(source.path)
     corpus = reader(path, source.columns) if source.columns else reader(path)
     if source.photos:
@@ -72,8 +82,8 @@ def read_corpus(workspace: Workspace, source: Source) -> Corpus:
 
 
 def check_present(name: str, dataset: Dataset) -> None:
-    """A folder that has moved must not pass for one whose photos are all missing."""
-    for source in filter(None, (_basis(dataset), dataset.vectors, dataset.graphs)):
+    """Refuse a data set whose files have moved. It would otherwise seem to have lost all its photos."""
+    for source in filter(None, (_main_source(dataset), dataset.vectors, dataset.graphs)):
         for path in filter(None, (source.path, source.photos)):
             if not Path(path).exists():
                 raise InputError(
@@ -90,7 +100,7 @@ def assign(state: State, sources: Sequence[Source], dataset: str | None) -> list
             f"such as {_slug(dataset)!r}."
         )
     groups = _group(sources)
-    # Among several, the name is meant for the stories.
+    # If the sources make several data sets, the `--dataset` name is meant for the one with stories.
     named = groups if len(groups) == 1 else [each for each in groups if not (each.photos or each.relations)]
     if dataset and groups and len(named) != 1:
         raise InputError(
@@ -104,9 +114,8 @@ def assign(state: State, sources: Sequence[Source], dataset: str | None) -> list
         _check_fits(name, recorded, group)
         if group.stories and not (group.is_text or group.vectors or recorded.vectors):
             recorded = recorded.model_copy(update={"vectors": _take_waiting(state)})
-        state.datasets[name] = Dataset(
-            **{slot: _updated(getattr(recorded, slot), given) for slot, given in group}
-        )
+        updated = {slot: _updated(getattr(recorded, slot), given) for slot, given in group}
+        state.datasets[name] = Dataset(**updated)
         names.append(name)
     return list(dict.fromkeys(names))
 
@@ -122,9 +131,8 @@ def _existing(path: Path) -> Path:
         path = path.expanduser()
         path.stat()
     except (OSError, RuntimeError) as error:
-        raise InputError(
-            f"Cannot open {path}: {getattr(error, 'strerror', error)}. Check the path."
-        ) from None
+        cause = getattr(error, "strerror", error)
+        raise InputError(f"Cannot open {path}: {cause}. Check the path.") from None
     # A linked file keeps its own folder, since that is where its photos are.
     return path.resolve() if path.is_dir() else path.parent.resolve() / path.name
 
@@ -133,23 +141,23 @@ def _slot(source: Source) -> str:
     return _SLOTS.get(source.kind, "stories")
 
 
-def _basis(dataset: Dataset) -> Source | None:
-    """The source that makes the data set what it is."""
+def _main_source(dataset: Dataset) -> Source | None:
+    """Return the data set's source of stories, photos or relations, as opposed to its vectors or graphs."""
     return dataset.stories or dataset.photos or dataset.relations
 
 
 def _group(sources: Sequence[Source]) -> list[Dataset]:
-    """Join features and graphs to the nearest source before them that takes them, or else the next."""
-    groups = {
-        at: Dataset(**{_slot(source): source})
-        for at, source in enumerate(sources)
-        if _slot(source) not in _JOINS
-    }
+    """Group sources into data sets.
+
+    Features and graphs join the nearest earlier source that fits, or the next.
+    """
+    slots = list(map(_slot, sources))
+    groups = {at: Dataset(**{slot: sources[at]}) for at, slot in enumerate(slots) if slot not in _JOINS}
     loose = Dataset()
-    for at, source in enumerate(sources):
-        if (slot := _slot(source)) not in _JOINS:
+    for at, (slot, source) in enumerate(zip(slots, sources, strict=True)):
+        if slot not in _JOINS:
             continue
-        hosts = [at for at in groups if _slot(sources[at]) in _JOINS[slot] and sources[at].kind != "text"]
+        hosts = [at for at in groups if slots[at] in _JOINS[slot] and sources[at].kind != "text"]
         group = groups[max((other for other in hosts if other < at), default=hosts[0])] if hosts else loose
         if rival := getattr(group, slot):
             raise InputError(
@@ -161,43 +169,39 @@ def _group(sources: Sequence[Source]) -> list[Dataset]:
 
 
 def _name_for(state: State, group: Dataset) -> str:
-    basis = _basis(group)
+    """Return the name of the recorded data set that `group` belongs to, or else a new, unused name."""
+    basis = _main_source(group)
     if basis is None:
-        last = [
-            name
-            for name in state.last_datasets
-            if name in state.datasets and not state.datasets[name].is_text
-        ]
-        if last:
-            return last[-1]
+        for name in reversed(state.last_datasets):
+            if name in state.datasets and not state.datasets[name].is_text:
+                return name
     else:
         for name, recorded in state.datasets.items():
-            if (other := _basis(recorded)) and _same_files(other, basis):
+            if (other := _main_source(recorded)) and _same_files(other, basis):
                 return name
     source = basis or group.vectors or group.graphs
     assert source
     path = Path(source.path or source.kind)
     name = base = _slug(path.name if path.is_dir() else path.stem.removesuffix(".token"))
     copies = 1
-    # Vectors that wait for stories give up their name to stories or vectors only.
-    while name in state.datasets and (_basis(state.datasets[name]) or group.photos or group.relations):
+    # The name of a data set that has only vectors may be reused, but only for stories or vectors.
+    while name in state.datasets and (_main_source(state.datasets[name]) or group.photos or group.relations):
         copies += 1
         name = f"{base}-{copies}"
     return name
 
 
 def _check_fits(name: str, recorded: Dataset, group: Dataset) -> None:
-    """A data set never changes its kind, since its old tables would stay."""
-    was, given = _basis(recorded) or recorded.vectors, _basis(group) or group.vectors
-    if was and given and was.kind != given.kind and {was.kind, given.kind} & _APART:
+    """Refuse to change a data set's kind, as its old tables would stay, or to add graphs without photos."""
+    was, given = _main_source(recorded) or recorded.vectors, _main_source(group) or group.vectors
+    if was and given and was.kind != given.kind and {was.kind, given.kind} & _EXCLUSIVE_KINDS:
         kind = "text" if recorded.is_text else _slot(was)
         raise InputError(
             f"The data set {name} is of {kind}, so it cannot take {given.kind}:{given.path}. "
             "Give another --dataset name."
         )
-    if group.graphs and (
-        recorded.is_text or not (group.stories or group.photos or recorded.stories or recorded.photos)
-    ):
+    has_photos = group.stories or group.photos or recorded.stories or recorded.photos
+    if group.graphs and (recorded.is_text or not has_photos):
         raise InputError(
             f"There are no photos for the graphs in {group.graphs.path}. Put graphs:PATH after their "
             "stories or photos, or name a data set of those with --dataset."
@@ -205,25 +209,22 @@ def _check_fits(name: str, recorded: Dataset, group: Dataset) -> None:
 
 
 def _take_waiting(state: State) -> Source | None:
-    """Remove the data set that has only vectors, and return them. It has no tables yet."""
+    """Remove the last data set that has only vectors, and so no tables yet, and return its vectors."""
     waiting = [name for name, dataset in state.datasets.items() if dataset.vectors and not dataset.stories]
     return state.datasets.pop(waiting[-1]).vectors if waiting else None
 
 
 def _updated(recorded: Source | None, given: Source | None) -> Source | None:
-    """Naming the same files again keeps the photo folder, the columns or the backbone that came with them."""
+    """Merge a given source into the recorded one.
+
+    The same files keep their photo folder, columns and backbone.
+    """
     if not (recorded and given and _same_files(recorded, given)) or given.backbone:
         return given or recorded
     # A column that is given another role loses its old one.
-    newer = given.columns or {}
-    older = {
-        role: name
-        for role, name in (recorded.columns or {}).items()
-        if not name or name not in newer.values()
-    }
-    return recorded.model_copy(
-        update={"photos": given.photos or recorded.photos, "columns": older | newer or None}
-    )
+    older, newer = recorded.columns or {}, given.columns or {}
+    columns = {role: name for role, name in older.items() if not name or name not in newer.values()} | newer
+    return recorded.model_copy(update={"photos": given.photos or recorded.photos, "columns": columns or None})
 
 
 def _same_files(one: Source, other: Source) -> bool:

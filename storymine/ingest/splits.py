@@ -1,4 +1,4 @@
-"""Albums and splits, for stories and annotated photos whose source gives none."""
+"""Assigning albums and seeded random splits to stories and annotated photos whose source gives none."""
 
 import hashlib
 from collections import defaultdict
@@ -15,17 +15,17 @@ _Member = TypeVar("_Member", str, Album)
 
 
 class SplitPhoto(NamedTuple):
-    """A photo of a story, as the drawing of splits sees it."""
+    """One use of a photo in a story, with all that is needed to assign splits."""
 
     content: str
     """The hash of its file or, without a file, its data set and id."""
     album: Album
     split: str
-    """Empty if it is to be drawn."""
+    """The split that the source gives, or "" if it is to be drawn at random."""
 
 
 def with_albums(stories: list[Story]) -> list[Story]:
-    """Make one album of the stories that have none and share a photo. Its id is its lowest photo id.
+    """Put stories that have no album and share a photo into one album, whose id is its lowest photo id.
 
     If one of those photos is in a given album, they join that album instead.
     """
@@ -65,7 +65,7 @@ def with_splits(
 
 
 def split_photos(stories: Iterable[Story], dataset: str, hashes: Mapping[str, str]) -> list[SplitPhoto]:
-    """`hashes` has the content hash of each photo that has a file."""
+    """List the photos of the stories. `hashes` has the content hash of each photo that has a file."""
     return [
         SplitPhoto(hashes.get(photo_id) or f"{dataset}/{photo_id}", (story.album_id, dataset), story.split)
         for story in stories
@@ -74,7 +74,10 @@ def split_photos(stories: Iterable[Story], dataset: str, hashes: Mapping[str, st
 
 
 def with_photo_splits(photos: list[AnnotatedPhoto], shares: Split) -> list[AnnotatedPhoto]:
-    """Draw a split for photos that have none, and validation photos from training ones if there are none."""
+    """Draw a split for each photo without one.
+
+    If no validation split is given, draw it from training photos.
+    """
     given = {photo.split for photo in photos}
     splits = _draw({photo.photo_id for photo in photos if not photo.split}, shares, given)
     if "val" not in given:
@@ -99,14 +102,15 @@ def _lowest_linked(groups: Iterable[Collection[_Member]]) -> dict[_Member, _Memb
 
 
 def _draw(albums: set[str], shares: Split, filled: set[str]) -> dict[str, str]:
-    # An album's lot depends on its own id alone, so new albums do not move the others.
-    lots = {album: _lot(album, shares.seed) for album in albums}
+    """Draw a split for each album.
+
+    `filled` has the splits that have albums already, and so may get none here.
+    """
+    # An album's random number depends only on the seed and its id, so new albums do not move the others.
     members: dict[str, list[str]] = {"train": [], "val": [], "test": []}
-    for album in sorted(albums, key=lambda album: (lots[album], album)):
-        lot = lots[album]
-        members["test" if lot < shares.test else "val" if lot < shares.test + shares.val else "train"].append(
-            album
-        )
+    for number, album in sorted((_uniform(album, shares.seed), album) for album in albums):
+        split = "test" if number < shares.test else "val" if number < shares.test + shares.val else "train"
+        members[split].append(album)
     # Chance may leave a split of a small data set empty.
     for split, share in (("train", 1.0), ("test", shares.test), ("val", shares.val)):
         largest = max(members.values(), key=len)
@@ -115,5 +119,6 @@ def _draw(albums: set[str], shares: Split, filled: set[str]) -> dict[str, str]:
     return {album: split for split, chosen in members.items() for album in chosen}
 
 
-def _lot(album: str, seed: int) -> float:
+def _uniform(album: str, seed: int) -> float:
+    """Hash an album id and a seed to a number in [0, 1)."""
     return int.from_bytes(hashlib.sha256(f"{seed}:{album}".encode()).digest()[:6]) / 2**48

@@ -1,4 +1,4 @@
-"""Transactions that a user brings, put in the place of those that the Spark jobs would make."""
+"""Importing a user's ready-made transactions, which replace those that the Spark jobs would make."""
 
 import hashlib
 from pathlib import Path
@@ -12,7 +12,10 @@ from storymine.store.workspace import Dataset, Source, Workspace
 
 
 def mining_from(workspace: Workspace, path: Path, settings: Settings, scored: bool = False) -> Settings:
-    """Import the file, and give the settings that mine it. If `scored`, it also fills an empty data.score."""
+    """Import the file, and return settings that mine it.
+
+    With `scored`, it also fills an empty `data.score`.
+    """
     with workspace.locked():
         settle_table_root(workspace, settings)
         imported = (import_transactions(workspace, path),)
@@ -22,14 +25,13 @@ def mining_from(workspace: Workspace, path: Path, settings: Settings, scored: bo
 
 
 def import_transactions(workspace: Workspace, path: Path) -> str:
-    """Store the file as a data set of its own, and give that set's name."""
+    """Store the file as a data set of its own, and return that data set's name."""
     source = Source(kind="transactions", path=str(path.expanduser().resolve()))
     name = f"transactions-{fingerprint(source.path)[:8]}"
     tables = read_transactions(Path(source.path), name)
     with Path(source.path).open("rb") as file:
-        record = Record(
-            digest=hashlib.file_digest(file, "sha256").hexdigest(), settings={"path": source.path}
-        )
+        digest = hashlib.file_digest(file, "sha256").hexdigest()
+    record = Record(digest=digest, settings={"path": source.path})
     for part, rows in zip(imported_transactions(name), tables, strict=True):
         if workspace.tables.record(part) != record:
             workspace.tables.write(part, rows, record)

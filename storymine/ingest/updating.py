@@ -1,4 +1,4 @@
-"""Ingest: users' files into the source tables."""
+"""The entry points of ingest: adding sources to data sets, and reading data sets again."""
 
 from collections.abc import Collection, Sequence
 from contextlib import suppress
@@ -32,10 +32,9 @@ def ingest(
         with workspace.editing() as state:
             state.datasets[name] = planned.datasets[name]
             if results[-1].kind == "stories":
-                # Waiting vectors that were adopted are no longer a data set of their own.
-                state.datasets = {
-                    key: each for key, each in state.datasets.items() if key in planned.datasets
-                }
+                # Vectors that were ingested before their stories are no longer a data set of their own.
+                for adopted in state.datasets.keys() - planned.datasets.keys():
+                    del state.datasets[adopted]
                 state.last_datasets = [result.dataset for result in results if result.kind == "stories"]
     return results + _restore(workspace, names, settings)
 
@@ -59,16 +58,15 @@ def lost_parts(tables: Tables, name: str, dataset: Dataset) -> list[Part]:
 
 
 def _restore(workspace: Workspace, read: Collection[str], settings: Settings) -> list[Ingested]:
-    """Read the other data sets again that have lost rows, since all data sets share the source tables."""
+    """Ingest again each other data set that has lost rows. All share the source tables, so damage spreads."""
     tables, results = workspace.tables, []
     for name, dataset in workspace.state().datasets.items():
         if name in read or dataset.transactions or not lost_parts(tables, name, dataset):
             continue
         records = filter(None, map(tables.record, _parts(name, dataset)))
-        shares = next(
-            (each.settings["split"] for each in records if "split" in each.settings), settings.split
-        )
-        with suppress(InputError):  # this command does not need it, and `status` names it
+        recorded = (each.settings["split"] for each in records if "split" in each.settings)
+        shares = next(recorded, settings.split)
+        with suppress(InputError):  # this command does not need the data set, and `status` reports it
             results.append(ingest_dataset(workspace, name, dataset, Split.model_validate(shares)))
     return results
 
@@ -86,7 +84,7 @@ def _parts(name: str, dataset: Dataset) -> list[Part]:
 
 
 def settle_table_root(workspace: Workspace, settings: Settings) -> None:
-    """A workspace remembers where its tables are, so that every later command finds them."""
+    """Record the `tables` setting in the workspace, so that later commands find the tables without it."""
     if settings.tables is None:
         return
     root = settings.tables if "://" in settings.tables else str(Path(settings.tables).expanduser().resolve())
@@ -94,6 +92,6 @@ def settle_table_root(workspace: Workspace, settings: Settings) -> None:
     with workspace.editing() as state:
         if state.datasets and root.rstrip("/") != workspace.tables.root:
             raise InputError(
-                f"This workspace keeps its tables at {workspace.tables.root}. Use a new one for {root}."
+                f"This workspace keeps its tables at {workspace.tables.root}. Use a new workspace for {root}."
             )
         state.tables = root

@@ -36,7 +36,10 @@ class _Checked(NamedTuple):
 
 
 def import_vectors(tables: Tables, dataset: str, source: Source, names: Mapping[str, str]) -> Imported:
-    """Store the vectors of the photos in `names` (id to name), unless their files are untouched."""
+    """Store the vectors of the photos in `names` (id to name).
+
+    Nothing is written if their files are unchanged.
+    """
     vectors = open_vectors(Path(source.path))
     matched, faults = _match(names, vectors, source)
     part = imported_features(dataset, source)
@@ -47,16 +50,16 @@ def import_vectors(tables: Tables, dataset: str, source: Source, names: Mapping[
     if record and record.digest and record.settings.get("files") == files:
         stored = set(tables.read(part, ["photo_id"])["photo_id"].to_pylist())
         left_out = {name: photo_ids for name, photo_ids in matched.items() if photo_ids[0] not in stored}
-        sound, _, damaged = _check(vectors, left_out, record.settings["width"])
+        valid, _, damaged = _check(vectors, left_out, record.settings["width"])
         # A file that could not be read last time may be readable now.
-        if not sound:
+        if not valid:
             return Imported(stored, faults | damaged, changed=False)
 
-    sound, width, damaged = _check(vectors, matched, None)
-    digests = sorted((photo_id, digest) for name, digest in sound.items() for photo_id in matched[name])
+    valid, width, damaged = _check(vectors, matched, None)
+    digests = sorted((photo_id, digest) for name, digest in valid.items() for photo_id in matched[name])
     settings = {"source": source.model_dump(), "files": files, "width": width}
     written = Record(digest=fingerprint(digests), settings=settings)
-    batches = _batches(dataset, source, vectors, {name: matched[name] for name in sound})
+    batches = _batches(dataset, source, vectors, {name: matched[name] for name in valid})
     tables.write(part, pa.RecordBatchReader.from_batches(FEATURES.schema, batches), written)
     changed = record is None or record.digest != written.digest
     return Imported({photo_id for photo_id, _ in digests}, faults | damaged, changed)
@@ -65,7 +68,7 @@ def import_vectors(tables: Tables, dataset: str, source: Source, names: Mapping[
 def _match(
     names: Mapping[str, str], vectors: Vectors, source: Source
 ) -> tuple[dict[str, list[str]], dict[str, Reject]]:
-    """The photos of each vector that is used, and a reject for each photo without one."""
+    """Map each vector's name to its photo ids, and reject each photo that has no vector or several."""
     matches = match_photos(names, vectors.names)
     matched: dict[str, list[str]] = {}
     faults = {}
@@ -76,16 +79,15 @@ def _match(
         elif found:
             faults[photo_id] = Reject(photo_id, "ambiguous_vector", f"it could be any of {', '.join(found)}")
         else:
-            faults[photo_id] = Reject(
-                photo_id, "missing_vector", f"{source.path} has no vector of its own for it"
-            )
+            detail = f"{source.path} has no vector of its own for it"
+            faults[photo_id] = Reject(photo_id, "missing_vector", detail)
     return matched, faults
 
 
 def _check(
     vectors: Vectors, matched: Mapping[str, list[str]], width: int | None
 ) -> tuple[dict[str, str], int, dict[str, Reject]]:
-    """The hash of each sound vector, their width (the commonest, unless given) and the rejects."""
+    """Return the hash of each valid vector, their width (the commonest, unless given) and the rejects."""
     checked, faults = {}, {}
     for name, array in vectors.read(matched):
         if isinstance(array, str):
@@ -104,9 +106,9 @@ def _check(
     for name, each in checked.items():
         if each.width != width:
             faults[name] = ("wrong_width", f"it has {each.width} values, and the others have {width}")
-    sound = {name: each.digest for name, each in checked.items() if name not in faults}
+    valid = {name: each.digest for name, each in checked.items() if name not in faults}
     rejects = {photo_id: Reject(photo_id, *faults[name]) for name in faults for photo_id in matched[name]}
-    return sound, width, rejects
+    return valid, width, rejects
 
 
 def _flat(array: np.ndarray) -> np.ndarray:

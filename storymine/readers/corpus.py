@@ -5,13 +5,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from storymine.errors import InputError
 from storymine.readers.markers import without_markers
 from storymine.readers.tables.spreadsheet_damage import error_value
 from storymine.schemas import MAX_PHOTOS
 from storymine.text.tokens import normalise
 
 MAX_SENTENCE_CHARACTERS = 10_000
-# The rejects whose key is a story's id.
+# The reasons for which a reject's key is a story id. For other reasons it names a photo or a row.
 STORY_REASONS = {
     "story_lost_photo",
     "story_lacks_sentence",
@@ -28,6 +29,13 @@ SPLIT_NAMES = {
     **dict.fromkeys(("val", "valid", "validation", "dev"), "val"),
     **dict.fromkeys(("test", "testing"), "test"),
 }
+
+
+def split_named(name: str, where: str) -> str:
+    """Return `train`, `val` or `test` for any usual spelling of a split, and "" for an empty name."""
+    if name and name.lower() not in SPLIT_NAMES:
+        raise InputError(f"{where}: the split {name!r} is unknown. Write train, val or test.")
+    return SPLIT_NAMES.get(name.lower(), "")
 
 
 class Story(NamedTuple):
@@ -51,6 +59,8 @@ class AlbumPhoto(NamedTuple):
 
 
 class Reject(NamedTuple):
+    """A record that was left out: its id, a reason code that reports count by, and an explanation."""
+
     key: str
     reason: str
     detail: str
@@ -59,14 +69,14 @@ class Reject(NamedTuple):
 @dataclass
 class Corpus:
     folders: list[Path]
-    """Where the source's photos are looked for."""
+    """The folders that are searched for the source's photos."""
     stories: list[Story] = field(default_factory=list)
     captions: list[Caption] = field(default_factory=list)
     rejects: list[Reject] = field(default_factory=list)
     file_names: dict[str, str] = field(default_factory=dict)
     """Photo id to the path or file name that the source gives, where it gives one."""
     album_photos: set[AlbumPhoto] = field(default_factory=set)
-    """Where the source puts photos, whether or not a story of theirs is kept."""
+    """The album of each photo according to the source, including photos whose stories were rejected."""
     columns: dict[str, Any] = field(default_factory=dict)
     """For a table: the column that was `used` for each role, and the names of the `ignored` ones."""
 
@@ -92,6 +102,7 @@ class Corpus:
 
 
 def _fault(story: Story) -> tuple[str, str] | None:
+    """Return the reason code and the detail if the story must be rejected."""
     photos, sentences = len(story.photo_ids), len(story.sentences)
     if photos > MAX_PHOTOS:
         return "too_many_photos", f"it has {photos} photos, and the limit is {MAX_PHOTOS}"

@@ -1,4 +1,4 @@
-"""Text and JSON files, with every failure to read one as an `InputError`."""
+"""Reading text and JSON files. Every failure to read one is raised as an `InputError`."""
 
 import ast
 import json
@@ -31,7 +31,7 @@ def open_text(path: Path) -> Iterator[TextIO]:
         if (size := path.stat().st_size) > MAX_TEXT_BYTES:
             raise InputError(
                 f"{path} has {size / 2**30:.1f} GiB, and the limit for a text file is "
-                f"{MAX_TEXT_BYTES >> 30}. Split it into several data sets."
+                f"{MAX_TEXT_BYTES >> 30} GiB. Split it into several data sets."
             )
         with path.open(encoding="utf-8-sig") as file:
             yield file
@@ -44,14 +44,14 @@ def open_text(path: Path) -> Iterator[TextIO]:
 def parse_json(text: str, path: Path, first_line: int = 1, keys: frozenset[str] | None = None) -> Any:
     """Parse `text`, which starts on `first_line` of `path`.
 
-    Objects keep only `keys`, if given. Unused fields are most of a large annotation file.
+    If `keys` is given, objects keep only those keys, since unused fields are most of a large annotation file.
     """
     prune = (lambda pairs: {key: value for key, value in pairs if key in keys}) if keys else None
     try:
         return json.loads(text, object_pairs_hook=prune)
     except json.JSONDecodeError as error:
         where = f"{path}, line {first_line + error.lineno - 1}, column {error.colno}"
-        raise InputError(f"{where}: this is not valid JSON ({error.msg}). Mend it there.") from None
+        raise InputError(f"{where}: this is not valid JSON ({error.msg}). Correct it there.") from None
     except (RecursionError, ValueError):
         raise InputError(
             f"{path}, line {first_line}: the JSON has too long a number, or is nested some 1,000 deep."
@@ -64,7 +64,7 @@ def read_json(path: Path, keys: frozenset[str] | None = None) -> Any:
 
 
 def json_records(text: str, path: Path) -> Iterator[tuple[str, Any]]:
-    """The values of JSON Lines or of one JSON list, each after its place, such as "line 3"."""
+    """Yield (location, value) for JSON Lines or one JSON list. A location reads "line 3" or "item 3"."""
     if text.lstrip().startswith("["):
         return ((f"item {n}", record) for n, record in enumerate(parse_json(text, path), 1))
     lines = enumerate(text.split("\n"), 1)
@@ -72,7 +72,7 @@ def json_records(text: str, path: Path) -> Iterator[tuple[str, Any]]:
 
 
 def as_shape(value: Any, shape: Any, where: str) -> Any:
-    """Parsed JSON as the type `shape`."""
+    """Validate parsed JSON against the type `shape`. `where` starts the message of any error."""
     try:
         return _adapter(shape).validate_python(value)
     except ValidationError as error:
@@ -83,13 +83,13 @@ def as_shape(value: Any, shape: Any, where: str) -> Any:
 
 
 def as_labels(value: Any, where: str) -> dict[int, str]:
-    """Label names by number, from a list of them or an object whose keys are numbers."""
+    """Map label numbers to names, from a JSON list of names or an object whose keys are numbers."""
     numbered = value if isinstance(value, dict) else dict(enumerate(as_shape(value, list[str], where)))
     return {key: as_text(name, where) for key, name in as_shape(numbered, dict[int, str], where).items()}
 
 
 def as_text(value: Any, where: str) -> str:
-    """A field that holds text or an id. Files write the same id as 7, 7.0, "7" and "7.0"."""
+    """Normalise a field that holds text or an id. Files write the same id as 7, 7.0, "7" and "7.0"."""
     if value is None or value != value:  # pandas writes NaN for an empty field
         return ""
     if isinstance(value, list | dict | bool):
@@ -97,12 +97,15 @@ def as_text(value: Any, where: str) -> str:
     text = str(int(value) if isinstance(value, float) and value.is_integer() else value).strip()
     if text.endswith(".0") and text[:-2].isdecimal():
         return text[:-2]
-    # JSON can spell half of an emoji, which no table can store.
+    # JSON can hold a lone surrogate (half of an emoji), which Arrow cannot store.
     return unicodedata.normalize("NFC", text.encode(errors="replace").decode())
 
 
 def listed(cell: Any) -> Any:
-    """The list in a cell, as JSON or pandas writes one. Other cells, such as `[male] ran`, stay."""
+    """Parse a cell that holds a list as JSON or pandas writes it.
+
+    Other cells, like `[male] ran`, are unchanged.
+    """
     if isinstance(cell, str) and re.fullmatch(r"""\[\s*["'\d].*\]""", cell.strip(), re.DOTALL):
         for parse in (json.loads, ast.literal_eval):
             with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):

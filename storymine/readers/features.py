@@ -2,6 +2,7 @@
 
 import zipfile
 import zlib
+from collections import Counter
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -23,10 +24,10 @@ class Vectors(Protocol):
     """The name of each vector's photo."""
 
     def files(self, names: Collection[str]) -> list[Path]:
-        """The files that hold these vectors."""
+        """Return the files that hold the vectors of the photos in `names`."""
 
     def read(self, names: Collection[str]) -> Iterator[tuple[str, np.ndarray | str]]:
-        """Stream these vectors, each as its array or as the reason why it cannot be read."""
+        """Yield each name with its vector, or with the reason why the vector cannot be read."""
 
 
 def open_vectors(path: Path) -> Vectors:
@@ -55,7 +56,7 @@ class _Folder:
 
 
 class _Archive:
-    """An array of ids and a matrix with a row for each, or one array for each photo."""
+    """An `.npz` file with either an array of ids and a matrix with a row for each, or one array per photo."""
 
     def __init__(self, path: Path) -> None:
         self._path = path
@@ -89,27 +90,23 @@ class _Archive:
                 f"{self._path} has photo ids of type {array.dtype}. Save them as text or integers."
             )
         names = [(each.decode() if isinstance(each, bytes) else str(each)) for each in array.ravel().tolist()]
-        seen = set()
-        for name in names:
-            if name in seen:
-                raise InputError(f"{self._path} has two vectors for the photo {name}. Keep one.")
-            seen.add(name)
+        if repeated := [name for name, count in Counter(names).items() if count > 1]:
+            raise InputError(f"{self._path} has two vectors for the photo {repeated[0]}. Keep one.")
         return names
 
     def _rows(self, archive: np.lib.npyio.NpzFile, matrix: str) -> Iterator[np.ndarray]:
-        """NumPy would load the whole matrix, which is 1.7 GB for VIST."""
+        """Stream the rows of a matrix. NumPy would load it whole, which takes 1.7 GB for VIST."""
         assert archive.zip
         with archive.zip.open(f"{matrix}.npy") as file:
-            first = npy.read_magic(file) == (1, 0)
-            shape, by_column, dtype = (npy.read_array_header_1_0 if first else npy.read_array_header_2_0)(
-                file
-            )
+            is_version_1 = npy.read_magic(file) == (1, 0)
+            read_header = npy.read_array_header_1_0 if is_version_1 else npy.read_array_header_2_0
+            shape, fortran_order, dtype = read_header(file)
             if len(shape) < 2 or shape[0] != len(self.names) or dtype.kind not in "fiu":
                 raise InputError(
                     f"{self._path} has {len(self.names)} photo ids, and {dtype} features of shape {shape}. "
                     "It needs one row of numbers for each id."
                 )
-            if by_column:
+            if fortran_order:
                 yield from archive[matrix]
                 return
             row_bytes = int(np.prod(shape[1:])) * dtype.itemsize

@@ -19,7 +19,7 @@ _FORMAT = "Give an unpacked GloVe text file, such as glove.6B.300d.txt."
 
 
 def read_glove(path: Path, words: Collection[str]) -> Vectors:
-    """The vectors of those `words` that the file has. It can be gigabytes, so no others are kept."""
+    """Return the vectors of those `words` that the file has. It can be gigabytes, so no others are kept."""
     vectors: Vectors = {}
     width = 0
     try:

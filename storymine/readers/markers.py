@@ -1,4 +1,4 @@
-"""The tokens with which a decoder marks the start and the end of a text, and pads it."""
+"""Removing the special tokens with which a decoder marks the start and end of a text, and pads it."""
 
 import re
 from collections.abc import Sequence
@@ -21,13 +21,16 @@ _BARE_END = re.compile(r"(?<!\b[Tt]he)\s(?:end|END|eos|EOS)\s*$")
 
 
 def without_markers(text: str) -> str:
-    """A text that has no marker keeps its spacing. `<unk>` stands for a word, so it stays."""
+    """Remove special tokens.
+
+    Text without any keeps its spacing, and `<unk>` stays as it stands for a word.
+    """
     stripped, count = _MARKERS.subn(" ", text)
     return " ".join(stripped.split()) if count else text
 
 
 def all_without_markers(texts: Sequence[str]) -> list[str]:
-    """Ordinary words such as `start` and `end` are markers too, where most texts start or end with them."""
+    """Remove special tokens, and bare words like `start` and `end` if most texts begin or end with them."""
     for edge in (_BARE_START, _BARE_END):
         if sum(edge.search(text) is not None for text in texts) > max(2, 0.8 * len(texts)):
             texts = [edge.sub("", text) for text in texts]

@@ -20,7 +20,10 @@ def has_photo_suffix(name: str) -> bool:
 
 
 def files_under(folder: Path) -> Iterator[str]:
-    """Paths relative to `folder`, in a fixed order. Links are followed, and hidden entries skipped."""
+    """Yield file paths relative to `folder`, in a fixed order.
+
+    Links are followed, and hidden entries skipped.
+    """
     seen = set()
     for parent, folders, files in os.walk(folder, followlinks=True):
         if (real := os.path.realpath(parent)) in seen:
@@ -55,7 +58,7 @@ class _Name(NamedTuple):
         return self.stem.lstrip("0") if self.stem.isdigit() else self.stem
 
     def likeness(self, other: "_Name") -> tuple[int, bool, bool] | None:
-        """How closely two names of one key agree. None if they lie in different folders."""
+        """Rate how well two names with one `key` agree. The result is None if their folders differ."""
         shared = list(zip(reversed(self.folders), reversed(other.folders), strict=False))
         if any(ours != theirs for ours, theirs in shared):
             return None
@@ -63,7 +66,7 @@ class _Name(NamedTuple):
 
 
 def match_names(wanted: Mapping[str, str], offered: Iterable[str]) -> dict[str, list[str]]:
-    """For each photo id in `wanted` (id to name), the offered names that fit it best, if any.
+    """Map each photo id in `wanted` (id to name) to the offered names that fit it best, if there are any.
 
     Letter case, extension, leading zeros and leading folders may differ. An offered name goes only to
     the photo that it fits best, and to none on a tie: `1.jpg` is neither `a/1.jpg` nor `b/1.jpg`.
@@ -93,7 +96,7 @@ def match_names(wanted: Mapping[str, str], offered: Iterable[str]) -> dict[str, 
 
 
 def match_photos(names: Mapping[str, str], offered: Collection[str]) -> dict[str, list[str]]:
-    """As `match_names`, and then by id for the photos left over: COCO's ids are not its files' names."""
+    """Match as `match_names` does, then the remaining photos by id: COCO's ids are not its file names."""
     matches = match_names(names, offered)
     if len(matches) < len(names):
         taken = {name for found in matches.values() for name in found}

@@ -36,18 +36,18 @@ class Entry:
     of_photo: bool = field(default=False, compare=False)
     """Whether the name of the id's column says that the ids are photos'."""
     flagged: bool = field(default=False, compare=False)
-    """Whether its data set disowns it as a caption."""
+    """Whether its data set flags it as an invalid caption, such as spam."""
 
 
 class _Object(list[tuple[str, object]]):
-    """A JSON object as its pairs, because a dict would drop a repeated id in silence."""
+    """A JSON object as a list of pairs, because a dict would silently drop a repeated id."""
 
     def fields(self) -> dict[str, object]:
         return {name.strip().lower(): value for name, value in self}
 
 
 class NotStories(InputError):
-    """The file is sound JSON of another kind."""
+    """The file is valid JSON, but not a mapping of ids to stories. It may be COCO or VIST annotations."""
 
     def __init__(self, message: str, document: _Object) -> None:
         super().__init__(message)
@@ -65,7 +65,7 @@ def read_entries(path: Path, columns: Chosen | None = None, roles: Roles = PREDI
     read = _from_json if is_json else _from_lines
     entries = list(read(path, text, roles.choosing(columns))) if text.strip() else []
     if not entries:
-        raise InputError(f"{path} holds no stories.")
+        raise InputError(f"{path} holds no stories. {_FORMATS}")
     return [replace(entry, text=unicodedata.normalize("NFC", entry.text)) for entry in entries]
 
 
@@ -86,7 +86,10 @@ def _from_lines(path: Path, text: str, roles: Roles) -> Iterator[Entry]:
 
 
 def _header_roles(cells: list[str], roles: Roles) -> int:
-    """How many roles the row names, if it may be a header. The row `7,story` is none."""
+    """Count the roles that a row names, or return 0 if it is data.
+
+    The row `7,story`, for example, is data.
+    """
     found = len(roles.places(cells))
     names = [cell.strip() for cell in cells if cell.strip()]
     is_data = found < 2 and any(name[0].isdigit() or len(name.split()) > 3 for name in names)
@@ -94,7 +97,7 @@ def _header_roles(cells: list[str], roles: Roles) -> int:
 
 
 def _with_lone_column(header: list[str], roles: Roles) -> Roles:
-    """Of two columns, one may have any name."""
+    """If one needed role has no column and one column has no role, pair them, whatever the column's name."""
     places = roles.places(header)
     missing = [role for role in roles.needed if role not in places and role not in roles.chosen]
     others = [name.strip() for at, name in enumerate(header) if name.strip() and [at] not in places.values()]
@@ -102,13 +105,13 @@ def _with_lone_column(header: list[str], roles: Roles) -> Roles:
 
 
 def _rows(path: Path, text: str) -> list[tuple[int, list[str]]]:
-    """The rows that are not empty, with their line numbers."""
+    """Return the non-empty rows of tab-, comma- or semicolon-separated text, with their line numbers."""
     lines = [line for line in text.split("\n") if line.strip()]
     if 2 * sum("\t" in line for line in lines) < len(lines):  # a story between commas may hold a tab
-        # An id holds no separator, so the first in a line is the file's. A title may have another.
+        # An id holds no separator, so a line's first one is the file's. A title may differ, so lines vote.
         firsts = [match[0] for line in lines if (match := re.search("[,;]", line))]
         return list(csv_rows(text, path, max(firsts[:50] or ",", key=firsts[:50].count)))
-    # Not the csv module: a story may start with a quotation mark that nothing has escaped.
+    # The csv module cannot be used: a story may start with a quotation mark that nothing has escaped.
     rows = [list(map(_unquoted, line.split("\t"))) for line in text.split("\n")]
     return [(number, row) for number, row in enumerate(rows, 1) if "".join(row).strip()]
 
@@ -126,9 +129,8 @@ def _from_table(table: Table) -> Iterator[Entry]:
         check_intact(fields.get("id"), where, "id")
         key, cell = as_text(fields.get("id"), where), listed(fields.get("text"))
         # A list in a record of predictions could be one story's sentences, or several stories.
-        stories: list[Any] = (
-            cell if type(cell) is list and table.roles.names == REFERENCES.names else [fields.get("text")]
-        )
+        is_several = type(cell) is list and table.roles.names == REFERENCES.names
+        stories: list[Any] = cell if is_several else [fields.get("text")]
         if not key or any(type(story) is not str for story in stories):
             raise InputError(f"{where} needs an id and one text. {_FORMATS}")
         if error := error_value(stories, where, "text"):

@@ -34,7 +34,7 @@ class Key(BaseModel, frozen=True):
     systems: tuple[str, str]
     seed: int
     placements: Annotated[list[Placement], Field(min_length=1)]
-    """In the page's order."""
+    """One for each photo sequence, in the page's order."""
 
 
 class Answers(BaseModel, frozen=True):
@@ -42,7 +42,7 @@ class Answers(BaseModel, frozen=True):
     rater: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
     saved: AwareDatetime
     choices: dict[PositiveInt, dict[Criterion, Choice]]
-    """By the sequence's number on the page, from 1. What was not answered is absent."""
+    """The choices by the sequence's number on the page, from 1. Unanswered questions are absent."""
 
 
 def read_key(path: Path) -> Key:
@@ -52,9 +52,9 @@ def read_key(path: Path) -> Key:
 
 
 def read_answers(paths: Sequence[Path]) -> tuple[dict[Path, Answers], list[Path]]:
-    """The answers in files and folders, and the folders' other files.
+    """Return the answers in the given files and folders, and a list of the other files in those folders.
 
-    A damaged JSON file is an error wherever it lies, since it may be a rater's.
+    A damaged JSON file is always an error, even inside a folder, since it may hold a rater's answers.
     """
     answers, others = {}, []
     for path in paths:
@@ -86,7 +86,10 @@ class _Versioned(BaseModel, strict=True):
 
 
 def _read_kind(path: Path, kind: str) -> dict[str, Any] | None:
-    """None for JSON of another kind. These files pass through many hands, so nothing is assumed of them."""
+    """Return the file's JSON, or None if its `kind` differs.
+
+    People pass these files on, so all is validated.
+    """
     stored = read_json(path)
     if not isinstance(stored, dict) or stored.get("kind") != kind:
         return None

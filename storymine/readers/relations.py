@@ -31,6 +31,8 @@ class AnnotatedPhoto(NamedTuple):
 
 @dataclass
 class Annotations:
+    labels: dict[int, str]
+    predicates: dict[int, str]
     photos: list[AnnotatedPhoto] = field(default_factory=list)
     rejects: list[Reject] = field(default_factory=list)
 
@@ -69,8 +71,8 @@ class _Object(NamedTuple):
     """Left, top, right and bottom, in pixels."""
 
 
-class _Marked(NamedTuple):
-    """One photo's annotations, whatever their layout, before any is checked."""
+class _RawPhoto(NamedTuple):
+    """One photo's annotations, from either layout, before they are validated."""
 
     photo_id: str
     objects: list[_Object]
@@ -79,41 +81,42 @@ class _Marked(NamedTuple):
 
 
 def read_relations(path: Path) -> Annotations:
+    """Read an annotation file, or a folder of them. objects.json and predicates.json must lie beside them."""
     files = _annotation_files(path) if path.is_dir() else [path]
-    labels, predicates = _names(files[0], "objects.json"), _names(files[0], "predicates.json")
+    annotations = Annotations(_names(files[0], "objects.json"), _names(files[0], "predicates.json"))
     sizes = _sizes(file_beside(files[0], r"photo_sizes\.csv"))
-    annotations, seen = Annotations(), set()
+    seen = set()
     for file in files:
         split = _split(file) if len(files) > 1 else ""
-        for marked in _entries(file):
-            if isinstance(marked, Reject):
-                annotations.rejects.append(marked)
-            elif marked.photo_id in seen:
-                annotations.rejects.append(Reject(marked.photo_id, "repeated_photo_id", f"again in {file}"))
+        for raw in _entries(file):
+            if isinstance(raw, Reject):
+                annotations.rejects.append(raw)
+            elif raw.photo_id in seen:
+                annotations.rejects.append(Reject(raw.photo_id, "repeated_photo_id", f"again in {file}"))
             else:
-                seen.add(marked.photo_id)
-                _add(annotations, marked, split, sizes.get(marked.photo_id.casefold()), labels, predicates)
+                seen.add(raw.photo_id)
+                _add(annotations, raw, split, sizes.get(raw.photo_id.casefold()))
     if not seen:
-        raise InputError(f"{path} annotates no photo.")
+        raise InputError(f"{path} annotates no photo. Give the annotations of VRD or Visual Genome.")
     return annotations
 
 
 def _annotation_files(folder: Path) -> list[Path]:
-    homes = [folder / name for name in files_under(folder) if Path(name).name.lower() == "predicates.json"]
-    if not homes:
+    lists = [folder / name for name in files_under(folder) if Path(name).name.lower() == "predicates.json"]
+    if not lists:
         raise InputError(
             f"{folder} has no predicates.json. Give the folder that holds it, objects.json and the "
             "annotations of VRD or Visual Genome."
         )
-    if len(homes) > 1 and not (homes := [home for home in homes if home.parent == folder]):
+    if len(lists) > 1 and not (lists := [file for file in lists if file.parent == folder]):
         raise InputError(f"{folder} holds several sets of annotations. Give the folder of one.")
     others = [
         file
-        for file in sorted(homes[0].parent.iterdir())
+        for file in sorted(lists[0].parent.iterdir())
         if file.suffix.lower() == ".json" and not _NOT_ANNOTATIONS.fullmatch(file.name.lower())
     ]
     if not others:
-        raise InputError(f"{homes[0].parent} has no annotation file, such as annotations_train.json.")
+        raise InputError(f"{lists[0].parent} has no annotation file, such as annotations_train.json.")
     return [file for file in others if "anno" in file.name.lower()] or others
 
 
@@ -157,7 +160,7 @@ def _stem(name: str | int, path: Path) -> str:
     return PurePosixPath(as_text(name, str(path)).replace("\\", "/")).stem
 
 
-def _entries(path: Path) -> Iterator[_Marked | Reject]:
+def _entries(path: Path) -> Iterator[_RawPhoto | Reject]:
     document = read_json(path)
     if isinstance(document, dict):
         for name, entry in document.items():
@@ -175,39 +178,34 @@ def _entries(path: Path) -> Iterator[_Marked | Reject]:
         raise InputError(f"{path} is neither VRD's object of photos nor Visual Genome's list of them.")
 
 
-def _from_vrd(photo_id: str, relations: list[_VrdRelation]) -> _Marked:
+def _from_vrd(photo_id: str, relations: list[_VrdRelation]) -> _RawPhoto:
     objects = []
     for relation in relations:
         for each in (relation.subject, relation.object):
             top, bottom, left, right = each.bbox
             objects.append(_Object(each.category, (left, top, right, bottom)))
-    return _Marked(
-        photo_id, objects, [(2 * n, 2 * n + 1, each.predicate) for n, each in enumerate(relations)]
-    )
+    triples = [(2 * n, 2 * n + 1, each.predicate) for n, each in enumerate(relations)]
+    return _RawPhoto(photo_id, objects, triples)
 
 
-def _from_genome(photo_id: str, graph: _GenomeGraph) -> _Marked:
+def _from_genome(photo_id: str, graph: _GenomeGraph) -> _RawPhoto:
     triples = [
         (each.sub, each.obj, predicate)
         for each in graph.rels
         for predicate in (each.pred if isinstance(each.pred, list) else [each.pred])
     ]
-    return _Marked(photo_id, [_Object(each.cls, each.bbox) for each in graph.objs], triples)
+    return _RawPhoto(photo_id, [_Object(each.cls, each.bbox) for each in graph.objs], triples)
 
 
-def _add(
-    annotations: Annotations,
-    marked: _Marked,
-    split: str,
-    size: tuple[float, float] | None,
-    labels: dict[int, str],
-    predicates: dict[int, str],
-) -> None:
+def _add(annotations: Annotations, raw: _RawPhoto, split: str, size: tuple[float, float] | None) -> None:
+    """Validate one photo's annotations and add them. Without `size`, the extent of its boxes stands in."""
+    labels, predicates = annotations.labels, annotations.predicates
+
     def reject(reason: str, detail: str) -> None:
-        annotations.rejects.append(Reject(marked.photo_id, reason, detail))
+        annotations.rejects.append(Reject(raw.photo_id, reason, detail))
 
     kept: dict[_Object, int] = {}
-    for each in dict.fromkeys(marked.objects):
+    for each in dict.fromkeys(raw.objects):
         left, top, right, bottom = each.box
         if size:
             right, bottom = min(right, size[0]), min(bottom, size[1])
@@ -218,9 +216,9 @@ def _add(
         else:
             kept[each] = len(kept)
 
-    positions = {number: kept[each] for number, each in enumerate(marked.objects) if each in kept}
+    positions = {number: kept[each] for number, each in enumerate(raw.objects) if each in kept}
     relations = []
-    for number, (subject, target, predicate) in enumerate(marked.triples, 1):
+    for number, (subject, target, predicate) in enumerate(raw.triples, 1):
         if predicate not in predicates:
             reject("unknown_label", f"predicates.json has no label {predicate}")
         elif subject not in positions or target not in positions:
@@ -237,4 +235,4 @@ def _add(
     for label, box in kept:
         fractions = [min(max(at / side, 0.0), 1.0) for at, side in zip(box, (width, height) * 2, strict=True)]
         objects.append({"label": labels[label], "score": 1.0, "box": fractions})
-    annotations.photos.append(AnnotatedPhoto(marked.photo_id, split, width / height, objects, relations))
+    annotations.photos.append(AnnotatedPhoto(raw.photo_id, split, width / height, objects, relations))

@@ -1,4 +1,7 @@
-"""A rule set as CSV or Parquet. All that it says is in columns, which are all that a spreadsheet keeps."""
+"""Reading a rule set from CSV or Parquet.
+
+Its metadata is in columns too, as a spreadsheet keeps only those.
+"""
 
 import re
 from collections.abc import Callable
@@ -19,22 +22,25 @@ from storymine.store.files import require_known_format
 FORMAT_VERSION = 1
 _SEPARATORS = ",;\t|"
 _LINES_ABOVE_HEADER = 20
-# What a spreadsheet would run, or turn into a number, date or truth value, after any apostrophes of its own.
+# Text that a spreadsheet would read as a formula, number, date or Boolean, after any leading apostrophes.
 _UNSAFE = re.compile(r"'*(?:[\s\d.=+\-@]|(?:true|false)$)", re.IGNORECASE)
 _WHOLE = re.compile(r"([0-9]{1,15})(?:[.,]00?)?")
 _ANTECEDENT = re.compile(r"\[\s*[0-9]{1,10}(?:[\s,;]+[0-9]{1,10})*\s*\]")
 
 
 def guarded(text: str) -> str:
-    """A CSV cell that stays text in a spreadsheet, and reads back as `text`."""
+    """Escape `text` with an apostrophe if a spreadsheet would not keep it as text.
+
+    `_unguarded` undoes this.
+    """
     return f"'{text}" if _UNSAFE.match(text) else text
 
 
 def read_rule_file(path: Path) -> RuleSet:
-    """The confidence is worked out from the counts, since a spreadsheet rounds it."""
+    """Read a rule set. Confidences are recomputed from the counts, since a spreadsheet rounds them."""
     cells = _parquet_cells(path) if _is_parquet(path) else _csv_cells(path)
     if not cells.size:
-        raise InputError(f"{path} holds no rules.")
+        raise InputError(f"{path} holds no rules. `storymine rules export` writes a rule set.")
     require_known_format(path, cells.constant("format_version", _positive), FORMAT_VERSION)
     channels = Channels(
         cells.constant("backbone", lambda text: text or None),
@@ -44,7 +50,7 @@ def read_rule_file(path: Path) -> RuleSet:
     )
     count, photos = (cells.parsed(name, _positive) for name in ("count", "antecedent_count"))
     if (row := pc.index(pc.greater(count, photos), True).as_py()) >= 0:
-        raise InputError(f"{cells.where(row)}: `count` is more than `antecedent_count`.")
+        raise InputError(f"{cells.where(row)}: `count` is more than `antecedent_count`. Correct the row.")
     antecedent, word = cells.parsed("antecedent", _antecedent), cells.parsed("word", _filled)
     confidence = pc.divide(count.cast(pa.float64()), photos)
     columns = [antecedent, word, count, photos, confidence, cells.parsed("source", _filled)]
@@ -84,6 +90,7 @@ class _Cells:
         return pa.array(values).take(encoded.indices)
 
     def constant(self, name: str, parse: Callable[[str], Any]) -> Any:
+        """Return the value of a column that must be the same in every row."""
         values = self.parsed(name, parse)
         first, *others = pc.unique(values).to_pylist()
         if others:
@@ -115,8 +122,6 @@ def _parquet_cells(path: Path) -> _Cells:
 
 
 def _csv_cells(path: Path) -> _Cells:
-    if path.suffix.lower() in (".xlsx", ".xls", ".ods", ".numbers"):
-        raise InputError(f"{path} is a spreadsheet. Save it as CSV (UTF-8).")
     with open_text(path) as file:
         text = file.read()
     skipped, separator = _find_header(text, path)
@@ -134,7 +139,7 @@ def _csv_cells(path: Path) -> _Cells:
 
 
 def _find_header(text: str, path: Path) -> tuple[int, str]:
-    """The number of lines above the header, and the separator that makes it one."""
+    """Return the number of lines above the header, and the file's separator."""
     for number, line in enumerate(text.split("\n", _LINES_ABOVE_HEADER)[:_LINES_ABOVE_HEADER]):
         for separator in _SEPARATORS:
             if {"antecedent", "word"} <= set(map(_name, line.split(separator))):

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from storymine.errors import InputError
-from storymine.readers.corpus import SPLIT_NAMES, Corpus, Reject, Story
+from storymine.readers.corpus import Corpus, Reject, Story, split_named
 from storymine.readers.documents import as_position, as_text, listed
 from storymine.readers.names import has_photo_suffix, without_photo_suffix
 from storymine.readers.tables.columns import ILLUSTRATED, Chosen
@@ -24,9 +24,10 @@ def read_stories(path: Path, columns: Chosen | None = None) -> Corpus:
 
 
 def corpus_of(table: Table) -> Corpus:
+    """Group a table's rows into stories, and reject those that cannot be used."""
     path, rows = table.path, [_with_lists(row) for row in table.rows]
     if not rows:
-        raise InputError(f"{path} has no stories.")
+        raise InputError(f"{path} has no stories. Add a row for each story, or for each photo.")
     for role in ("photo", "sentence"):
         if not any(row.fields[role] for row in rows):
             raise InputError(f"No row of {path} has a {role}. Fill them in, or give --column {role}=NAME.")
@@ -35,9 +36,9 @@ def corpus_of(table: Table) -> Corpus:
     whole_stories = any(len(row.fields["photo"]) > 1 for row in rows) or all(
         isinstance(listed(row.fields.get("photo")), list) for row in table.rows
     )
-    naming = story_role(rows, whole_stories)
-    stories, corpus.rejects = group_rows(replace(table, rows=rows), naming, whole_stories)
-    corpus.columns = _as_read(table, naming).columns
+    id_role = story_role(rows, whole_stories)
+    stories, corpus.rejects = group_rows(replace(table, rows=rows), id_role, whole_stories)
+    corpus.columns = _as_read(table, id_role).columns
     for row in rows:
         check_unrounded(row.fields.get("album"), row.where, "album")
         if not error_value([row.fields.get("album"), *row.fields["photo"]], row.where, "album"):
@@ -49,29 +50,25 @@ def corpus_of(table: Table) -> Corpus:
             continue
         if len(members) > 1:
             members.sort(key=lambda row: _position(row) or 0)
-        corpus.add_story(
-            Story(
-                story_id,
-                _agreed("album", {cell_text(row, "album"): row for row in members}),
-                _agreed("split", {split_of(row): row for row in members}),
-                [photo_ids.get(name, "") for row in members for name in row.fields["photo"] or [""]],
-                [sentence for row in members for sentence in row.fields["sentence"] or [""]],
-            )
-        )
+        album = _agreed("album", {cell_text(row, "album"): row for row in members})
+        split = _agreed("split", {split_of(row): row for row in members})
+        ids = [photo_ids.get(name, "") for row in members for name in row.fields["photo"] or [""]]
+        sentences = [sentence for row in members for sentence in row.fields["sentence"] or [""]]
+        corpus.add_story(Story(story_id, album, split, ids, sentences))
     return corpus
 
 
-def _as_read(table: Table, naming: str | None) -> Table:
-    """The table with the column that named the stories as its story column. Any other `id` was ignored."""
+def _as_read(table: Table, id_role: str | None) -> Table:
+    """Report the column that held the story ids as the story column, and any other `id` column as ignored."""
     used = {role: name for role, name in table.used.items() if role != "id"}
-    if naming:
-        used["story"] = table.used[naming]
-    unused = [table.used["id"]] if "id" in table.used and naming != "id" else []
+    if id_role:
+        used["story"] = table.used[id_role]
+    unused = [table.used["id"]] if "id" in table.used and id_role != "id" else []
     return replace(table, used=used, ignored=[*unused, *table.ignored])
 
 
 def _fault(rows: list[Row]) -> tuple[str, str] | None:
-    """Why a story's rows cannot be used: the reason and the detail."""
+    """Return the reason code and the detail if a story's rows cannot be used."""
     for row in rows:
         if flag := caption_flag(row.fields):
             return "flagged_caption", f"{row.where} is marked {flag}"
@@ -91,7 +88,7 @@ def _fault(rows: list[Row]) -> tuple[str, str] | None:
 
 
 def _with_lists(row: Row) -> Row:
-    """The row with a list of photos and a list of sentences, however its cells spell them."""
+    """Return the row with a list of photos and a list of sentences, however its cells wrote them."""
     photos, sentences = listed(row.fields.get("photo")), listed(row.fields.get("sentence"))
     check_unrounded(photos, row.where, "photo")
     if not isinstance(photos, list):
@@ -108,7 +105,10 @@ def _with_lists(row: Row) -> Row:
 
 
 def _photo_names(text: str) -> list[str]:
-    """A comma or a semicolon ends a name only after a photo's extension: `St.Ives, beach.jpg` is one."""
+    """Split a cell into photo names.
+
+    A comma or a semicolon ends a name only after a photo's extension, so `St.Ives, beach.jpg` is one name.
+    """
     names = [""]
     for piece in re.split(r"([|\n,;])", text):
         if piece in ("|", "\n") or (piece in (",", ";") and has_photo_suffix(names[-1].strip())):
@@ -119,7 +119,7 @@ def _photo_names(text: str) -> list[str]:
 
 
 def _cut(text: str, photos: int) -> list[str]:
-    """Cut a story's text into one sentence a photo, if one of the usual separators does so."""
+    """Split a story's text into one sentence per photo, if one of the usual separators gives that many."""
     if photos > 1:
         for separator in _SENTENCE_LISTS:
             pieces = re.split(separator, text)
@@ -129,7 +129,7 @@ def _cut(text: str, photos: int) -> list[str]:
 
 
 def _photo_ids(names: set[str]) -> dict[str, str]:
-    """A photo's id is its path without the extension, unless only that tells it from another."""
+    """Map each photo name to its id: the path without its extension, unless two names differ only in that."""
     stems = {name: without_photo_suffix(name) for name in names if name}
     spellings = Counter(stem for stem, _ in {(stem, name.lower()) for name, stem in stems.items()})
     return {name: stem if spellings[stem] == 1 else name for name, stem in stems.items()}
@@ -140,14 +140,14 @@ def _position(row: Row) -> int | None:
 
 
 def split_of(row: Row) -> str:
-    name = cell_text(row, "split")
-    if name and name.lower() not in SPLIT_NAMES:
-        raise InputError(f"{row.where}: the split {name!r} is unknown. Write train, val or test.")
-    return SPLIT_NAMES.get(name.lower(), "")
+    return split_named(cell_text(row, "split"), row.where)
 
 
 def _agreed(column: str, rows_by_value: dict[str, Row]) -> str:
-    """The one value that a story's rows give. Some of them may leave it empty."""
+    """Return the value that a story's rows have in `column`.
+
+    Rows may leave it empty, but must not disagree.
+    """
     values = [value for value in rows_by_value if value]
     if len(values) > 1:
         where = rows_by_value[values[1]].where

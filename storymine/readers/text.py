@@ -9,14 +9,19 @@ from storymine.readers.corpus import Corpus
 from storymine.readers.documents import as_text, listed, open_text
 from storymine.readers.stories import corpus_of
 from storymine.readers.tables.columns import TEXT_ONLY, Chosen
+from storymine.readers.tables.overlooked_columns import has_repeats
 from storymine.readers.tables.records import Row, Table, read_table
+from storymine.readers.tables.story_groups import cell_text
 from storymine.readers.vist import read_vist
 from storymine.store.lineage import fingerprint
 from storymine.text.sentences import split_prose
 
 
 def read_text(path: Path, columns: Chosen | None = None) -> Corpus:
-    """Each sentence of a file gets a photo id of its own, which depends only on its story's text."""
+    """Read stories without photos.
+
+    Each sentence gets a made-up photo id, derived from its story's text alone.
+    """
     if path.is_dir():
         if columns:
             raise InputError(f"--column is for tables, and {path} is a folder. Leave it out.")
@@ -26,7 +31,7 @@ def read_text(path: Path, columns: Chosen | None = None) -> Corpus:
         corpus = corpus_of(Table(path, TEXT_ONLY, rows, {}, []))
     else:
         table = _table(path, columns)
-        corpus = corpus_of(replace(table, rows=_with_places(table.rows)))
+        corpus = corpus_of(replace(table, rows=_with_dummy_photos(table.rows)))
     corpus.stories = [
         story._replace(photo_ids=[f"{fingerprint(story.sentences)}#{n}" for n in range(len(story.sentences))])
         for story in corpus.stories
@@ -36,7 +41,7 @@ def read_text(path: Path, columns: Chosen | None = None) -> Corpus:
 
 
 def _lines(path: Path) -> list[Row]:
-    """Each line or, where most stop in mid-sentence and some are empty, each paragraph."""
+    """Read one story per line, or per paragraph if the text is hard-wrapped and has empty lines."""
     with open_text(path) as file:
         lines = [line.strip() for line in file]
     ended = sum(line.rstrip("\"”’') ").endswith((".", "!", "?", "…")) for line in lines)
@@ -51,32 +56,29 @@ def _lines(path: Path) -> list[Row]:
 
 
 def _table(path: Path, columns: Chosen | None) -> Table:
-    """Beside a `description`, a `story` column may be the id or the story itself. The story is the longer."""
+    """Read a table.
+
+    Next to a `description` column, a `story` column is the text if it is longer, else the id.
+    """
     table = read_table(path, TEXT_ONLY.choosing(columns))
-    story, sentence = (
-        sum(len(str(row.fields.get(role, "")).split()) for row in table.rows)
-        for role in ("story", "sentence")
-    )
-    if story <= sentence or table.roles.chosen.keys() & {"story", "sentence"}:
+
+    def words(role: str) -> int:
+        return sum(len(str(row.fields.get(role, "")).split()) for row in table.rows)
+
+    if words("story") <= words("sentence") or table.roles.chosen.keys() & {"story", "sentence"}:
         return table
     return read_table(path, table.roles.choosing({"sentence": table.used["story"]}))
 
 
-def _with_places(rows: list[Row]) -> list[Row]:
-    """The rows as those of illustrated stories, with a made-up photo for each sentence."""
+def _with_dummy_photos(rows: list[Row]) -> list[Row]:
+    """Give the rows the shape of illustrated stories, with a made-up photo for each sentence."""
     sentences = list(map(_sentences, rows))
-    columns = (
-        [as_text(row.fields.get(name), row.where) for row in rows] for name in ("story", "id", "album")
-    )
-    joined = any(len(set(given)) < len(given) for given in ([*filter(None, ids)] for ids in columns))
+    joined = any(has_repeats([cell_text(row, role) for row in rows]) for role in ("story", "id", "album"))
     single = sum(len(each) <= 1 for each in sentences)
     # Rows of one sentence may be joined by a column that has no role yet, which `corpus_of` looks for.
     unnamed = not any("story" in row.fields for row in rows) and single == len(rows)
-    if (
-        (joined or unnamed)
-        and 2 * single > len(rows)
-        and not any(isinstance(row.fields.get("sentence"), list) for row in rows)
-    ):
+    has_lists = any(isinstance(row.fields.get("sentence"), list) for row in rows)
+    if (joined or unnamed) and 2 * single > len(rows) and not has_lists:
         return [row._replace(fields=row.fields | {"photo": "none"}) for row in rows]
     return list(map(_as_story, rows, sentences))
 
@@ -89,6 +91,5 @@ def _sentences(row: Row) -> list[str]:
 
 
 def _as_story(row: Row, sentences: list[str]) -> Row:
-    return row._replace(
-        fields=row.fields | {"sentence": sentences or [""], "photo": ["none"] * (len(sentences) or 1)}
-    )
+    sentences = sentences or [""]
+    return row._replace(fields=row.fields | {"sentence": sentences, "photo": ["none"] * len(sentences)})

@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 
 from storymine.errors import InputError
-from storymine.readers.corpus import SPLIT_NAMES
+from storymine.readers.corpus import split_named
 from storymine.readers.documents import as_text, json_records, open_text
 from storymine.schemas import IMAGE_TRANSACTIONS, TEXT_TRANSACTIONS
 
-# The bound of `rules.top_k`. Every further channel doubles the antecedents that a photo holds.
+# This is also the upper bound of `rules.top_k`. Each further channel doubles a photo's antecedents.
 MAX_CHANNELS = 32
 MAX_WORDS = 10_000
 
@@ -26,7 +26,7 @@ class _Transaction(NamedTuple):
 
 
 def read_transactions(path: Path, dataset: str) -> tuple[pa.Table, pa.Table]:
-    """The rows of `image_transactions` and of `text_transactions`.
+    """Return the rows of `image_transactions` and of `text_transactions` that a JSON Lines file holds.
 
     A line has `photo_id`, `channels` and `words`, and may have `split` (else train) and `album_id` (else the
     photo is its own album). A photo may have one line in each split, all with the same channels.
@@ -41,9 +41,8 @@ def read_transactions(path: Path, dataset: str) -> tuple[pa.Table, pa.Table]:
         if earlier.channels == row.channels:
             first, earlier = texts.setdefault((row.photo_id, row.split), (line, row))
         if earlier != row:
-            differing = next(
-                f for f in ("channels", "words", "album_id") if getattr(earlier, f) != getattr(row, f)
-            )
+            fields = ("channels", "words", "album_id")
+            differing = next(name for name in fields if getattr(earlier, name) != getattr(row, name))
             raise InputError(
                 f"{path}, {line}: photo {row.photo_id!r} is also on {first}, and `{differing}` "
                 "differs. Merge the two lines, or give the photos different ids."
@@ -52,10 +51,8 @@ def read_transactions(path: Path, dataset: str) -> tuple[pa.Table, pa.Table]:
         raise InputError(f"{path} holds no transactions. {_EXAMPLE}")
     image_rows = [{"dataset": dataset, **row._asdict()} for _, row in images.values()]
     text_rows = [{"dataset": dataset, **row._asdict()} for _, row in texts.values()]
-    return (
-        pa.Table.from_pylist(image_rows, IMAGE_TRANSACTIONS.schema),
-        pa.Table.from_pylist(text_rows, TEXT_TRANSACTIONS.schema),
-    )
+    image_table = pa.Table.from_pylist(image_rows, IMAGE_TRANSACTIONS.schema)
+    return image_table, pa.Table.from_pylist(text_rows, TEXT_TRANSACTIONS.schema)
 
 
 def _transaction(record: Any, where: str) -> _Transaction:
@@ -65,9 +62,7 @@ def _transaction(record: Any, where: str) -> _Transaction:
     photo = as_text(fields.get("photo_id"), where)
     if not photo:
         raise InputError(f"{where} has no `photo_id`. {_EXAMPLE}")
-    split = as_text(fields.get("split"), where) or "train"
-    if split.lower() not in SPLIT_NAMES:
-        raise InputError(f"{where}: the split {split!r} is unknown. Write train, val or test.")
+    split = split_named(as_text(fields.get("split"), where), where) or "train"
     for name in ("channels", "words"):
         if not isinstance(fields.get(name), list):
             raise InputError(f"{where} has no list of `{name}`. {_EXAMPLE}")
@@ -80,7 +75,7 @@ def _transaction(record: Any, where: str) -> _Transaction:
         raise InputError(f"{where} has {len(fields['words']):,} words, and the limit is {MAX_WORDS:,}.")
     words = sorted({as_text(item, where) for item in fields["words"]} - {""})
     album = as_text(fields.get("album_id"), where) or photo
-    return _Transaction(photo, album, SPLIT_NAMES[split.lower()], channels, words)
+    return _Transaction(photo, album, split, channels, words)
 
 
 def _channel(item: Any, where: str) -> int:

@@ -15,19 +15,8 @@ from storymine.text.tokens import normalise
 
 _FILE = re.compile(rf"({'|'.join(SPLIT_NAMES)})\.(story-in-sequence|description-in-isolation)\.json")
 _ORDER = "worker_arranged_photo_order"
-_KEYS = frozenset(
-    {
-        "annotations",
-        "images",
-        "id",
-        "story_id",
-        "album_id",
-        "photo_flickr_id",
-        "text",
-        "original_text",
-        _ORDER,
-    }
-)
+_STORY_KEYS = ("story_id", "photo_flickr_id", _ORDER)
+_KEYS = frozenset({"annotations", "images", "id", "album_id", "text", "original_text", *_STORY_KEYS})
 
 
 def read_vist(folder: Path) -> Corpus:
@@ -53,7 +42,7 @@ def read_vist(folder: Path) -> Corpus:
 
 
 def _join_spellings(corpus: Corpus) -> None:
-    """An id that one file has as a number has lost the leading zeros that it has in another."""
+    """Restore the leading zeros of photo ids that one file stores as numbers and another as text."""
     ids = {photo for story in corpus.stories for photo in story.photo_ids}
     ids |= {key for key, _ in chain(corpus.captions, corpus.album_photos)}
     padded = {bare: key for key in sorted(ids) if key[0] == "0" and (bare := key.lstrip("0")) in ids}
@@ -66,15 +55,10 @@ def _join_spellings(corpus: Corpus) -> None:
 
 def add_stories(corpus: Corpus, path: Path, split: str) -> None:
     stories = defaultdict(list)
-    for where, annotation in _annotations(corpus, path, required=("story_id", "photo_flickr_id", _ORDER)):
-        stories[as_text(annotation["story_id"], where)].append(
-            (
-                as_position(annotation[_ORDER], where),
-                as_text(annotation["photo_flickr_id"], where),
-                _sentence(annotation, where),
-                as_text(annotation.get("album_id"), where),
-            )
-        )
+    for where, annotation in _annotations(corpus, path, required=_STORY_KEYS):
+        story_id, position = as_text(annotation["story_id"], where), as_position(annotation[_ORDER], where)
+        photo_id, album_id = (as_text(annotation.get(key), where) for key in ("photo_flickr_id", "album_id"))
+        stories[story_id].append((position, photo_id, _sentence(annotation, where), album_id))
     for story_id, entries in stories.items():
         positions, photo_ids, sentences, albums = map(list, zip(*sorted(set(entries)), strict=True))
         if len(set(positions)) < len(positions):
@@ -101,7 +85,7 @@ def _sentence(annotation: dict[str, Any], where: str) -> str:
 def _annotations(
     corpus: Corpus, path: Path, required: tuple[str, ...]
 ) -> Iterator[tuple[str, dict[str, Any]]]:
-    """Each annotation and its place. On the way, `corpus` learns the album of every photo in the file."""
+    """Yield (location, annotation) for a file, and record the album of each of its photos in `corpus`."""
     document = read_json(path, _KEYS)
     if not isinstance(document, dict) or not isinstance(document.get("annotations"), list):
         raise InputError(f'{path} has no "annotations" list, so it is not a VIST annotation file.')
@@ -109,7 +93,7 @@ def _annotations(
     for number, image in enumerate(images if isinstance(images, list) else (), 1):
         where = f"{path}, image {number}"
         if not isinstance(image, dict):
-            raise InputError(f'{where} is not an object with "id" and "album_id". Mend it, or remove it.')
+            raise InputError(f'{where} is not an object with "id" and "album_id". Correct or remove it.')
         corpus.add_to_album(as_text(image.get("album_id"), where), [as_text(image.get("id"), where)])
     for number, entry in enumerate(document["annotations"], 1):
         where = f"{path}, annotation {number}"

@@ -8,7 +8,10 @@ import pyarrow.compute as pc
 
 
 def whole_albums(batches: Iterable[pa.RecordBatch]) -> Iterator[tuple[pa.RecordBatch, np.ndarray]]:
-    """Regroup batches sorted by `dataset` and `album_id`, giving each with the offsets of its albums."""
+    """Regroup batches, sorted by `dataset` and `album_id`, into whole albums.
+
+    Each has its albums' offsets.
+    """
     unfinished: list[pa.RecordBatch] = []
     for batch in batches:
         rows = pa.concat_batches([*unfinished, batch])

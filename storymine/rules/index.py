@@ -24,6 +24,18 @@ class _Consequents(NamedTuple):
     confidence: np.ndarray
 
 
+class _Query(NamedTuple):
+    """The photos to infer concepts for. The defaults apply every rule as it is stored."""
+
+    channels: Ragged
+    words: Ragged
+    album_offsets: np.ndarray
+    subtract: bool = False
+    """Whether each album's own photos are subtracted from the counts of the rules."""
+    min_count: int = 0
+    min_confidence: float = 0.0
+
+
 class RuleIndex:
     """Finds the rules that fire on a photo by visiting only the antecedents inside its channels.
 
@@ -44,50 +56,26 @@ class RuleIndex:
         )
 
     def infer(self, channels: Sequence[Sequence[int]] | np.ndarray | pa.Array) -> pa.Array:
-        """One list of `schemas.CONCEPT` for each photo's channels."""
+        """Return one list of `schemas.CONCEPT` for each photo's channels."""
         photos = _photos(channels)
         no_words = Ragged(np.zeros_like(photos.offsets), photos.values[:0])
-        return self._concepts(photos, no_words, np.arange(len(photos.offsets)), False, 0, 0.0)
+        return self._concepts(_Query(photos, no_words, np.arange(len(photos.offsets))))
 
     def infer_leak_free(
         self, channels: pa.Array, words: pa.Array, album_offsets: np.ndarray, settings: Rules
     ) -> pa.Array:
-        """For each mined photo, the concepts of the rules that mining without its album would give.
+        """Infer each training photo's concepts from the rules that mining without its album would give.
 
         The index must hold the rule candidates. Photos `album_offsets[i]:album_offsets[i + 1]` are all the
         mined photos of one album.
         """
-        # Words of no rule share one spare id.
+        # Words that are in no rule share one extra id.
         ids = pc.index_in(pc.list_flatten(words), self._words).fill_null(len(self._words))
-        return self._concepts(
-            _photos(channels),
-            Ragged.of(words, ids.to_numpy()),
-            album_offsets.astype(np.int64),
-            True,
-            settings.min_count,
-            settings.min_confidence,
-        )
+        photos = _photos(channels), Ragged.of(words, ids.to_numpy()), album_offsets.astype(np.int64)
+        return self._concepts(_Query(*photos, True, settings.min_count, settings.min_confidence))
 
-    def _concepts(
-        self,
-        photos: Ragged,
-        words: Ragged,
-        album_offsets: np.ndarray,
-        subtract: bool,
-        min_count: int,
-        min_confidence: float,
-    ) -> pa.Array:
-        found, score = _best_rules(
-            self._trie,
-            self._consequents,
-            len(self._words),
-            photos,
-            words,
-            album_offsets,
-            subtract,
-            min_count,
-            min_confidence,
-        )
+    def _concepts(self, query: _Query) -> pa.Array:
+        found, score = _best_rules(self._trie, self._consequents, len(self._words), query)
         found = found.reshape(-1, 4)
         order = np.lexsort((self._consequents.word[found[:, 1]], -score, found[:, 0]))
         photo, rule, count, antecedent_count = found[order].T
@@ -99,7 +87,7 @@ class RuleIndex:
             pa.array(antecedent_count),
         ]
         concepts = pa.StructArray.from_arrays(fields, names=CONCEPT.names).cast(CONCEPT)
-        offsets = np.searchsorted(photo, np.arange(len(photos.offsets)))
+        offsets = np.searchsorted(photo, np.arange(len(query.channels.offsets)))
         return pa.ListArray.from_arrays(offsets.astype(np.int32), concepts)
 
 
@@ -110,7 +98,10 @@ def _photos(channels: Sequence[Sequence[int]] | np.ndarray | pa.Array) -> Ragged
 
 @numba.njit(cache=True)
 def _walk(trie: Trie, channels: Ragged, photo: int, nodes: np.ndarray, resume: np.ndarray) -> np.ndarray:
-    """The nodes whose paths lie inside a photo's ascending channels, ascending. The rest is scratch space."""
+    """Return, ascending, the trie nodes whose antecedents are subsets of a photo's sorted channels.
+
+    `nodes` and `resume` are scratch arrays with room for every node.
+    """
     nodes[0], resume[0] = 0, channels.offsets[photo]
     head, tail = 0, 1
     while head < tail:
@@ -134,38 +125,29 @@ def _walk(trie: Trie, channels: Ragged, photo: int, nodes: np.ndarray, resume: n
 
 
 @numba.njit(cache=True)
-def _best_rules(
-    trie: Trie,
-    rules: _Consequents,
-    vocabulary: int,
-    channels: Ragged,
-    words: Ragged,
-    album_offsets: np.ndarray,
-    subtract: bool,
-    min_count: int,
-    min_confidence: float,
-) -> tuple[np.ndarray, np.ndarray]:
-    """Flat (photo, rule, count, antecedent count) rows for each photo's words, and each row's score."""
+def _best_rules(trie: Trie, rules: _Consequents, n_words: int, query: _Query) -> tuple[np.ndarray, ...]:
+    """Return flat (photo, rule, count, antecedent count) rows for each photo's words, and their scores."""
+    channels, words, album_offsets, subtract, min_count, min_confidence = query
     found = []
     scores: list[float] = []
     nodes, resume = np.empty(len(trie.label), np.int64), np.empty(len(trie.label), np.int64)
     # An album's own counts are valid only where the node is stamped with it, which saves clearing them.
     stamp = np.full(len(trie.label), -1)
     own_support, own_count = np.zeros(len(trie.label), np.int64), np.zeros(len(rules.word), np.int64)
-    said_by, fired_on = np.full(vocabulary + 1, -1), np.full(vocabulary, -1)
-    row_of = np.zeros(vocabulary, np.int64)
+    last_photo_with, fired_on = np.full(n_words + 1, -1), np.full(n_words, -1)
+    row_of = np.zeros(n_words, np.int64)
 
     for album in range(len(album_offsets) - 1):
         start, end = album_offsets[album], album_offsets[album + 1]
         for photo in range(start, end if subtract else start):
             for at in range(words.offsets[photo], words.offsets[photo + 1]):
-                said_by[words.values[at]] = photo
+                last_photo_with[words.values[at]] = photo
             for node in _walk(trie, channels, photo, nodes, resume):
                 again = stamp[node] == album
                 stamp[node] = album
                 own_support[node] = again * own_support[node] + 1
                 for rule in range(rules.first[node], rules.first[node + 1]):
-                    own_count[rule] = again * own_count[rule] + (said_by[rules.word[rule]] == photo)
+                    own_count[rule] = again * own_count[rule] + (last_photo_with[rules.word[rule]] == photo)
 
         for photo in range(start, end):
             # Nodes come shortest first, then lowest, so a later rule must be strictly better to win.

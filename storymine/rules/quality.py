@@ -16,7 +16,7 @@ def concept_quality(inferred: Sequence[set[str]], references: Sequence[set[str]]
     """VSCMR's Table 1, each measure averaged over the photos or sequences.
 
     `num` is the number of concepts, `hit` the number among the reference words, and `zero` the share with no
-    concept at all. A ratio over nothing counts as 0.
+    concept at all. A ratio with a denominator of zero counts as 0.
     """
     rows = []
     for concepts, words in zip(inferred, references, strict=True):

@@ -1,4 +1,4 @@
-"""Rules that can leave their workspace: each with its source, and all with the meaning of their channels."""
+"""Portable rule sets. Each rule has its source, and the set records which network its channels refer to."""
 
 import hashlib
 from collections.abc import Sequence
@@ -16,19 +16,22 @@ SOURCED_RULES = RULES.schema.append(pa.field("source", pa.string()))
 
 @dataclass(frozen=True)
 class Channels:
-    """All that decides which channels a photo has."""
+    """The settings that determine a photo's channels. Rules apply only to photos with the same settings."""
 
     backbone: str | None
     """None for imported transactions, and for imported vectors whose network was not declared."""
     revision: str | None
     """None where it is not known, as for imported vectors."""
     photo_size: int | None
-    """None: each photo's own."""
+    """None if each photo keeps its own size."""
     top_k: int | None
     """None for weighted rules, which read every channel."""
 
     def differences(self, other: "Channels") -> str:
-        """What differs, with this side first; empty if nothing does. An unknown revision matches any."""
+        """Describe how `other` differs, with this side's value first, or return "".
+
+        An unknown revision matches.
+        """
         ours, theirs = self._shown(), other._shown()
         if not (self.revision and other.revision and ours["backbone"] == theirs["backbone"]):
             del ours["revision"]
@@ -74,7 +77,7 @@ class RuleSet:
 
     @property
     def sources(self) -> dict[str, int]:
-        """The number of rules from each."""
+        """The number of rules from each source."""
         counted = pc.value_counts(self.rules["source"]).to_pylist()
         return dict(sorted((each["values"], each["counts"]) for each in counted))
 
@@ -85,7 +88,10 @@ class RuleSet:
 
 
 def merge(named: Sequence[tuple[str, RuleSet]]) -> RuleSet:
-    """The union of rule sets. Only a row that repeats with its source is dropped."""
+    """Return the union of named rule sets.
+
+    A row is dropped only if its rule, counts and source all repeat.
+    """
     for (first, ours), (second, theirs) in combinations(named, 2):
         if differences := ours.channels.differences(theirs.channels):
             raise InputError(
@@ -96,13 +102,12 @@ def merge(named: Sequence[tuple[str, RuleSet]]) -> RuleSet:
     rules = pa.concat_tables(each.rules for each in sets)
     keys = _keys(rules, "source")
     revision = next((each.channels.revision for each in sets if each.channels.revision), None)
-    return RuleSet(
-        rules.take(pc.index_in(pc.unique(keys), keys)), replace(sets[0].channels, revision=revision)
-    )
+    distinct = rules.take(pc.index_in(pc.unique(keys), keys))
+    return RuleSet(distinct, replace(sets[0].channels, revision=revision))
 
 
 def antecedent_texts(rules: pa.Table) -> pa.ChunkedArray:
-    """Such as `[181, 609]`. Without its brackets, a spreadsheet could take that for one number."""
+    """Format antecedents like `[181, 609]`. Without brackets, a spreadsheet could read one as a number."""
     channels = pc.binary_join(rules["antecedent"].cast(pa.list_(pa.string())), ", ")
     return pc.binary_join_element_wise("[", channels, "]", "")
 

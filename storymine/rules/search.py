@@ -1,4 +1,4 @@
-"""Finding a word's rules, and putting the most telling first."""
+"""Finding a word's rules, and ordering rules by strength."""
 
 import difflib
 import unicodedata
@@ -15,7 +15,10 @@ _SUGGESTIONS = 5
 
 
 def ordered(rules: pa.Table, order: str = "strength") -> pa.Table:
-    """By falling `strength`, `confidence` or `count`, or by `word`. Strength settles ties, then brevity."""
+    """Sort rules by descending `strength`, `confidence` or `count`, or by `word`.
+
+    Ties go to the stronger rule, then to the shorter antecedent.
+    """
     keys = {
         "strength": _strength(rules["count"].to_numpy(), rules["antecedent_count"].to_numpy()),
         "length": pc.list_value_length(rules["antecedent"]),
@@ -54,7 +57,7 @@ def first_of_each_word(rules: pa.Table) -> pa.Table:
 
 
 def best_distinct(rules: pa.Table, limit: int) -> list[dict[str, Any]]:
-    """The strongest rules, without those that only add channels to a stronger one or drop some from it."""
+    """Return the strongest rules, skipping any whose antecedent is a subset or superset of a chosen one's."""
     chosen: list[dict[str, Any]] = []
     for rule in ordered(rules).to_pylist():
         channels = set(rule["antecedent"])

@@ -19,24 +19,16 @@ class StoredRules:
     root: str
     snapshot: Snapshot
 
+    # The caches are keyed by this object's value, and hold one job's rules and rule candidates.
+    @lru_cache(maxsize=2)  # noqa: B019
     def index(self) -> RuleIndex:
-        """The table's index, built once in each process."""
-        return _load(self)
+        """Return the table's index, which is built once in each process."""
+        return RuleIndex(self.read())
 
+    @lru_cache(maxsize=FOLDS + 1)  # noqa: B019
     def weighted(self, fold: int | None) -> WeightedRules:
-        return _load_weighted(self, fold)
+        return WeightedRules(self.read(), fold)
 
     def read(self) -> pa.Table:
         name, _, key = self.snapshot.path.partition("/")
         return Tables(self.root).read(Part(TABLES[name], key=key), version=self.snapshot.version)
-
-
-# Room for one job's rules and candidates.
-@lru_cache(maxsize=2)
-def _load(stored: StoredRules) -> RuleIndex:
-    return RuleIndex(stored.read())
-
-
-@lru_cache(maxsize=FOLDS + 1)
-def _load_weighted(stored: StoredRules, fold: int | None) -> WeightedRules:
-    return WeightedRules(stored.read(), fold)

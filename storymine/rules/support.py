@@ -15,7 +15,7 @@ class TrainingPhoto(NamedTuple):
     channels: frozenset[int]
     words: frozenset[str]
     sentence: str | None
-    """One that people wrote about it. Imported transactions have none."""
+    """A sentence that people wrote about the photo. Imported transactions have none."""
 
 
 @dataclass(frozen=True)
@@ -23,12 +23,15 @@ class Support:
     rule: dict[str, Any]
     """A row of `SOURCED_RULES`."""
     photos: list[TrainingPhoto]
-    """All that support it."""
+    """All photos that support the rule."""
     shown: list[TrainingPhoto]
 
 
 def supports(rules: Sequence[dict[str, Any]], photos: Sequence[TrainingPhoto], limit: int) -> list[Support]:
-    """Each rule shows `limit` photos, from the albums shown least so far: an album's photos look alike."""
+    """Find each rule's supporting photos, and choose `limit` of them to show.
+
+    The photos of an album look alike, so they are chosen from the albums that were shown least so far.
+    """
     found = []
     albums: Counter[tuple[str, str]] = Counter()
     for rule in rules:
@@ -45,7 +48,10 @@ def supports(rules: Sequence[dict[str, Any]], photos: Sequence[TrainingPhoto], l
 
 
 def sentence_with(lemma: str, sentences: Sequence[str]) -> str | None:
-    """The likeliest to hold a form of the lemma, by spelling alone: a tagger takes seconds to load."""
+    """Return the sentence that most likely holds a form of `lemma`.
+
+    This goes by spelling alone, since a tagger takes seconds to load.
+    """
 
     def longest_shared_start(sentence: str) -> int:
         return max((sum(takewhile(bool, map(eq, lemma, token))) for token in sentence.split()), default=0)

@@ -25,9 +25,9 @@ class Trial:
     min_count: int
     min_confidence: float
     size: dict[str, int]
-    """As `rule_counts` gives it."""
+    """The numbers of rules, antecedents and words, from `rule_counts`."""
     quality: dict[str, float]
-    """As `concept_quality` gives it."""
+    """The measures of `concept_quality`."""
 
 
 @dataclass(frozen=True)
@@ -35,17 +35,17 @@ class Sweep:
     split: str
     sequences: int
     left_out: int
-    """Sequences of the split that have a photo without channels."""
+    """The number of the split's sequences that were skipped because a photo has no channels."""
     trials: list[Trial]
-    """On `split`, by rising count and then confidence."""
+    """The trials on `split`, by ascending count and then confidence."""
     chosen: Trial
-    """With its figures on validation data, whatever `split` is."""
+    """The chosen thresholds, with their figures on validation data, whatever `split` is."""
 
 
 def try_thresholds(
     rules: pa.Table, sequences: Sequence[PhotoSequence], counts: Sequence[int], confidences: Sequence[float]
 ) -> list[Trial]:
-    """What mining at each pair would give. `rules` were mined at thresholds no stricter than any pair."""
+    """Score the rules that each pair of thresholds would give. `rules` must be mined at no stricter ones."""
     references = [sequence.words for sequence in sequences]
     trials = []
     for count in sorted(set(counts)):
@@ -53,7 +53,7 @@ def try_thresholds(
         # A word's score is its best rule's confidence, so one inference serves every confidence.
         scored = list(_scored_words(frequent, sequences))
         for confidence in sorted(set(confidences)):
-            # The stored confidence is the very quotient that mining holds against its bound.
+            # The stored confidence is exactly the quotient that mining compares with its threshold.
             size = rule_counts(frequent.filter(pc.field("confidence") >= confidence))
             inferred = [{word for word, score in words if score >= confidence} for words in scored]
             trials.append(Trial(count, confidence, size, concept_quality(inferred, references)))

@@ -1,4 +1,4 @@
-"""Learning the weights of rules from sums over photos, which Spark can make a part at a time."""
+"""Fitting weighted rules from sufficient statistics, which Spark can sum one partition at a time."""
 
 from collections.abc import Sequence
 
@@ -9,24 +9,23 @@ import pyarrow as pa
 from storymine.schemas import WEIGHTED_RULES
 from storymine.store.arrays.sums import Sums, centred_products, products
 
-# Deviations above its mean at which a channel fires, and the ridge as a share of each channel's variance.
+# A channel fires this many standard deviations above its mean. The ridge is a share of its variance.
 _FIRES_AT, _RIDGE = 0.5, 0.1
 _SWEEPS = 12
 
 
 def firing_thresholds(sums: Sums) -> np.ndarray:
-    """From the `photos`, and the sums `x` and `squares` of their vectors."""
+    """Return each channel's firing threshold, from the count `photos` and the sums `x` and `squares`."""
     mean = sums["x"] / sums["photos"]
-    return (mean + _FIRES_AT * np.sqrt((sums["squares"] / sums["photos"] - mean**2).clip(min=0))).astype(
-        np.float32
-    )
+    variance = (sums["squares"] / sums["photos"] - mean**2).clip(min=0)
+    return (mean + _FIRES_AT * np.sqrt(variance)).astype(np.float32)
 
 
-def rule_sums(vectors: np.ndarray, said: np.ndarray, thresholds: np.ndarray) -> Sums:
-    """From vectors [photos, channels], and whether each photo has each word [photos, words]."""
-    excess, said = (vectors - thresholds).clip(min=0), said.astype(np.float32)
+def rule_sums(vectors: np.ndarray, has_word: np.ndarray, thresholds: np.ndarray) -> Sums:
+    """Return the sums for `weigh`, from `vectors` [photos, channels] and `has_word` [photos, words]."""
+    excess, has_word = (vectors - thresholds).clip(min=0), has_word.astype(np.float32)
     fired = (excess > 0).astype(np.float32)
-    return products(excess, said) | {"fired": fired.sum(0), "together": said.T @ fired}
+    return products(excess, has_word) | {"fired": fired.sum(0), "together": has_word.T @ fired}
 
 
 def weigh(
@@ -37,7 +36,7 @@ def weigh(
     sparsity: float,
     fold: int | None,
 ) -> pa.Table:
-    """Rows of `WEIGHTED_RULES`: for each word a non-negative elastic net (Zou and Hastie, 2005).
+    """Fit a non-negative elastic net for each word (Zou and Hastie, 2005), as rows of `WEIGHTED_RULES`.
 
     A rule needs `min_count` photos, and must cut the error by `sparsity` standard errors.
     """
@@ -63,20 +62,20 @@ def weigh(
 
 @numba.njit(cache=True, fastmath=True)
 def _descend(gram: np.ndarray, cross: np.ndarray, costs: np.ndarray, allowed: np.ndarray) -> np.ndarray:
-    """Coordinate descent. `left` is each channel's product with what the weights leave unexplained."""
+    """Run coordinate descent. `residual` holds each channel's inner product with the current residual."""
     weights = np.zeros_like(cross)
     for word in range(len(cross)):
-        left = cross[word].copy()
+        residual = cross[word].copy()
         for _ in range(_SWEEPS):
             for channel in range(len(gram)):
                 own = gram[channel, channel]
                 if not allowed[word, channel] or own <= 0:
                     continue
-                gain = left[channel] + own * weights[word, channel] - costs[word] * np.sqrt(own)
+                gain = residual[channel] + own * weights[word, channel] - costs[word] * np.sqrt(own)
                 weight = np.float32(max(gain, 0.0) / (own * (1 + _RIDGE)))
                 change = weight - weights[word, channel]
                 if change != 0:
                     weights[word, channel] = weight
                     for other in range(len(gram)):
-                        left[other] -= change * gram[channel, other]
+                        residual[other] -= change * gram[channel, other]
     return weights

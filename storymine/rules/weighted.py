@@ -25,27 +25,23 @@ class Reason:
 class WeightedRules:
     """score(w) = base(w) + Σ weight(c, w) × max(0, activation(c) − threshold(c)), which estimates P(w).
 
-    Weights are positive, so a rule is only ever a reason for a word. A word needs one that fires.
+    Weights are positive, so a rule never counts against a word. A word is inferred only if one rule fires.
     """
 
     def __init__(self, table: pa.Table, fold: int | None = None) -> None:
-        """From rows of `schemas.WEIGHTED_RULES`."""
+        """Use the rows of `schemas.WEIGHTED_RULES` for one fold or, for None, those fitted to all photos."""
         chosen = pc.field("fold").is_null() if fold is None else pc.field("fold") == fold
         self.table = rules = table.filter(chosen).sort_by([("word", "ascending"), ("channel", "ascending")])
         self._words = pc.unique(rules["word"])
         words = pc.index_in(rules["word"], self._words).to_numpy()
         self._channels, channels = np.unique(rules["channel"].to_numpy(), return_inverse=True)
         self._thresholds, self._bases = np.zeros(len(self._channels)), np.zeros(len(self._words))
-        self._thresholds[channels], self._bases[words] = (
-            rules["threshold"].to_numpy(),
-            rules["base"].to_numpy(),
-        )
+        self._thresholds[channels] = rules["threshold"].to_numpy()
+        self._bases[words] = rules["base"].to_numpy()
         self._weights = np.zeros((len(self._words), len(self._channels)))
         self._rows = np.zeros(self._weights.shape, np.int32)
-        self._weights[words, channels], self._rows[words, channels] = (
-            rules["weight"].to_numpy(),
-            range(len(rules)),
-        )
+        self._weights[words, channels] = rules["weight"].to_numpy()
+        self._rows[words, channels] = range(len(rules))
 
     def counts(self) -> dict[str, int]:
         return {"rules": len(self.table), "antecedents": len(self._channels), "words": len(self._words)}
@@ -67,9 +63,8 @@ class WeightedRules:
             *(pa.array(rules[name].to_numpy()) for name in ("count", "antecedent_count")),
         ]
         offsets = np.searchsorted(photos, np.arange(len(vectors) + 1)).astype(np.int32)
-        return pa.ListArray.from_arrays(
-            offsets, pa.StructArray.from_arrays(fields, CONCEPT.names).cast(CONCEPT)
-        )
+        concepts = pa.StructArray.from_arrays(fields, CONCEPT.names).cast(CONCEPT)
+        return pa.ListArray.from_arrays(offsets, concepts)
 
     def reasons(self, vector: np.ndarray, word: str) -> tuple[Reason, ...]:
         """The rules that add most to a word's score."""

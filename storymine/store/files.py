@@ -1,4 +1,4 @@
-"""Stored files: written whole or not at all, and read only in a format that this release knows."""
+"""Writing files atomically, and reading stored files with checks for damage and for newer formats."""
 
 import json
 import os
@@ -11,7 +11,7 @@ from safetensors import SafetensorError
 
 from storymine.errors import DamageError, InputError
 
-_CURE = "Restore it from a backup, or run the command that made it again."
+_ADVICE = "Restore it from a backup, or run the command that made it again."
 
 
 def write_atomically(path: Path, contents: bytes) -> None:
@@ -25,15 +25,15 @@ def write_atomically(path: Path, contents: bytes) -> None:
 
 
 def write_output(path: Path, contents: bytes) -> None:
-    """The same, at a place that the user named."""
+    """Write atomically to a path that the user named, and report a failure as an `InputError`."""
     try:
         write_atomically(path, contents)
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror}.") from None
 
 
-def read_versioned(path: Path, known: int, cure: str = _CURE) -> dict[str, Any]:
-    """A JSON object of ours, whose `format_version` is at most `known`."""
+def read_versioned(path: Path, known: int, cure: str = _ADVICE) -> dict[str, Any]:
+    """Read a JSON object that storymine wrote, and refuse it if its `format_version` is above `known`."""
     with undamaged(path, cure):
         stored = json.loads(path.read_bytes())
         require_known_format(path, stored["format_version"], known)
@@ -48,8 +48,8 @@ def require_known_format(what: object, version: int, known: int) -> None:
 
 
 @contextmanager
-def undamaged(what: object, cure: str = _CURE) -> Iterator[None]:
-    """Around the reading of files that storymine wrote, and that a copy may have cut short or left out."""
+def undamaged(what: object, cure: str = _ADVICE) -> Iterator[None]:
+    """Raise `DamageError` if the block fails to read storymine's own files, as after a partial copy."""
     try:
         yield
     except PermissionError:

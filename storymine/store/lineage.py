@@ -33,15 +33,15 @@ class Record(BaseModel, frozen=True):
     code_version: int = 1
     """The version of the job's code. It rises when a correction changes what the job writes."""
     rejected: int = 0
-    """Photos that the stage could not read, and tries again on the next run."""
+    """The number of photos that the stage could not read, and will try again on the next run."""
 
     def made_from(self, inputs: list[Snapshot]) -> bool:
-        """Whether the part is whole and came from these contents, whatever their version numbers."""
+        """Whether the part is complete and was made from inputs with these digests, at any version."""
         return self.digest is not None and _contents(self.inputs) == _contents(inputs)
 
 
 class Lineage(BaseModel, frozen=True):
-    """A commit's `userMetadata`. It covers every data set, so the newest commit tells all."""
+    """A commit's `userMetadata`. It has every data set's record, so only the newest commit need be read."""
 
     storymine_lineage: int = LINEAGE_VERSION
     parts: dict[str, Record] = {}

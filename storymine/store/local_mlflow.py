@@ -1,4 +1,4 @@
-"""A workspace's own MLflow database, which must bear a kill while it is made, and a move afterwards."""
+"""A workspace's own MLflow database, which must survive a kill during its creation, and being moved."""
 
 import sqlite3
 from contextlib import closing
@@ -21,7 +21,7 @@ _LOCATIONS = [
 
 
 def create_database(database: Path) -> None:
-    """MLflow builds its tables in many commits, and cannot open a database that has only some."""
+    """Create the database atomically. MLflow builds it in many commits, and cannot open a partial one."""
     from mlflow import MlflowClient
 
     database.parent.mkdir(parents=True, exist_ok=True)
@@ -41,7 +41,10 @@ def sqlite_file(uri: str) -> Path | None:
 
 
 def require_whole_database(database: Path) -> None:
-    """MLflow would retry a broken file for minutes, and take an emptied one for a new store."""
+    """Refuse a damaged database.
+
+    MLflow would retry it for minutes, or take an emptied one for a new store.
+    """
     with closing(sqlite3.connect(database, timeout=30)) as store:
         try:
             (verdict,) = store.execute("PRAGMA quick_check(1)").fetchone()
@@ -65,7 +68,7 @@ def follow_move(database: Path, experiment: str, artifacts: Path) -> None:
         found = store.execute(query, [experiment]).fetchone()
         if not found or found[0] == artifacts.as_uri():
             return
-        # Artifacts that lie beside no database were put there on purpose, and have not moved.
+        # A recorded location with no database beside it was chosen on purpose, and is left as it is.
         if artifacts.is_dir() or (Path(unquote(urlparse(found[0]).path)).parent / database.name).exists():
             for table, column in _LOCATIONS:
                 store.execute(

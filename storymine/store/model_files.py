@@ -1,4 +1,4 @@
-"""Whether the files of a registered model are all there, without loading it."""
+"""Checking that a registered model's files are complete, without loading the model."""
 
 import json
 from collections.abc import Mapping

@@ -47,16 +47,16 @@ class Registry:
         """The URI that the user names, unless it is a spelling of the workspace's own database."""
         self._workspace = workspace.folder
         self._database: Path | None = None if self.server else own
-        """A workspace's database, this one's or another's, whose artifacts lie beside it."""
+        """The database of this or another workspace, with its artifacts beside it. None for other stores."""
         if self.server and file and file.match(_DATABASE) and (file.parents[1] / "workspace.json").exists():
             self._database = file
         self._artifacts = (self._database or own).with_name("artifacts")
         self.uri = self.server or f"sqlite:///{own}"
-        self._shown = re.sub(r"//[^/]*@", "//", self.uri)  # without a password
+        self._safe_uri = re.sub(r"//[^/]*@", "//", self.uri)  # without a password
 
     @property
     def identity(self) -> str:
-        """Tells stores apart, without the password that a server's URI may hold."""
+        """A hash that identifies the store without revealing the password that a server's URI may hold."""
         return fingerprint(self.server)
 
     @property
@@ -77,17 +77,20 @@ class Registry:
 
     def how_to_open(self) -> str:
         if self.uri.startswith("http"):
-            return self._shown
+            return self._safe_uri
         program = Path(sys.executable).with_name("storymine")
         return shlex.join([str(program), "ui", "--workspace", str(self._workspace)])
 
     def experiment(self) -> Any:
-        """Ours, or None before the first run. This is also the check that the store can be used."""
+        """Return storymine's experiment, or None before the first run.
+
+        This also checks that the store works.
+        """
         found = self.lookup("get_experiment_by_name", EXPERIMENT)
         if found and found.lifecycle_stage != "active":
             raise InputError(
                 f"The MLflow experiment {EXPERIMENT} was deleted. Restore it with: "
-                f"MLFLOW_DISABLE_TELEMETRY=true MLFLOW_TRACKING_URI={shlex.quote(self._shown)} "
+                f"MLFLOW_DISABLE_TELEMETRY=true MLFLOW_TRACKING_URI={shlex.quote(self._safe_uri)} "
                 f"mlflow experiments restore --experiment-id {found.experiment_id}"
             )
         return found
@@ -114,9 +117,8 @@ class Registry:
 
     def run_tagged(self, tag: str, digest: str) -> "Run | None":
         experiment = self.experiment()
-        found = experiment and self.lookup(
-            "search_runs", [experiment.experiment_id], f"tags.{tag} = '{digest}'"
-        )
+        query = f"tags.{tag} = '{digest}'"
+        found = experiment and self.lookup("search_runs", [experiment.experiment_id], query)
         return Run(self, found[0].info.run_id) if found else None
 
     def has_model(self, uri: str) -> bool:
@@ -131,21 +133,28 @@ class Registry:
             if version and (lost := self._lost_file(version)):
                 raise DamageError(describe_lost(uri, lost), MODEL_CURE)
 
-    def damaged_models(self) -> dict[str, Path]:
-        """By URI, the versions in a workspace's store that have lost a file, each with such a file."""
-        if not self._database:
-            return {}
-        lost: dict[str, Path | None] = {}
+    def model_versions(self, query: str | None = None) -> Iterator[Any]:
+        """Yield every registered model version, or those that match an MLflow search filter."""
         token = None
-        while page := self.lookup("search_model_versions", None, 1000, None, token):
-            ours = (each for each in page if each.name in (STORYTELLER, RELATION_CLASSIFIER, GRAPH_ENCODER))
-            lost |= {f"models:/{each.name}/{each.version}": self._lost_file(each) for each in ours}
+        while page := self.lookup("search_model_versions", query, 1000, None, token):
+            yield from page
             if not (token := page.token):
                 break
+
+    def damaged_models(self) -> dict[str, Path]:
+        """Map the URI of each damaged version in a workspace's store to a missing or truncated file."""
+        if not self._database:
+            return {}
+        names = (STORYTELLER, RELATION_CLASSIFIER, GRAPH_ENCODER)
+        ours = (each for each in self.model_versions() if each.name in names)
+        lost = {f"models:/{each.name}/{each.version}": self._lost_file(each) for each in ours}
         return {uri: path for uri, path in sorted(lost.items()) if path}
 
     def _lost_file(self, version: Any) -> Path | None:
-        """Files that a server keeps are checked only when they are loaded."""
+        """Return a missing or truncated file of the version.
+
+        Files on a server are checked only when loaded.
+        """
         from mlflow.utils.file_utils import local_file_uri_to_path
 
         location = self._database and self.client.get_model_version_download_uri(
@@ -169,19 +178,19 @@ class Registry:
             with self.as_default():
                 return Path(download_artifacts(uri, dst_path=str(folder)))
         except (MlflowException, OSError) as error:
-            raise InputError(f"{uri} cannot be loaded from {self._shown}: {error}") from None
+            raise InputError(f"{uri} cannot be loaded from {self._safe_uri}: {error}") from None
 
     @contextmanager
     def as_default(self) -> Iterator[None]:
-        """For MLflow's calls that heed only its global store. A program's own choice is put back after."""
+        """Make this MLflow's global store for the block, for calls that use no other.
+
+        The old one is restored.
+        """
         import mlflow
 
-        had_choice, tracking, registry = (
-            mlflow.is_tracking_uri_set(),
-            mlflow.get_tracking_uri(),
-            mlflow.get_registry_uri(),
-        )
-        # The setters also write these, and never unset the second.
+        had_choice = mlflow.is_tracking_uri_set()
+        tracking, registry = mlflow.get_tracking_uri(), mlflow.get_registry_uri()
+        # MLflow's setters also write these environment variables, and never unset the second.
         variables = {name: os.environ.get(name) for name in ("MLFLOW_TRACKING_URI", "MLFLOW_REGISTRY_URI")}
         mlflow.set_tracking_uri(self.client.tracking_uri)
         mlflow.set_registry_uri(self.uri)
@@ -195,7 +204,10 @@ class Registry:
                 os.environ.update({name: value} if value else {})
 
     def lookup(self, method: str, *arguments: object) -> Any:
-        """The answer of one of the client's methods, or None if the store has no such thing."""
+        """Call a method of the MLflow client.
+
+        Returns None if the store, or what is asked for, does not exist.
+        """
         from mlflow.exceptions import MlflowException
 
         try:
@@ -203,7 +215,7 @@ class Registry:
         except MlflowException as error:
             if error.error_code == "RESOURCE_DOES_NOT_EXIST":
                 return None
-            raise InputError(f"MLflow at {self._shown} cannot be used: {error}") from None
+            raise InputError(f"MLflow at {self._safe_uri} cannot be used: {error}") from None
 
 
 @contextmanager
@@ -228,16 +240,13 @@ class Run:
         from mlflow.entities import Metric
 
         now = int(time.time() * 1000)
-        self._client.log_batch(
-            self.id, metrics=[Metric(name, value, now, step) for name, step, value in points]
-        )
+        metrics = [Metric(name, value, now, step) for name, step, value in points]
+        self._client.log_batch(self.id, metrics=metrics)
 
     def catch_up(self, points: Sequence[tuple[str, int, float]]) -> None:
-        """Log those points of the curves that an interruption, or a change of store, kept from the run."""
-        names = {name for name, _, _ in points}
-        logged = {
-            (name, point.step) for name in names for point in self._client.get_metric_history(self.id, name)
-        }
+        """Log the (name, step, value) points that the run lacks after an interruption or a new store."""
+        histories = {name: self._client.get_metric_history(self.id, name) for name in {p[0] for p in points}}
+        logged = {(name, point.step) for name, history in histories.items() for point in history}
         self.log_points(point for point in points if point[:2] not in logged)
 
     def log_figures(self, figures: Mapping[str, float], prefix: str = "") -> None:
@@ -270,7 +279,7 @@ class Run:
         self._client.set_terminated(self.id, "FINISHED")
 
     def register_folder(self, folder: Path, name: str, tags: Mapping[str, str]) -> str:
-        """Register a saved part of a storyteller as the files that it is, and give its `models:/` URI."""
+        """Register a folder's files as a version of the model `name`, and return its `models:/` URI."""
         from mlflow.exceptions import MlflowException
 
         self.log_folder(folder, "model")
@@ -280,7 +289,6 @@ class Run:
             if error.error_code != "RESOURCE_ALREADY_EXISTS":
                 raise
         source = f"{self._client.get_run(self.id).info.artifact_uri}/model"
-        version = self._client.create_model_version(
-            name, source, self.id, {**tags, SIZES_TAG: file_sizes(folder)}
-        )
+        tags = {**tags, SIZES_TAG: file_sizes(folder)}
+        version = self._client.create_model_version(name, source, self.id, tags)
         return f"models:/{name}/{version.version}"

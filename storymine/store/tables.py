@@ -57,7 +57,10 @@ class Tables:
         return f"{self.root}/{part.path}"
 
     def open(self, part: Part, version: int | None = None) -> DeltaTable | None:
-        """The table that holds `part`, or None if nothing was written yet. Its log must be whole."""
+        """Open the table that holds `part`, or return None if nothing was written yet.
+
+        Its log must be intact.
+        """
         if (table := self._files(part).open(version)) is None:
             return None
         stored = int(table.metadata().configuration.get(_FORMAT_VERSION, 0))
@@ -83,7 +86,7 @@ class Tables:
     ) -> Iterator[pa.RecordBatch]:
         """Stream a part's rows, in no set order. A part that was never written has none."""
         schema = _projected(part, columns)
-        if (table := self._whole(part, version)) is None:
+        if (table := self._open_checked(part, version)) is None:
             return
         try:
             for batch in pa.RecordBatchReader.from_stream(table.scan(schema.names, part.predicate())):
@@ -100,7 +103,7 @@ class Tables:
         return pa.Table.from_batches(self.batches(part, columns, version), _projected(part, columns))
 
     def first(self, part: Part, columns: Sequence[str], version: int | None = None) -> dict[str, Any] | None:
-        """Any one row, for columns that are the same throughout a part."""
+        """Return any one row, or None if there is none. It serves columns that are constant within a part."""
         batch = next((batch for batch in self.batches(part, columns, version) if len(batch)), None)
         return batch.slice(0, 1).to_pylist()[0] if batch else None
 
@@ -110,14 +113,14 @@ class Tables:
     def write(self, part: Part, rows: pa.Table | pa.RecordBatchReader, record: Record, **equal: str) -> None:
         """Replace a part, or its rows whose columns have the values `equal`, in one commit.
 
-        A reader is drawn on inside deltalake's own runtime, where it cannot read a Delta table.
+        deltalake consumes a `RecordBatchReader` inside its own runtime, so the reader must not read a table.
         """
         write_deltalake(
             self.create(part),
             rows,
             mode="overwrite",
             predicate=part.predicate(**equal),
-            commit_properties=_noting(self.note(part, record)),
+            commit_properties=with_lineage(self.note(part, record)),
         )
 
     def note(self, part: Part, record: Record) -> str:
@@ -125,11 +128,11 @@ class Tables:
         return Lineage(parts=_lineage(self.open(part)).parts | {part.dataset: record}).model_dump_json()
 
     def record(self, part: Part) -> Record | None:
-        """How the part was made. A damaged part has no record, so its stage is stale."""
+        """Return the record of how the part was made. A damaged part has none, so its stage is stale."""
         return self._recorded(part)[1]
 
     def snapshot(self, part: Part) -> Snapshot | None:
-        """The part's present version and digest, or None unless it is written whole."""
+        """Return the part's current version and digest, or None unless it is completely written."""
         table, record = self._recorded(part)
         if table is None or record is None or record.digest is None:
             return None
@@ -138,22 +141,22 @@ class Tables:
     def damage(self, part: Part) -> str | None:
         """What is wrong with the part's files or with its table's log, if anything."""
         try:
-            self._whole(part)
+            self._open_checked(part)
         except DamageError as error:
             return error.fault
         return None
 
     def repair(self, part: Part) -> None:
-        """Leave the part readable, and unfinished if it has lost rows, so that it can be written again.
+        """Make a damaged part readable and writable again, and mark it as unfinished if it has lost rows.
 
-        It keeps the rows of its sound files, from which the per-photo jobs resume. A broken log costs the
-        whole table. The caller holds the workspace's lock.
+        The rows of intact files are kept, so that the per-photo jobs can resume from them. If the log is
+        broken, the whole table is lost. The caller holds the workspace's lock.
         """
         files = self._files(part)
         files.drop_cut_checksums()
-        if not self._has_whole_log(part):
+        if not self._has_intact_log(part):
             files.drop_checkpoints()
-        if not self._has_whole_log(part):
+        if not self._has_intact_log(part):
             files.drop_log()
         table = self.open(part)
         if table is None or not (lost := files.lost(table, part.dataset)):
@@ -167,21 +170,21 @@ class Tables:
             "append",
             table.schema(),
             table.metadata().partition_columns,
-            commit_properties=_noting(Lineage(parts=records).model_dump_json()),
+            commit_properties=with_lineage(Lineage(parts=records).model_dump_json()),
         )
 
     def _files(self, part: Part) -> TableFiles:
         return TableFiles(self.root, part.path)
 
-    def _has_whole_log(self, part: Part) -> bool:
+    def _has_intact_log(self, part: Part) -> bool:
         try:
             self.open(part)
         except DamageError:
             return False
         return True
 
-    def _whole(self, part: Part, version: int | None = None) -> DeltaTable | None:
-        """The table, after a check of the part's data files."""
+    def _open_checked(self, part: Part, version: int | None = None) -> DeltaTable | None:
+        """Open the table, and raise `DamageError` if a data file of the part is missing or truncated."""
         table = self.open(part, version)
         if table and (lost := self._files(part).lost(table, part.dataset)):
             more = f", and {len(lost) - 1:,} more" if len(lost) > 1 else ""
@@ -190,13 +193,14 @@ class Tables:
 
     def _recorded(self, part: Part) -> tuple[DeltaTable | None, Record | None]:
         try:
-            table = self._whole(part)
+            table = self._open_checked(part)
         except DamageError:
             return None, None
         return table, _lineage(table).parts.get(part.dataset)
 
 
-def _noting(note: str) -> CommitProperties:
+def with_lineage(note: str) -> CommitProperties:
+    """Return the properties of a commit that records `note`, the JSON of a `Lineage`."""
     return CommitProperties(custom_metadata={"userMetadata": note})
 
 

@@ -16,10 +16,10 @@ from storymine.store.registry import STORYTELLER, Registry, model_folder
 from storymine.store.workspace import Workspace
 
 CHAMPION = "champion"
-_NO_MODEL_CURE = (
+_NO_MODEL_ADVICE = (
     "Train one with `storymine run`, or name a model's folder, its workspace or MLFLOW_TRACKING_URI."
 )
-_RUN_CURE = "Restore it from a backup, or delete the run in `storymine ui` and use `storymine run` again."
+_RUN_ADVICE = "Restore it from a backup, or delete the run in `storymine ui` and use `storymine run` again."
 _RUN = re.compile(r"(?:runs:/)?([0-9a-f]{32})(?:/.*)?")
 _MODEL = re.compile(r"(?:models:/(?P<name>[^/@]+)[/@]|@)?(?:v?(?P<number>[0-9]{1,9})|(?P<alias>[\w-]+))")
 
@@ -39,6 +39,7 @@ class Trained:
 
     @property
     def mark(self) -> str:
+        """A short label for reports: `v3`, or the start of the run id if the model is not registered."""
         return f"v{self.version}" if self.version else self.run_id[:8]
 
     @property
@@ -51,42 +52,37 @@ class Trained:
 
     @contextmanager
     def fetched(self, artifact: str) -> Iterator[Path]:
-        """A copy of one of the run's JSON files."""
+        """Download one of the run's JSON artifacts, check that it parses, and yield its temporary path."""
         uri = f"runs:/{self.run_id}/{artifact}"
         with TemporaryDirectory() as folder:
             path = self.registry.download(uri, Path(folder))
-            with undamaged(uri, _RUN_CURE):
+            with undamaged(uri, _RUN_ADVICE):
                 json.loads(path.read_bytes())
             yield path
 
 
 def find_trained(registry: Registry, spec: str) -> Trained | None:
-    """By `models:/` or `runs:/` URI, or by a bare version number, alias or run id."""
-    if run := _RUN.fullmatch(spec):
-        return _trained(registry, run[1], _versions(registry))
+    """Find a storyteller by `models:/` or `runs:/` URI, or by a bare version number, alias or run id."""
     versions = _versions(registry)
+    if run := _RUN.fullmatch(spec):
+        return _trained(registry, run[1], versions)
     number = _number(registry, spec, versions)
-    return (
-        _trained(registry, versions[number].run_id, {number: versions[number]})
-        if number in versions
-        else None
-    )
+    found = versions.get(number)
+    return _trained(registry, found.run_id, {number: found}) if found else None
 
 
 @contextmanager
 def storyteller_folder(
     workspace: Workspace, spec: str | int | os.PathLike[str] | None
 ) -> Iterator[tuple[Path, str]]:
-    """A model's files and its URI. Without `spec`: the champion's, else the newest version's."""
+    """Yield a model's folder and its URI. The default is the champion or, without one, the newest version."""
     uri, registry = str(spec) if isinstance(spec, int) else os.fspath(spec or ""), Registry(workspace)
-    if not (uri and Path(uri).expanduser().is_dir()) and (
-        not uri or _MODEL.fullmatch(uri) or _RUN.fullmatch(uri)
-    ):
+    if not uri or (not Path(uri).expanduser().is_dir() and (_MODEL.fullmatch(uri) or _RUN.fullmatch(uri))):
         versions = _versions(registry)
         number = _number(registry, uri or CHAMPION, versions) or (0 if uri else max(versions, default=0))
         if number not in versions:
             where = "MLflow" if registry.server else workspace.folder
-            has = f"Its versions go up to {max(versions)}." if versions else _NO_MODEL_CURE
+            has = f"Its versions go up to {max(versions)}." if versions else _NO_MODEL_ADVICE
             if uri == CHAMPION and versions:
                 has += " `storymine promote` makes one the champion."
             raise InputError(f"{where} has no {f'model {uri}' if uri else 'trained model'}. {has}")
@@ -107,6 +103,7 @@ def champion_uri(registry: Registry) -> str | None:
 
 
 def crown(trained: Trained) -> None:
+    """Give the model the `champion` alias, after checking that its files are complete."""
     trained.registry.require_whole(trained.uri)
     trained.registry.lookup("set_registered_model_alias", STORYTELLER, CHAMPION, trained.version)
 
@@ -126,13 +123,7 @@ def _number(registry: Registry, spec: str, versions: dict[int, Any]) -> int:
 
 
 def _versions(registry: Registry) -> dict[int, Any]:
-    versions: dict[int, Any] = {}
-    token = None
-    while page := registry.lookup("search_model_versions", f"name = '{STORYTELLER}'", 1000, None, token):
-        versions |= {int(each.version): each for each in page}
-        if not (token := page.token):
-            break
-    return versions
+    return {int(each.version): each for each in registry.model_versions(f"name = '{STORYTELLER}'")}
 
 
 def _trained(registry: Registry, run_id: str, versions: dict[int, Any]) -> Trained | None:
@@ -140,6 +131,5 @@ def _trained(registry: Registry, run_id: str, versions: dict[int, Any]) -> Train
     if not run or run.info.lifecycle_stage != "active":
         return None
     version = next((str(number) for number, each in versions.items() if each.run_id == run_id), None)
-    return Trained(
-        registry, run_id, run.info.run_name, version, run.data.params, run.data.tags, run.data.metrics
-    )
+    data = run.data
+    return Trained(registry, run_id, run.info.run_name, version, data.params, data.tags, data.metrics)

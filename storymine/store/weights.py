@@ -16,7 +16,7 @@ _OLD_NAMES = {
 
 
 def stored_weights(network: nn.Module) -> dict[str, Tensor]:
-    """Separate copies on the CPU: ZeRO and cuDNN keep parameters as views of one buffer."""
+    """Return separate CPU copies of the weights. ZeRO and cuDNN keep parameters as views of one buffer."""
     return {
         name: weight.detach().to("cpu", copy=True).contiguous()
         for name, weight in network.state_dict().items()
@@ -24,12 +24,15 @@ def stored_weights(network: nn.Module) -> dict[str, Tensor]:
 
 
 def write_weights(weights: dict[str, Tensor], path: Path) -> None:
-    """With the user's usual permissions: safetensors' own `save_file` lets only the owner read."""
+    """Write a safetensors file with the usual permissions. `save_file` would let only its owner read it."""
     path.write_bytes(save(weights))
 
 
 def read_weights(path: Path, old_names: bool) -> dict[str, Tensor]:
-    """`old_names` migrates a file of a storyteller before format 3, or of a training before format 2."""
+    """Read a safetensors file.
+
+    `old_names` migrates the weight names of a storyteller before format 3, or of a training before format 2.
+    """
     weights = load_file(path)
     for old, new in _OLD_NAMES.items() if old_names else ():
         weights = {re.sub(old, new, name): weight for name, weight in weights.items()}

@@ -14,7 +14,7 @@ from storymine.store.paths import require_database_path, require_table_root
 from storymine.store.tables import Tables
 
 FORMAT_VERSION = 1
-_CURE = "Restore it from a backup, or delete it and ingest each data set again. Tables and models are kept."
+_ADVICE = "Restore it from a backup, or delete it and ingest each data set again. Tables and models are kept."
 
 
 class Source(BaseModel, frozen=True):
@@ -47,7 +47,7 @@ class Dataset(BaseModel):
 
     @property
     def is_text(self) -> bool:
-        """Whether its stories have no photos. Their photo ids only name the sentences' places."""
+        """Whether its stories have no photos. Their photo ids then only identify the sentences."""
         return self.stories is not None and self.stories.kind == "text"
 
 
@@ -58,7 +58,7 @@ class State(BaseModel):
     datasets: dict[str, Dataset] = {}
     last_datasets: list[str] = []
     last_keys: dict[str, str] = {}
-    """For each derived table, the variant that was used last. The table that was used last comes last."""
+    """The key of each derived table's last used variant. The most recently used table comes last."""
     relation_models: dict[str, str] = {}
     """For each MLflow store, the URI of the relation classifier that was trained here last."""
     last_settings: dict[str, Any] | None = None
@@ -79,8 +79,8 @@ class Workspace:
     def state(self) -> State:
         if not self._state_file.exists():
             return State()
-        with undamaged(self._state_file, _CURE):
-            return State.model_validate(read_versioned(self._state_file, FORMAT_VERSION, _CURE))
+        with undamaged(self._state_file, _ADVICE):
+            return State.model_validate(read_versioned(self._state_file, FORMAT_VERSION, _ADVICE))
 
     @contextmanager
     def editing(self) -> Iterator[State]:
@@ -90,25 +90,26 @@ class Workspace:
         write_atomically(self._state_file, state.model_dump_json(indent=1).encode())
 
     def claimed(self) -> AbstractContextManager[None]:
-        """Held for a whole command, so that no other comes between its stages."""
+        """Return the lock that a command holds throughout, so that no other runs between its stages."""
         return self._holding(".command.lock")
 
     def locked(self) -> AbstractContextManager[None]:
-        """Held by whichever process writes, which may be a job that outlived its command or has none."""
+        """Return the lock of the process that writes.
+
+        That may be a job without a command, or one that outlived it.
+        """
         return self._holding(".lock")
 
     @contextmanager
     def _holding(self, name: str) -> Iterator[None]:
-        """The system frees the lock if this process dies."""
+        """Hold a file lock in the workspace. The operating system releases it if this process dies."""
         require_table_root(self.tables.root)
         require_database_path(str(self.folder))
         self.folder.mkdir(parents=True, exist_ok=True)
-        lock = FileLock(self.folder / name)
         try:
-            lock.acquire(timeout=5)  # the jobs of a killed command take a moment to notice
+            # The jobs of a killed command take a moment to notice, and to release their lock.
+            held = FileLock(self.folder / name).acquire(timeout=5)
         except Timeout:
             raise InputError(f"Another storymine command is writing to {self.folder}. Wait for it.") from None
-        try:
+        with held:
             yield
-        finally:
-            lock.release()

@@ -1,1 +1,1 @@
-"""Each step on a sentence, shared by the Spark jobs, the trainer and the scorer."""
+"""Text processing that the Spark jobs, the trainer and the scorer share."""

@@ -6,16 +6,16 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from typing import Any
 
-from storymine.text.placeholders import BARE, KINDS, PERSON, unbracketed
+from storymine.text.placeholders import BARE, KINDS, for_spacy
 
 _CONTENT_TAGS = {"NOUN", "PROPN", "VERB", "ADJ", "ADV"}
 _AUXILIARIES = {"be", "have", "do", "get"}  # they say nothing of a photo
-# spaCy would split off the brackets and keep "male". A pronoun keeps the sentence's grammar and is dropped.
+# spaCy would split off the brackets and keep "male". A pronoun keeps the grammar, and is no content word.
 _PLACEHOLDER = re.compile("|".join(map(re.escape, KINDS)))
 
 
 def content_lemmas(sentences: Sequence[str], model: str, bare_placeholders: bool) -> Iterator[set[str]]:
-    """The lemmas of each sentence's nouns, verbs, adjectives and adverbs, by the spaCy pipeline `model`."""
+    """Yield the lemmas of each sentence's nouns, verbs, adjectives and adverbs, by spaCy's `model`."""
     dropped = _AUXILIARIES.union(BARE if bare_placeholders else ())
     texts = (_PLACEHOLDER.sub("someone", text) for text in sentences)
     for tagged in _tagger(model).pipe(texts, batch_size=128):
@@ -24,16 +24,13 @@ def content_lemmas(sentences: Sequence[str], model: str, bare_placeholders: bool
 
 
 def word_forms(sentences: Iterable[Sequence[str]], model: str) -> tuple[dict[str, str], set[str]]:
-    """The commonest lemma of each word that is not its own, and the words that are mostly nouns."""
+    """Return each word's commonest lemma, if that differs from it, and the words that are mostly nouns."""
     from spacy.tokens import Doc
 
     tagger = _tagger(model)
     lemmas: dict[str, Counter[str]] = defaultdict(Counter)
     as_noun: Counter[str] = Counter()
-    texts = (
-        (Doc(tagger.vocab, [PERSON.sub("someone", unbracketed(word)) for word in words]), words)
-        for words in sentences
-    )
+    texts = ((Doc(tagger.vocab, list(map(for_spacy, words))), words) for words in sentences)
     for tagged, words in tagger.pipe(texts, as_tuples=True, batch_size=128):
         for token, word in zip(tagged, words, strict=True):
             if word.isalpha() and word not in _AUXILIARIES:

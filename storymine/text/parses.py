@@ -7,11 +7,12 @@ from itertools import takewhile
 from typing import Any
 
 from storymine.store.downloads.resources import spacy_model
+from storymine.text.placeholders import BARE, KINDS, for_spacy
 
 WORD_CLASSES = ("noun", "verb", "adjective", "adverb", "pronoun")
 PHRASE_KINDS = ("np", "vp", "pp", "adjp", "advp")
 
-# By the first two letters of the Penn Treebank tag.
+# The keys are the first two letters of Penn Treebank tags.
 _CLASS_OF_TAG = {
     "NN": "noun",
     "VB": "verb",
@@ -20,20 +21,16 @@ _CLASS_OF_TAG = {
     "PR": "pronoun",
     "WP": "pronoun",
 }
-# Each of VIST's placeholders hides many names. The parser reads a word that keeps the sentence's grammar.
-_STAND_INS = {
-    **dict.fromkeys(("[male]", "[female]"), "someone"),
-    **dict.fromkeys(("[location]", "location"), "location"),
-    **dict.fromkeys(("[organization]", "organization"), "organization"),
-}
+# Each of VIST's placeholders stands for many names, so it is counted in no word class.
+_PLACEHOLDERS = {*KINDS, *BARE}
 
 
 @dataclass(frozen=True, slots=True)
 class Parse:
     words: tuple[tuple[str, str], ...]
-    """Class and word, for each word that is in one of `WORD_CLASSES`."""
+    """The (class, word) of each word that is in one of `WORD_CLASSES`."""
     phrases: tuple[tuple[str, str], ...]
-    """Kind and text. Phrases nest, and a word heads at most one."""
+    """The (kind, text) of each phrase. Phrases nest, and a word heads at most one."""
     head_nouns: tuple[str, ...]
     """Lemmas of the nouns that head a noun phrase."""
 
@@ -44,12 +41,12 @@ _parses: dict[str, Parse] = {}
 def parse(sentences: Iterable[str]) -> dict[str, Parse]:
     """The parse of each distinct sentence. A process parses a sentence only once."""
     distinct = dict.fromkeys(sentences)
-    # The parser steps through a batch until its longest sentence ends.
+    # Sentences are sorted by length, since a batch takes the parser as long as its longest sentence.
     if new := sorted((sentence for sentence in distinct if sentence not in _parses), key=len):
         pipeline = _pipeline()
         from spacy.tokens import Doc
 
-        read = ([_STAND_INS.get(word, word) for word in sentence.split()] for sentence in new)
+        read = ([for_spacy(word) if word in _PLACEHOLDERS else word for word in each.split()] for each in new)
         parsed = pipeline.pipe((Doc(pipeline.vocab, words) for words in read), batch_size=128)
         for sentence, tokens in zip(new, parsed, strict=True):
             _parses[sentence] = _describe(tokens, sentence.split())
@@ -58,7 +55,7 @@ def parse(sentences: Iterable[str]) -> dict[str, Parse]:
 
 @cache
 def _pipeline() -> Any:
-    model = spacy_model()  # first, as it says how to get spaCy
+    model = spacy_model()  # before the import, since its error says how to install spaCy
     import spacy
 
     return spacy.load(model, exclude=["ner", "senter"])
@@ -69,7 +66,7 @@ def _describe(tokens: Any, written: Sequence[str]) -> Parse:
     for token, word in zip(tokens, written, strict=True):
         if not any(map(str.isalnum, word)):
             continue
-        word_class = None if word in _STAND_INS else _CLASS_OF_TAG.get(token.tag_[:2])
+        word_class = None if word in _PLACEHOLDERS else _CLASS_OF_TAG.get(token.tag_[:2])
         if word_class:
             words.append((word_class, word))
         if kind := _phrase_headed_by(token):
@@ -80,7 +77,10 @@ def _describe(tokens: Any, written: Sequence[str]) -> Parse:
 
 
 def _phrase_headed_by(token: Any) -> str | None:
-    """As in the Penn Treebank, a lone word before a noun, adjective or adverb is no phrase of its own."""
+    """Return the kind of phrase that the token heads, if any.
+
+    As in the Penn Treebank, a lone word before a noun, adjective or adverb is not a phrase of its own.
+    """
     role = token.dep_
     if role in ("compound", "nmod", "aux", "auxpass") or (role in ("amod", "poss") and _is_alone(token)):
         return None
@@ -103,7 +103,10 @@ def _is_alone(token: Any) -> bool:
 
 
 def _extent(head: Any, kind: str) -> slice:
-    """The head and its dependents, up to any conjunction. A verb phrase starts at its verb."""
+    """Return the span of a head and its dependents, up to any conjunction.
+
+    A verb phrase starts at its verb.
+    """
     before = [] if kind == "vp" else list(head.lefts)
     after = takewhile(lambda child: child.dep_ not in ("cc", "conj"), head.rights)
     parts = [child for child in (*before, *after) if child.dep_ != "punct"]

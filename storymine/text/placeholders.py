@@ -1,4 +1,4 @@
-"""Words in place of VIST's stand-ins for names, which a model learns to write."""
+"""VIST's placeholders for names, such as `[male]`, and the words that replace them in a finished story."""
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
@@ -9,14 +9,14 @@ KINDS = {f"[{kind}]": kind for kind in ("male", "female", "location", "organizat
 BARE = {"location": "[location]", "organization": "[organization]"}
 """VIST writes these two placeholders without brackets. In any other text they are ordinary words."""
 PERSON = re.compile(r"\[(?:male|female)\]")
-"""Text that has one of these follows VIST's convention."""
+"""Matches the placeholders for people. Text that has one follows VIST's convention."""
 NOUNS = {"male": "person", "female": "person", "location": "place", "organization": "group"}
 SOMEONE = "someone"
 
 _DETERMINER = "(?:an?|the|this|that|my|our|your|his|her|their|its|'s|another|each|every)"
 _NO_ADJECTIVE = r"(?:at|[io]n|of|to|from|for|with|by|near|into|through|around|about|over|and|or|\w*(?:s|ed))"
-# What stands before a noun that has its article: "the", or "the big", but not "the trip to".
-_OPENED = re.compile(rf"(?:^| ){_DETERMINER}(?: (?!{_NO_ADJECTIVE}$)\w+)?$")
+# Matches text that ends in a noun's determiner: "the" or "the big", but not "the trip to".
+_HAS_DETERMINER = re.compile(rf"(?:^| ){_DETERMINER}(?: (?!{_NO_ADJECTIVE}$)\w+)?$")
 _ARTICLE = re.compile(rf"(?:^| ){_DETERMINER}$")
 _COMPANION = re.compile(
     r"(?:friend|brother|sister|\bson|daughter|uncle|aunt|cousin|husband|wife|grandma|grandpa|nephew|niece"
@@ -25,16 +25,22 @@ _COMPANION = re.compile(
 
 
 def bracketed(tokens: Iterable[str]) -> list[str]:
-    """Tokens in VIST's convention, with every placeholder in brackets."""
+    """Put VIST's bare `location` and `organization` in brackets, like the other placeholders."""
     return [BARE.get(token, token) for token in tokens]
 
 
 def unbracketed(token: str) -> str:
-    """A token as VIST writes it."""
+    """Return a token as VIST writes it: `[location]` and `[organization]` lose their brackets."""
     return KINDS[token] if token in BARE.values() else token
 
 
+def for_spacy(token: str) -> str:
+    """Replace a placeholder with an ordinary word that keeps the sentence's grammar."""
+    return PERSON.sub(SOMEONE, unbracketed(token))
+
+
 def checked_names(names: Mapping[str, str]) -> dict[str, str]:
+    """Normalise and validate the user's name for each kind of placeholder."""
     checked = {kind.strip(" []").lower(): " ".join(name.split()) for kind, name in names.items()}
     for kind, name in checked.items():
         if kind not in NOUNS or not name:
@@ -43,7 +49,7 @@ def checked_names(names: Mapping[str, str]) -> dict[str, str]:
 
 
 def without_placeholders(tokens: Sequence[str], names: Mapping[str, str]) -> list[str]:
-    """Text for each token. A placeholder gets the user's name, a neutral word, or else nothing."""
+    """Return the text of each token. A placeholder becomes the user's name for it, a neutral word, or ""."""
     words: list[str] = []
     for previous, token in zip(["", *tokens], tokens, strict=False):
         kind, before = KINDS.get(token), " ".join(filter(None, words))
@@ -58,7 +64,7 @@ def without_placeholders(tokens: Sequence[str], names: Mapping[str, str]) -> lis
         elif kind in ("male", "female"):
             word = "" if _COMPANION.search(before) else NOUNS[kind] if _ARTICLE.search(before) else SOMEONE
         else:
-            word = NOUNS[kind] if _OPENED.search(before) else f"the {NOUNS[kind]}"
+            word = NOUNS[kind] if _HAS_DETERMINER.search(before) else f"the {NOUNS[kind]}"
         if kind and previous == "an" and words[-1]:
             words[-1] = "a"
         words.append(word)

@@ -1,4 +1,4 @@
-"""Stories as people read them, in one form whichever system wrote them."""
+"""Detokenising stories for people to read, in the same form whichever system wrote them."""
 
 import re
 from collections.abc import Sequence
@@ -28,7 +28,7 @@ def as_prose(text: str) -> str:
 
 
 def prose_pieces(tokens: Sequence[str]) -> list[str]:
-    """Each token as prose shows it, with any space before it. An empty token gives an empty piece."""
+    """Return each token as it appears in prose, with any space before it. An empty token stays empty."""
     marks = cycle("“”")
     words = [_QUOTE.sub(lambda _: next(marks), token) for token in tokens]
     closed = {space.start() for space in _NEEDLESS_SPACE.finditer(" ".join(filter(None, words)))}

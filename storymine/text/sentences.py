@@ -12,12 +12,12 @@ _TITLE = re.compile(r"\b(Mr|Mrs|Ms|Dr|St|Jr|Sr|Mt|Ft|Prof|vs|[A-HJ-Z])\.$")
 
 
 def split_sentences(text: str) -> list[str]:
-    """Cut after each token that is a full stop, question mark or exclamation mark."""
+    """Split tokenised text after each token that is a full stop, question mark or exclamation mark."""
     return _SENTENCE.findall(" ".join(text.split()))
 
 
 def split_prose(text: str) -> list[str]:
-    """Cut where a capital follows the end of a sentence. Text without capitals is cut at every end."""
+    """Split prose where a capital follows a sentence's end. Text without capitals is split at every end."""
     if text == text.lower():
         return split_sentences(normalise(text))
     cuts = [

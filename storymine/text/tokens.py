@@ -1,23 +1,12 @@
-"""Sentences as VIST writes them: lower case, Penn Treebank tokens, single spaces."""
+"""Tokenising sentences as VIST does: lower case, Penn Treebank tokens, single spaces."""
 
 import re
 import unicodedata
 from collections.abc import Collection
 
-_PLAIN = str.maketrans(
-    {
-        "‘": "'",
-        "’": "'",
-        "“": " `` ",
-        "”": " '' ",
-        "…": "...",
-        "—": "--",
-        "–": "-",
-        "\ufeff": "",
-        "\u200b": "",
-        "\0": "",
-    }
-)
+_TYPOGRAPHIC_TO_ASCII = {"‘": "'", "’": "'", "“": " `` ", "”": " '' ", "…": "...", "—": "--", "–": "-"}
+_INVISIBLE = "\ufeff\u200b\0"
+_PLAIN = str.maketrans(_TYPOGRAPHIC_TO_ASCII | dict.fromkeys(_INVISIBLE, ""))
 _OPENING_QUOTE = re.compile(r'(?<![^\s(\[{])"(?=\S)')
 # A quote mark that stands alone is already a token, as in Flickr8k.
 _CLOSING_QUOTE = re.compile(r'(?<=\S)"')
@@ -49,7 +38,7 @@ def normalise(text: str) -> str:
 
 
 def are_tokenised(texts: Collection[str]) -> bool:
-    """Whether most texts are in lower case with their punctuation set apart. VIST's own are not all so."""
+    """Whether most texts are in lower case with separate punctuation. Even in VIST, not all of them are."""
     raw = sum(text != text.lower() or _ATTACHED_PUNCTUATION.search(text) is not None for text in texts)
     return 2 * raw < sum(bool(text.strip()) for text in texts) or not raw
 

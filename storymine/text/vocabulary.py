@@ -1,4 +1,4 @@
-"""Words and their numbers."""
+"""The word-level vocabulary, which maps words to token ids."""
 
 from collections import ChainMap
 from collections.abc import Iterable, Mapping, Sequence
@@ -12,12 +12,12 @@ _RESERVED = 3
 
 
 class Vocabulary:
-    """The words that a decoder writes, then those that it only reads as concepts.
+    """Token ids for the words that a decoder can write, followed by those that it only reads as concepts.
 
     A lemma can be a concept though sentences seldom have that form: it needs an embedding but no logit.
-    `lemmas` has those of the written words that differ from them, and `nouns` the words that mostly are.
-    `cliches` are the commonest phrases of three words that end in a noun.
-    Every placeholder is in brackets. With `bare_placeholders`, they are scored in VIST's own spelling.
+    `lemmas` maps each written word to its lemma, where the two differ. `nouns` has the words that are mostly
+    tagged as nouns, and `cliches` the commonest trigrams that end in a noun.
+    Placeholders are stored in brackets. With `bare_placeholders`, `decode` spells them as VIST does.
     """
 
     def __init__(
@@ -38,7 +38,11 @@ class Vocabulary:
 
     @classmethod
     def from_stored(cls, stored: dict[str, Any], format_version: int) -> "Vocabulary":
-        """Version 1 kept VIST's bare placeholders. A model of such data has [male] or [female] too."""
+        """Load a stored vocabulary.
+
+        Format version 1 kept VIST's bare placeholders. Such a vocabulary is recognised by its [male] or
+        [female].
+        """
         if format_version == 1 and any(map(PERSON.fullmatch, stored["written"])):
             spelt = bracketed(stored["written"])
             cliches = [" ".join(bracketed(phrase.split())) for phrase in stored["cliches"]]
@@ -47,10 +51,12 @@ class Vocabulary:
 
     @property
     def outputs(self) -> int:
+        """The number of tokens that have a logit."""
         return _RESERVED + len(self.written)
 
     @property
     def inputs(self) -> int:
+        """The number of tokens that have an embedding."""
         return self.outputs + len(self.concept_only)
 
     @property
@@ -66,37 +72,36 @@ class Vocabulary:
         }
 
     def lemma_numbers(self) -> list[int]:
-        """For each output, the input that stands for its lemma."""
+        """Return, for each output token, the id of the input token that stands for its lemma."""
         by_lemma = self._by_lemma()
         return [*range(_RESERVED), *(by_lemma[self.lemmas.get(word, word)] for word in self.written)]
 
     def encode_labels(self, words: Iterable[str]) -> tuple[int, ...]:
-        """As `encode_concepts`, but a word that is missing may be stood for by another of its forms."""
+        """Encode words as `encode_concepts` does, but let an inflected form stand in for a missing lemma."""
         by_lemma = self._by_lemma()
         return tuple(by_lemma[word] for word in words if word in by_lemma)
 
     def _by_lemma(self) -> ChainMap[str, int]:
-        return ChainMap(
-            self.inputs_by_word, {lemma: self.inputs_by_word[word] for word, lemma in self.lemmas.items()}
-        )
+        inflected = {lemma: self.inputs_by_word[word] for word, lemma in self.lemmas.items()}
+        return ChainMap(self.inputs_by_word, inflected)
 
     def are_nouns(self) -> list[bool]:
-        """For each output."""
+        """Return, for each output token, whether it is a noun."""
         return [False] * _RESERVED + [word in self.nouns for word in self.written]
 
     def encode_concepts(self, words: Iterable[str]) -> tuple[int, ...]:
-        """Words that training never met have no embedding, and are passed over."""
+        """Return the ids of the words. Words outside the vocabulary have no embedding, and are skipped."""
         return tuple(self.inputs_by_word[word] for word in words if word in self.inputs_by_word)
 
     def tokens(self, numbers: Iterable[int]) -> list[str]:
         return [self._words[number - _RESERVED] for number in numbers]
 
     def decode(self, numbers: Iterable[int]) -> str:
-        """A sentence as it is scored: in the spelling of the stories that the model learned from."""
+        """Return the sentence for scoring, with placeholders spelt as in the training stories."""
         tokens = self.tokens(numbers)
         return " ".join(map(unbracketed, tokens) if self.bare_placeholders else tokens)
 
     def number(self, word: str) -> int | None:
-        """None unless a decoder can write the word."""
+        """Return the word's token id, or None if a decoder cannot write the word."""
         number = self.inputs_by_word.get(word, self.outputs)
         return number if number < self.outputs else None

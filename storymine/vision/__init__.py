@@ -1,1 +1,1 @@
-"""Each step on a photo, shared by the Spark jobs and the storyteller."""
+"""Image processing and vision networks that the Spark jobs and the storyteller share."""

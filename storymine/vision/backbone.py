@@ -22,7 +22,7 @@ _WEIGHTS = "model.safetensors"
 
 
 class Extractor(BaseModel, frozen=True):
-    """All that decides a photo's vector."""
+    """The settings that determine a photo's feature vector."""
 
     backbone: str
     revision: str | None = None
@@ -32,15 +32,13 @@ class Extractor(BaseModel, frozen=True):
 
     @property
     def least_side(self) -> int | None:
-        """What `open_photo` must keep of a photo for this extractor. None: all of it."""
+        """The shortest side that `open_photo` may reduce a photo to, or None to decode it at full size."""
         return (self.size or LONGEST_SIDE) if self.reduced_decoding else None
 
     def pinned(self) -> "Extractor":
-        """The same, with the revision that the backbone has now unless one is set."""
-        revision = (
-            self.revision or folder_revision(self.backbone) or present_revision(_repository(self.backbone))
-        )
-        return self.model_copy(update={"revision": revision})
+        """Return a copy with the backbone's current revision, unless a revision is already set."""
+        revision = self.revision or folder_revision(self.backbone)
+        return self.model_copy(update={"revision": revision or present_revision(_repository(self.backbone))})
 
 
 class Backbone:
@@ -69,7 +67,7 @@ class Backbone:
 
     @torch.inference_mode()
     def vectors(self, pixels: Sequence[np.ndarray]) -> np.ndarray:
-        """float32 [photos, width]"""
+        """Return the pooled activations of resized photos: float32 [photos, width]."""
         return torch.cat([self.network(batch) for batch in self._batches(pixels)]).cpu().numpy()
 
     @torch.inference_mode()
@@ -78,9 +76,9 @@ class Backbone:
         return [each for batch in self._batches(pixels) for each in self.network.forward_features(batch)]
 
     def heat_maps(self, pixels: np.ndarray, channels: Iterable[int]) -> dict[int, np.ndarray]:
-        """Where in the whole photo each channel of its vector fires: [height, width], scaled from 0 to 1.
+        """Return where in the photo each of `channels` is active: [height, width], scaled from 0 to 1.
 
-        Empty for a network whose vector is not the pooled channels of a feature map.
+        The result is empty for a network whose vector is not the pooled channels of a feature map.
         """
         if not (self._has_feature_maps and self.network.num_features == self.network.head_hidden_size):
             return {}
@@ -104,7 +102,7 @@ class Backbone:
 
 
 def timm_model(extractor: Extractor, **options: int) -> Any:
-    """Always from a folder that has safetensors: without them, timm would load a pickle."""
+    """Load the backbone from a folder that has safetensors. Without them, timm would load a pickle."""
     folder = Path(extractor.backbone)
     if commit := checked_commit(extractor.backbone, extractor.pinned().revision):
         for name in ("config.json", _WEIGHTS):
@@ -122,7 +120,7 @@ def timm_model(extractor: Extractor, **options: int) -> Any:
 
 @once_per_device
 def load_backbone(extractor: Extractor) -> Backbone:
-    """One copy a process, which Spark's Python workers keep between tasks."""
+    """Load the backbone once per process and device. Spark's Python workers keep it between tasks."""
     return Backbone(extractor)
 
 
@@ -134,5 +132,5 @@ def _repository(backbone: str) -> str:
     except RuntimeError:  # a known architecture with an unknown tag
         config = None
     if config is None or not config.hf_hub_id:
-        raise InputError(f"timm has no pretrained model {backbone!r}. One that it has is resnet50.a1_in1k.")
+        raise InputError(f"timm has no pretrained model {backbone!r}. Name one such as resnet50.a1_in1k.")
     return str(config.hf_hub_id)

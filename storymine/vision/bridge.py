@@ -1,4 +1,4 @@
-"""From a backbone's vectors to the embeddings of text, where photos and stories without any can meet."""
+"""The text bridge: a map from CNN vectors to text embeddings, the space that text-only stories train in."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -17,7 +17,7 @@ from storymine.vision.detector import Detection, Detector
 from storymine.vision.label_vectors import TextEncoder
 from storymine.vision.names import Row, merged, name_words, named_concepts, object_concepts
 
-# As if so many photos of average variance had no text. Chosen on Flickr8k's validation photos.
+# The ridge penalty, in photos of average variance. It was chosen on Flickr8k's validation photos.
 _RIDGE_PHOTOS = 3000
 _LEAST_CLASS_SCORE = 0.1
 
@@ -28,9 +28,9 @@ class BridgeRecipe(BaseModel, frozen=True):
     class_names: float
     detection: Detection | None
     classes: tuple[str, ...] = ()
-    """The backbone's. None where it has no classifier with known names, or `class_names` is 0."""
+    """The backbone's class names. Empty if it has no classifier with known names, or `class_names` is 0."""
     labels: tuple[str, ...] = ()
-    """The detector's."""
+    """The detector's object labels."""
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ class Bridge:
     """unit(W x + b + class_names × Σ p(class) (E(its name) − the mean of those)).
 
     W is a ridge regression to the embeddings of photos' text, and knows only the scenes of those photos.
-    The class names reach further (Norouzi et al., 2014).
+    The embeddings of the class names generalise to other scenes (Norouzi et al., 2014).
     """
 
     recipe: BridgeRecipe
@@ -46,7 +46,7 @@ class Bridge:
 
     @classmethod
     def fit(cls, sums: Sums, recipe: BridgeRecipe) -> "Bridge":
-        """From the `products` of vectors and text embeddings."""
+        """Fit the bridge from the summed `products` of CNN vectors and text embeddings."""
         gram, cross = centred_products(sums)
         ridge = _RIDGE_PHOTOS * gram.diagonal().mean() / sums["photos"] or 1
         mapping = np.linalg.solve(gram + ridge * np.eye(len(gram)), cross.T)
@@ -65,25 +65,25 @@ class Bridge:
     def words(self) -> set[str]:
         """Every word that a class or an object can add to the concepts."""
         people = ["people"] * ("person" in self.recipe.labels)
-        return {
-            word for name in (*self.recipe.classes, *self.recipe.labels, *people) for word in name_words(name)
-        }
+        names = [*self.recipe.classes, *self.recipe.labels, *people]
+        return {word for name in names for word in name_words(name)}
 
     def vectors(self, vectors: np.ndarray) -> np.ndarray:
+        """Map CNN vectors [photos, channels] to unit text embeddings [photos, width]."""
         mapped = vectors @ self.weights["map"] + self.weights["shift"]
         if self.recipe.classes:
-            mapped += self.recipe.class_names * self._chances(vectors) @ self.weights["names"]
+            mapped += self.recipe.class_names * self._class_probabilities(vectors) @ self.weights["names"]
         return unit(mapped)
 
     def concepts(
         self, vectors: np.ndarray, inferred: Sequence[Sequence[Row]], objects: Sequence[Sequence[Row]]
     ) -> list[list[Row]]:
-        """For each photo, the concepts that rules `inferred` and the words of its objects and classes."""
-        found = [[*ruled, *object_concepts(each)] for ruled, each in zip(inferred, objects, strict=True)]
+        """Merge each photo's `inferred` concepts with the words of its objects and likely classes."""
+        found = [[*rows, *object_concepts(each)] for rows, each in zip(inferred, objects, strict=True)]
         if self.recipe.classes:
-            chances = self._chances(vectors)
-            for photo, number in zip(*np.nonzero(chances >= _LEAST_CLASS_SCORE), strict=True):
-                name, score = self.recipe.classes[number], float(chances[photo, number])
+            probabilities = self._class_probabilities(vectors)
+            for photo, number in zip(*np.nonzero(probabilities >= _LEAST_CLASS_SCORE), strict=True):
+                name, score = self.recipe.classes[number], float(probabilities[photo, number])
                 found[photo] += named_concepts(name_words(name), score, f"the class “{name}”")
         return list(map(merged, found))
 
@@ -104,7 +104,7 @@ class Bridge:
         recipe, weights = ((folder / f"bridge.{kind}").read_bytes() for kind in ("json", "safetensors"))
         return cls.from_row({"recipe": recipe, "weights": weights})
 
-    def _chances(self, vectors: np.ndarray) -> np.ndarray:
+    def _class_probabilities(self, vectors: np.ndarray) -> np.ndarray:
         logits = vectors @ self.weights["classifier"] + self.weights["priors"]
         return torch.from_numpy(logits).softmax(-1).numpy()
 
@@ -114,7 +114,7 @@ def unit(vectors: np.ndarray) -> np.ndarray:
 
 
 def _classifier(extractor: Extractor, channels: int) -> tuple[tuple[str, ...], dict[str, np.ndarray]]:
-    """The names and last layer of a backbone that classifies its vector into ImageNet's classes."""
+    """Return the backbone's ImageNet class names and last layer. Both are empty if it has none."""
     network = timm_model(extractor)
     head, subset = network.get_classifier(), infer_imagenet_subset(network)
     if not (subset and isinstance(head, torch.nn.Linear) and head.in_features == channels):

@@ -19,7 +19,7 @@ _LONGER_SIDE = 5 / 3
 
 
 class Detection(BaseModel, frozen=True):
-    """All that decides which objects are found in a photo."""
+    """The settings that determine which objects are detected in a photo."""
 
     model: str
     revision: str | None = None
@@ -32,7 +32,7 @@ class Detection(BaseModel, frozen=True):
         return cls(model=graphs.detector, **graphs.model_dump(include={"size", "threshold", "max_objects"}))
 
     def pinned(self) -> "Detection":
-        """The same, with the revision that the detector has now unless one is set."""
+        """Return a copy with the detector's current revision, unless a revision is already set."""
         return self.model_copy(update={"revision": self.revision or revision_of(self.model)})
 
 
@@ -62,7 +62,7 @@ class Detector:
         return sorted(set(self._names.values()) - {"N/A"})
 
     def prepare(self, photo: Image.Image) -> torch.Tensor:
-        """[3, height, width], in the photo's own proportions."""
+        """Resize and normalise a photo to [3, height, width], keeping its aspect ratio."""
         size = self.detection.size
         scale = min(size / min(photo.size), size * _LONGER_SIDE / max(photo.size))
         width, height = (max(32, round(side * scale)) for side in photo.size)
@@ -71,7 +71,7 @@ class Detector:
 
     @torch.inference_mode()
     def detect(self, photos: Sequence[torch.Tensor]) -> list[list[dict[str, Any]]]:
-        """Each photo's objects as `label`, `score` and `box` in fractions, the surest first.
+        """Return each photo's objects as `label`, `score` and `box` (in fractions), by descending score.
 
         Only photos of one shape share a pass, as padding would make a photo's objects depend on its batch.
         """
@@ -97,5 +97,5 @@ class Detector:
 
 @once_per_device
 def load_detector(detection: Detection) -> Detector:
-    """One copy a process, which Spark's Python workers keep between tasks."""
+    """Load the detector once per process and device. Spark's Python workers keep it between tasks."""
     return Detector(detection)

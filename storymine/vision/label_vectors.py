@@ -24,13 +24,13 @@ class TextEncoder(BaseModel, frozen=True):
 
     @classmethod
     def pinned(cls, name: str) -> "TextEncoder":
-        return cls(
-            name=str(Path(name).resolve()) if Path(name).is_dir() else name, revision=revision_of(name)
-        )
+        """Name the encoder by its current revision, and a folder by its absolute path."""
+        absolute = str(Path(name).resolve()) if Path(name).is_dir() else name
+        return cls(name=absolute, revision=revision_of(name))
 
     @torch.no_grad()
     def embed(self, texts: Sequence[str]) -> Tensor:
-        """float32 [texts, width]: the mean over each text's tokens, at unit length."""
+        """Return mean-pooled embeddings of unit length: float32 [texts, width]."""
         tokenizer, network = _load(self)
         sums, order = [], torch.tensor(list(map(len, texts))).argsort(stable=True)  # for less padding
         for numbers in order.split(_BATCH_SIZE):
@@ -53,24 +53,20 @@ class LabelVectors:
         return cls(encoder, distinct, encoder.embed(distinct))
 
     def of(self, labels: Sequence[str]) -> Tensor:
-        """[labels, width]"""
-        return torch.stack(
-            [
-                self.known[self._rows[label]] if label in self._rows else _embedding(self.encoder, label)
-                for label in labels
-            ]
-        )
+        """Return the embedding of each label: [labels, width]."""
+        rows, encoder = self._rows, self.encoder
+        return torch.stack([self.known[rows[x]] if x in rows else _embedding(encoder, x) for x in labels])
 
 
 @cache
 def _embedding(encoder: TextEncoder, label: str) -> Tensor:
-    """Alone, so that padding to other labels' length cannot change its last bits."""
+    """Embed one label in a batch of its own, so that padding cannot change the last bits of its embedding."""
     return encoder.embed([label])[0]
 
 
 @cache
 def _load(encoder: TextEncoder) -> tuple[Any, Any]:
-    """One copy a process, outside the objects that Spark pickles."""
+    """Load the tokeniser and network once per process, outside the objects that Spark pickles."""
     from transformers import AutoModel, AutoTokenizer, logging
 
     logging.disable_progress_bar()
@@ -79,12 +75,11 @@ def _load(encoder: TextEncoder) -> tuple[Any, Any]:
         tokenizer = AutoTokenizer.from_pretrained(encoder.name, revision=commit)
         network = AutoModel.from_pretrained(encoder.name, revision=commit, use_safetensors=True)
     except (OSError, ValueError) as error:
-        raise InputError(
-            f"{encoder.name} cannot be loaded as a text encoder: {str(error).splitlines()[0]}"
-        ) from None
+        cause = str(error).splitlines()[0]
+        raise InputError(f"{encoder.name} cannot be loaded as a text encoder: {cause}") from None
     if tokenizer.pad_token is None or network.config.is_encoder_decoder:
         raise InputError(
-            f"{encoder.name} is not a text encoder. One that is: sentence-transformers/all-MiniLM-L6-v2."
+            f"{encoder.name} is not a text encoder. Use one such as sentence-transformers/all-MiniLM-L6-v2."
         )
     use_onednn(network)
     return tokenizer, network.eval()

@@ -1,4 +1,4 @@
-"""Concepts from the names that pretrained networks give to what they see."""
+"""Concepts from the class names and object labels that pretrained networks predict."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -18,21 +18,24 @@ def named_concepts(words: Iterable[str], score: float, named_by: str) -> list[Ro
 
 
 def object_concepts(objects: Sequence[Row]) -> list[Row]:
-    """The words of one photo's objects. Stories call several persons people."""
+    """Return the words of one photo's object labels as concepts, each from the first object that gives it.
+
+    Several persons also give "people", which is what stories call them.
+    """
     several = sum(each["label"] == "person" for each in objects) > 1
-    return [
-        concept
-        for each in objects
-        for concept in named_concepts(
-            name_words(each["label"]) + ["people"] * (several and each["label"] == "person"),
-            each["score"],
-            f"the object “{each['label']}”",
-        )
-    ]
+    concepts: dict[str, Row] = {}
+    for each in objects:
+        words = name_words(each["label"]) + ["people"] * (several and each["label"] == "person")
+        for concept in named_concepts(words, each["score"], f"the object “{each['label']}”"):
+            concepts.setdefault(concept["word"], concept)
+    return list(concepts.values())
 
 
 def merged(concepts: Iterable[Row]) -> list[Row]:
-    """Each word's best concept, by falling score. Of two with one score, the earlier is kept."""
+    """Keep each word's highest-scoring concept, in order of descending score.
+
+    On a tie the earlier is kept.
+    """
     best: dict[str, Row] = {}
     for concept in sorted(concepts, key=lambda each: (-each["score"], each["word"])):
         best.setdefault(concept["word"], concept)

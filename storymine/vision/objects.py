@@ -17,7 +17,7 @@ Row = dict[str, Any]
 
 
 class Recipe(BaseModel, frozen=True):
-    """All that decides a photo's scene graph."""
+    """The settings that determine a photo's scene graph."""
 
     detection: Detection | None
     """None where another tool found the objects."""
@@ -36,14 +36,11 @@ class Recipe(BaseModel, frozen=True):
 
     def describe(self) -> str:
         """Where the graphs came from, for reports."""
+        regions = f"region features from {self.regions.backbone}"
         if self.detection is None:
-            found = f"imported from {self.relations}"
-        else:
-            relations = (
-                "plain spatial relations" if self.relations == SPATIAL else f"relations from {self.relations}"
-            )
-            found = f"objects from {self.detection.model} at {self.detection.size} px, {relations}"
-        return f"{found}, region features from {self.regions.backbone}"
+            return f"imported from {self.relations}, {regions}"
+        relations = f"relations from {self.relations}" if self.has_classifier else "plain spatial relations"
+        return f"objects from {self.detection.model} at {self.detection.size} px, {relations}, {regions}"
 
 
 class Prepared(NamedTuple):
@@ -57,13 +54,12 @@ class Prepared(NamedTuple):
 
 def prepare(photo: Image.Image, recipe: Recipe, imported: list[Row] | None = None) -> Prepared:
     for_detector = load_detector(recipe.detection).prepare(photo) if recipe.detection else None
-    return Prepared(
-        photo.width / photo.height, load_backbone(recipe.regions).resize(photo), for_detector, imported
-    )
+    for_regions = load_backbone(recipe.regions).resize(photo)
+    return Prepared(photo.width / photo.height, for_regions, for_detector, imported)
 
 
 def find_objects(photos: Sequence[Prepared], recipe: Recipe) -> list[Row]:
-    """The columns of `objects` for each photo, but for those that identify it."""
+    """Return each photo's row of `objects`, without the columns that identify the photo."""
     if recipe.detection:
         pixels = [photo.for_detector for photo in photos if photo.for_detector is not None]
         found = load_detector(recipe.detection).detect(pixels)
@@ -73,15 +69,14 @@ def find_objects(photos: Sequence[Prepared], recipe: Recipe) -> list[Row]:
     rows = []
     for photo, objects, feature_map in zip(photos, found, maps, strict=True):
         features = region_features(feature_map, [each["box"] for each in objects])
-        rows.append(
-            {
-                # As the table stores it, so that relations are the same with and without a table between.
-                "aspect": float(np.float32(photo.aspect)),
-                "objects": [{**each, "feature": pack(f)} for each, f in zip(objects, features, strict=True)],
-                "photo_feature": pack(feature_map.mean((1, 2)).cpu().numpy()),
-                "recipe": recipe.model_dump_json(),
-            }
-        )
+        row = {
+            # Rounded as the table stores it, so that `tell` and the Spark jobs find the same relations.
+            "aspect": float(np.float32(photo.aspect)),
+            "objects": [{**each, "feature": pack(f)} for each, f in zip(objects, features, strict=True)],
+            "photo_feature": pack(feature_map.mean((1, 2)).cpu().numpy()),
+            "recipe": recipe.model_dump_json(),
+        }
+        rows.append(row)
     return rows
 
 
@@ -89,7 +84,7 @@ def region_features(feature_map: torch.Tensor, boxes: Sequence[Sequence[float]])
     """[boxes, channels]: the RoIAlign mean of a whole photo's map [channels, height, width] in each box."""
     _, height, width = feature_map.shape
     corners = feature_map.new_tensor(boxes).reshape(-1, 4) * feature_map.new_tensor([width, height] * 2)
-    # A fixed number of samples, as the adaptive one is zero for a box without area.
+    # The sampling ratio is fixed, since the adaptive one is zero for a box without area.
     return roi_align(feature_map[None], [corners], 1, sampling_ratio=7, aligned=True).flatten(1).cpu().numpy()
 
 

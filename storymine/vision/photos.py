@@ -23,8 +23,8 @@ MAX_BYTES = 2 * 2**30
 _MAX_DECODER_BYTES = 1_000_000_000
 _BUFFER_BYTES = 2**23
 _TOO_LARGE = f"it has more than {MAX_PIXELS:,} pixels"
-# What turns a photo upright, for each EXIF orientation. Those from 5 up swap its sides.
-_TURNS = {
+# The transposition that turns a photo upright, by EXIF orientation. Codes from 5 up swap width and height.
+_TRANSPOSITIONS = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
     3: Image.Transpose.ROTATE_180,
     4: Image.Transpose.FLIP_TOP_BOTTOM,
@@ -35,7 +35,7 @@ _TURNS = {
 }
 # The threads of a process decode only one photo at a time that has more pixels than this.
 _PARALLEL_PIXELS = 16_000_000
-_ALONE = Lock()
+_LARGE_PHOTO_LOCK = Lock()
 
 Contents = bytes | BinaryIO
 """A photo's bytes, or its open file, which need not fit in memory."""
@@ -86,17 +86,17 @@ def content_hash(contents: Contents) -> str:
 def open_photo(contents: Contents, least_side: int | None = None) -> Image.Image:
     """Decode a photo to sRGB, upright by its EXIF tag, with any transparency over white.
 
-    A very large photo is shrunk. With `least_side`, a JPEG is decoded at the least of 1/8, 1/4 and 1/2 that
-    leaves both sides as long.
+    A very large photo is shrunk. With `least_side`, a JPEG is decoded at the smallest scale of 1/8, 1/4 and
+    1/2 at which both sides still have that many pixels.
     """
     with _reading():
-        # No name holds the raster, so that its decoder's copy of the pixels is freed before they are turned.
+        # No variable holds the raster, so the decoder's copy of the pixels is freed before the transposition.
         photo, code = _decoded(read_raster(_rewound(contents)), least_side)
-        return photo.transpose(_TURNS[code]) if code in _TURNS else photo
+        return photo.transpose(_TRANSPOSITIONS[code]) if code in _TRANSPOSITIONS else photo
 
 
 def checked_size(contents: Contents) -> tuple[int, int]:
-    """The upright width and height of a photo that `open_photo` can read."""
+    """Check that `open_photo` can decode the photo, and return its upright width and height."""
     with _reading():
         raster = read_raster(_rewound(contents))
         # A JPEG is then decoded at an eighth of its size, which still reads every byte.
@@ -105,18 +105,18 @@ def checked_size(contents: Contents) -> tuple[int, int]:
 
 
 def pending_orientation(contents: Contents) -> int:
-    """The EXIF turn that a plain `Image.open` leaves undone. Pillow turns a TIFF while it decodes it."""
+    """Return the EXIF orientation that `Image.open` leaves unapplied. Pillow applies a TIFF's by itself."""
     with _reading():
         raster = read_raster(_rewound(contents))
         return 1 if raster.kind.startswith("TIFF") else orientation(raster.metadata)
 
 
 def time_taken(path: Path) -> datetime | None:
-    """By the camera's own clock, from the file's EXIF data. None if it has none, or is no photo."""
+    """Return when the photo was taken, by the camera's clock, or None without a readable EXIF time."""
     try:
         with path.open("rb") as file:
             return time_original(read_raster(file).metadata.exif)
-    except Exception:  # a damaged photo is named when it is decoded
+    except Exception:  # a damaged photo is reported later, when it is decoded
         return None
 
 
@@ -127,7 +127,7 @@ def _rewound(contents: Contents) -> BinaryIO:
 
 
 def _decoded(raster: Raster, least_side: int | None) -> tuple[Image.Image, int]:
-    """The pixels as they are stored, and their EXIF orientation."""
+    """Return the pixels in sRGB but not yet upright, and their EXIF orientation."""
     pixels = raster.size[0] * raster.size[1]
     if pixels > MAX_PIXELS:
         raise UnreadablePhoto(_TOO_LARGE)
@@ -140,7 +140,7 @@ def _decoded(raster: Raster, least_side: int | None) -> tuple[Image.Image, int]:
     if least_side and raster.is_jpeg:
         divisor = max([divisor, *(each for each in (2, 4, 8) if min(raster.size) >= each * least_side)])
     streams = raster.is_jpeg and not raster.memory
-    with _ALONE if pixels > _PARALLEL_PIXELS * (divisor**2 if streams else 1) else nullcontext():
+    with _LARGE_PHOTO_LOCK if pixels > _PARALLEL_PIXELS * (divisor**2 if streams else 1) else nullcontext():
         return in_srgb(raster.decode(divisor), raster.metadata.icc_profile), orientation(raster.metadata)
 
 

@@ -1,4 +1,4 @@
-"""Relations from a network trained on annotations. It is stored as JSON and safetensors, and no code."""
+"""A relation classifier trained on annotations. It is stored as JSON and safetensors, without code."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -36,7 +36,7 @@ class RelationClassifier:
     """On the CPU, in evaluation mode."""
     vectors: LabelVectors
     threshold: float
-    """Least relatedness of a pair that gets a relation."""
+    """The minimum probability of being related at which a pair gets a relation."""
 
     @property
     def predicates(self) -> tuple[str, ...]:
@@ -44,7 +44,7 @@ class RelationClassifier:
 
     @torch.no_grad()
     def relate(self, labels: Sequence[str], boxes: np.ndarray, aspect: float, limit: int) -> list[Relation]:
-        """Each related pair's likeliest predicate. A score is relatedness × the predicate's probability."""
+        """Return each related pair's likeliest predicate, scored as P(related) × P(predicate)."""
         if len(labels) < 2 or limit == 0:
             return []
         corners = torch.tensor(np.asarray(boxes, np.float32))
@@ -53,27 +53,20 @@ class RelationClassifier:
         pairs = torch.cartesian_prod(torch.tensor(order), torch.tensor(order))
         subjects, objects = pairs[pairs[:, 0] != pairs[:, 1]].T
         vectors, aspects = self.vectors.of(labels), torch.full((len(subjects),), float(aspect))
-        related, predicates = self.network(
-            vectors[subjects], vectors[objects], pair_geometry(corners[subjects], corners[objects], aspects)
-        )
+        geometry = pair_geometry(corners[subjects], corners[objects], aspects)
+        related, predicates = self.network(vectors[subjects], vectors[objects], geometry)
         relatedness = related.sigmoid()
         probabilities, likeliest = predicates.softmax(1).max(1)
         scores = relatedness * probabilities
         ranked = scores.argsort(descending=True, stable=True)
-        return [
-            Relation(
-                int(subjects[pair]), int(objects[pair]), self.predicates[likeliest[pair]], float(scores[pair])
-            )
-            for pair in ranked[relatedness[ranked] >= self.threshold][:limit]
-        ]
+        kept = ranked[relatedness[ranked] >= self.threshold][:limit]
+        names = [self.predicates[number] for number in likeliest[kept]]
+        ends = subjects[kept].tolist(), objects[kept].tolist()
+        return list(map(Relation, *ends, names, scores[kept].tolist()))
 
     def save(self, folder: Path) -> None:
-        manifest = _Manifest(
-            design=self.network.design,
-            encoder=self.vectors.encoder,
-            labels=self.vectors.labels,
-            threshold=self.threshold,
-        )
+        design, encoder, labels = self.network.design, self.vectors.encoder, self.vectors.labels
+        manifest = _Manifest(design=design, encoder=encoder, labels=labels, threshold=self.threshold)
         folder.mkdir(parents=True, exist_ok=True)
         write_weights(stored_weights(self.network) | {_LABEL_VECTORS: self.vectors.known}, folder / _WEIGHTS)
         (folder / MANIFEST).write_text(manifest.model_dump_json(indent=1), encoding="utf-8")

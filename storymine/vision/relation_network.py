@@ -34,7 +34,7 @@ class RelationNetwork(nn.Module):
         )
 
     def forward(self, subjects: Tensor, objects: Tensor, geometry: Tensor) -> tuple[Tensor, Tensor]:
-        """float32 logits of being related [pairs], and of each predicate if so [pairs, predicates].
+        """Return float32 logits of being related [pairs], and of each predicate if so [pairs, predicates].
 
         `subjects` and `objects` are label vectors [pairs, text_width]; `geometry` is `pair_geometry`'s.
         """
@@ -46,37 +46,35 @@ class RelationNetwork(nn.Module):
 
 
 def pair_geometry(subjects: Tensor, objects: Tensor, aspects: Tensor) -> Tensor:
-    """[pairs, GEOMETRY_WIDTH], each of about unit size, from boxes [pairs, 4] and photos' aspects [pairs].
+    """Return layout features [pairs, GEOMETRY_WIDTH] of about unit scale, from boxes [pairs, 4] and aspects.
 
-    Boxes are left, top, right and bottom, as fractions of the photo.
+    Boxes are left, top, right and bottom, as fractions of the photo. `aspects` [pairs] is width over height.
     """
-    # To lengths in a photo of the true shape and unit area.
+    # This converts fractions to lengths in a photo of the true aspect ratio and unit area.
     stretch = torch.stack([aspects.sqrt(), aspects.rsqrt()], 1).repeat(1, 2)
     first, second = subjects * stretch, objects * stretch
     first_sides = (first[:, 2:] - first[:, :2]).clamp(min=_LEAST_SIDE)
     second_sides = (second[:, 2:] - second[:, :2]).clamp(min=_LEAST_SIDE)
     offset = (first[:, :2] + first[:, 2:] - second[:, :2] - second[:, 2:]) / 2
-    # Negative where there is a gap.
-    common = torch.minimum(first[:, 2:], second[:, 2:]) - torch.maximum(first[:, :2], second[:, :2])
-    shared = common.clamp(min=0).prod(1, keepdim=True)
+    # The overlap on each axis, which is negative where there is a gap.
+    overlap = torch.minimum(first[:, 2:], second[:, 2:]) - torch.maximum(first[:, :2], second[:, :2])
+    shared = overlap.clamp(min=0).prod(1, keepdim=True)
     first_area, second_area = first_sides.prod(1, keepdim=True), second_sides.prod(1, keepdim=True)
     mean_sides = (first_sides + second_sides) / 2
-    return torch.cat(
-        [
-            4 * subjects - 2,
-            4 * objects - 2,
-            first_sides.log() + 1.5,
-            second_sides.log() + 1.5,
-            (first_sides / second_sides).log(),
-            (offset / first_sides).asinh(),
-            (offset / second_sides).asinh(),
-            (2 * (first - second) / mean_sides.repeat(1, 2)).asinh(),
-            (2 * common / mean_sides).asinh(),
-            4 * offset,
-            2 * shared / first_area,
-            2 * shared / second_area,
-            4 * shared / (first_area + second_area - shared),
-            4 * offset.norm(dim=1, keepdim=True),
-        ],
-        1,
-    )
+    features = [
+        4 * subjects - 2,
+        4 * objects - 2,
+        first_sides.log() + 1.5,
+        second_sides.log() + 1.5,
+        (first_sides / second_sides).log(),
+        (offset / first_sides).asinh(),
+        (offset / second_sides).asinh(),
+        (2 * (first - second) / mean_sides.repeat(1, 2)).asinh(),
+        (2 * overlap / mean_sides).asinh(),
+        4 * offset,
+        2 * shared / first_area,
+        2 * shared / second_area,
+        4 * shared / (first_area + second_area - shared),
+        4 * offset.norm(dim=1, keepdim=True),
+    ]
+    return torch.cat(features, 1)

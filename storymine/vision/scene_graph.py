@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 SPATIAL = "spatial"
-"""Names the relations that come from geometry alone, where a classifier's URI would stand."""
+"""Stands in place of a classifier's URI when relations come from the geometry of the boxes alone."""
 _HALF = np.dtype("<f2")
 
 
@@ -22,7 +22,7 @@ class Relater(Protocol):
     """What decides which objects are related, and how."""
 
     def relate(self, labels: Sequence[str], boxes: np.ndarray, aspect: float, limit: int) -> list[Relation]:
-        """At most `limit` relations, the surest first, and at most one for each ordered pair.
+        """Return at most `limit` relations, by descending score, and at most one for each ordered pair.
 
         `boxes` [objects, 4] are left, top, right and bottom, as fractions of a photo that is `aspect`
         times as wide as it is high.
@@ -45,18 +45,21 @@ class SceneGraph:
 
 
 def node_features(row: dict[str, Any]) -> np.ndarray:
-    """The nodes of a row of `objects`. The global node is the objects' mean, or else the whole photo."""
+    """Return the node features of a row of `objects`: the global node, then each object.
+
+    The global node is the mean of the objects or, if there are none, the feature of the whole photo.
+    """
     objects = unpack([each["feature"] for each in row["objects"]] or [row["photo_feature"]])
     mean = objects.mean(0, dtype=np.float32, keepdims=True).astype(_HALF)
     return np.concatenate([mean, objects[: len(row["objects"])]])
 
 
 def pack(vector: np.ndarray) -> bytes:
-    """A vector as the tables store it."""
+    """Encode a vector as the tables store it: little-endian float16, clipped to that type's range."""
     largest = np.finfo(_HALF).max
     return vector.clip(-largest, largest).astype(_HALF).tobytes()
 
 
 def unpack(vectors: Sequence[bytes]) -> np.ndarray:
-    """float16 [vectors, width]"""
+    """Decode packed vectors to float16 [vectors, width]."""
     return np.frombuffer(bytearray().join(vectors), _HALF).reshape(len(vectors), -1)

@@ -15,25 +15,30 @@ _NEAR = 0.5
 
 
 class SpatialRelations:
-    """One relation for each near pair, which places the smaller object by the larger."""
+    """Gives each pair of nearby boxes one relation, with the smaller object as its subject.
 
-    predicates = ("inside", "overlaps", "above", "below", "left of", "right of")
+    The predicates are `inside`, `overlaps`, `above`, `below`, `left of` and `right of`.
+    """
 
     def relate(self, labels: Sequence[str], boxes: np.ndarray, aspect: float, limit: int) -> list[Relation]:
-        """A score is 1 where the centres meet, and a half where they are one mean diagonal apart."""
-        true = (np.asarray(boxes, np.float64).reshape(-1, 4) * [aspect, 1, aspect, 1]).tolist()
-        # Ties are settled by what the objects are, never by their place in the list.
-        order = sorted(range(len(labels)), key=lambda each: (_area(true[each]), true[each], labels[each]))
+        """Relate the boxes.
+
+        A score is 1 if the centres coincide, and 0.5 if they are one mean diagonal apart.
+        """
+        scaled = (np.asarray(boxes, np.float64).reshape(-1, 4) * [aspect, 1, aspect, 1]).tolist()
+        # Ties are broken by box and label, so that the order of the list does not matter.
+        order = sorted(range(len(labels)), key=lambda each: (_area(scaled[each]), scaled[each], labels[each]))
         relations = [
             Relation(smaller, larger, *placed)
             for smaller, larger in combinations(order, 2)
-            if (placed := _place(true[smaller], true[larger]))
+            if (placed := _place(scaled[smaller], scaled[larger]))
         ]
         return sorted(relations, key=lambda relation: -relation.score)[:limit]
 
 
 def _place(subject: list[float], other: list[float]) -> tuple[str, float] | None:
-    # Negative where there is a gap.
+    """Return the predicate and score for two boxes, or None if they are too far apart."""
+    # The overlap on each axis, which is negative where there is a gap.
     across = min(subject[2], other[2]) - max(subject[0], other[0])
     down = min(subject[3], other[3]) - max(subject[1], other[1])
     diagonal = (math.dist(subject[:2], subject[2:]) + math.dist(other[:2], other[2:])) / 2
@@ -44,7 +49,7 @@ def _place(subject: list[float], other: list[float]) -> tuple[str, float] | None
     shared = max(across, 0) * max(down, 0)
     if min(across, down) >= 0 and shared >= _OVERLAPS * _area(subject):
         label = "inside" if shared >= _INSIDE * _area(subject) else "overlaps"
-    # The axis on which the boxes share least parts them: a cup at a long table's end is still above it.
+    # The axis with the least overlap decides: a cup at the end of a long table is still above it.
     elif down < across:
         label = "below" if lower > 0 else "above"
     else:

@@ -15,26 +15,21 @@ _KARPATHY_KEYS = frozenset({"images", "filename", "filepath", "split", "sentence
 
 
 def add_json(corpus: Corpus, path: Path) -> None:
+    """Add the captions of a COCO annotation file or a Karpathy split file to `corpus`."""
     document = read_json(path, _COCO_KEYS | _KARPATHY_KEYS)
-    if (
-        isinstance(document, dict)
-        and "annotations" not in document
-        and isinstance(document.get("images"), list)
-    ):
+    has_no_annotations = isinstance(document, dict) and "annotations" not in document
+    if has_no_annotations and isinstance(document.get("images"), list):
         _add_karpathy(corpus, path, document["images"])
     else:
         _add_coco(corpus, path, document)
 
 
 def _add_karpathy(corpus: Corpus, path: Path, images: list[Any]) -> None:
-    """`restval` is COCO's validation photos that the split leaves over, which are trained on by custom."""
+    """Karpathy's `restval` split is the rest of COCO's validation photos, which are usually trained on."""
     for number, image in enumerate(images, 1):
         where = f"{path}, image {number}"
-        if (
-            not isinstance(image, dict)
-            or not isinstance(image.get("sentences"), list)
-            or not image.get("filename")
-        ):
+        has_sentences = isinstance(image, dict) and isinstance(image.get("sentences"), list)
+        if not has_sentences or not image.get("filename"):
             raise InputError(f'{where} needs "filename" and "sentences". Is this a Karpathy split file?')
         name, split = as_text(image["filename"], where), as_text(image.get("split"), where).lower()
         if split not in (splits := SPLIT_NAMES | {"restval": "train", "": ""}):

@@ -49,7 +49,7 @@ def add_flickr(corpus: Corpus, path: Path, columns: Chosen | None) -> None:
             corpus.add_caption_story(story_id, photo_id, split, line.text, line.where)
         seen[photo_id] += 1
     if not seen and not unlisted:
-        raise InputError(f"{path} has no captions.")
+        raise InputError(f"{path} has no captions. Give a file with a photo and a caption on each line.")
     for photo_id, name in unlisted.items():
         # Flickr8k has captions for a `.jpg.1`, a second download that was never shipped.
         if re.search(r"\.jpg\.\d+$", name):
@@ -62,22 +62,22 @@ def add_flickr(corpus: Corpus, path: Path, columns: Chosen | None) -> None:
 
 
 def _numbered_lines(path: Path) -> list[_Line]:
-    """The captions of a token file. None if the file has no such line."""
-    captions, strays = [], []
+    """Return the captions of a token file (`photo.jpg#0`, a tab, a caption), or [] for any other file."""
+    captions, unmatched = [], []
     with open_text(path) as file:
         for number, line in enumerate(map(str.strip, file), 1):
             if match := _TOKEN_LINE.fullmatch(line) or _NUMBERED_LINE.fullmatch(line):
                 where = f"{path}, line {number}"
                 text = _caption(match["text"] or "", where)
                 captions.append(_Line(where, match["file"].strip(), match["number"], text))
-            # A title or header may come first. A line that names a photo is never one.
+            # A title or header may precede the captions, but a line that names a photo is neither.
             elif line.strip(",;") and (captions or re.search(r"\.jpe?g", line, re.IGNORECASE)):
-                strays.append(number)
-    # A table's caption may hold a "#1" too.
-    if len(strays) > len(captions):
+                unmatched.append(number)
+    # A caption in a table may contain "#1" too, so a file in which most lines do not match is a table.
+    if len(unmatched) > len(captions):
         return []
-    if strays:
-        raise InputError(f"{path}, line {strays[0]}: expected `photo.jpg#0`, a tab and a caption.")
+    if unmatched:
+        raise InputError(f"{path}, line {unmatched[0]}: expected `photo.jpg#0`, a tab and a caption.")
     return captions
 
 
@@ -94,7 +94,10 @@ def _table_lines(corpus: Corpus, path: Path, columns: Chosen | None) -> list[_Li
 
 
 def _caption(cell: str, where: str) -> str:
-    """The caption, without the quotes that a spreadsheet puts around it. Flickr8k's own stand alone."""
+    """Remove the quotes that a spreadsheet puts around a caption.
+
+    Flickr8k's own quotes are separate tokens.
+    """
     cell = cell.strip()
     if re.fullmatch(r'"(?! )([^"]|"")*"', cell):
         return cell[1:-1].replace('""', '"')
@@ -104,6 +107,7 @@ def _caption(cell: str, where: str) -> str:
 
 
 def _split_lists(folder: Path) -> dict[str, str]:
+    """Map each case-folded photo id to its split, from files such as `Flickr_8k.trainImages.txt`."""
     splits: dict[str, str] = {}
     for path in sorted(folder.glob("[!.]*")):
         if match := _SPLIT_LIST.search(path.name.lower()):

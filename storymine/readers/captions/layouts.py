@@ -13,11 +13,12 @@ from storymine.readers.tables.columns import Chosen
 _TOKEN_FILE = re.compile(r"(?<!\.lemma)\.token(\.txt)?$", re.IGNORECASE)
 _TABLE_FILE = re.compile(r"(^|/)(captions\.(txt|csv)|results\.csv)$", re.IGNORECASE)
 _JSON_FILE = re.compile(r"(captions|(^|/)dataset)[^/]*\.json$", re.IGNORECASE)
-# Both data sets unpack their text into a folder beside the photos.
+# COCO and Flickr8k unpack their text into a folder beside the photos.
 _TEXT_FOLDERS = ("annotations", "flickr8k_text")
 
 
 def read_captions(path: Path, columns: Chosen | None = None) -> Corpus:
+    """Read a caption file, or the one caption file under a folder. Each caption is also a one-photo story."""
     if path.is_dir():
         file, folder = _caption_file(path), path
     else:
@@ -36,11 +37,8 @@ def read_captions(path: Path, columns: Chosen | None = None) -> Corpus:
 
 def _caption_file(folder: Path) -> Path:
     names = list(files_under(folder))
-    found = next(
-        filter(None, (list(filter(kind.search, names)) for kind in (_TOKEN_FILE, _TABLE_FILE, _JSON_FILE))),
-        [],
-    )
-    if not found:
+    by_layout = (list(filter(layout.search, names)) for layout in (_TOKEN_FILE, _TABLE_FILE, _JSON_FILE))
+    if not (found := next(filter(None, by_layout), None)):
         raise InputError(
             f"{folder} has no *.token.txt, captions.txt, captions*.json or dataset*.json. "
             "Give the caption file itself. A table with a row for each photo and caption may have any name, "

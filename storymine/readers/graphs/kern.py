@@ -8,10 +8,10 @@ from typing import Any
 from storymine.errors import InputError
 from storymine.readers.documents import as_labels, as_shape, as_text, open_text, read_json
 from storymine.readers.graphs.pickles import read_pickle
-from storymine.readers.graphs.predicted import Prediction, checked, numbers
+from storymine.readers.graphs.predicted import Prediction, any_has, checked, numbers
 from storymine.readers.names import file_beside
 
-# KERN works at a longest side of 592, and scales its boxes to this before it saves them.
+# KERN runs at a longest side of 592 pixels, but scales its boxes to this side before it saves them.
 _LONGEST_SIDE = 1024
 
 
@@ -33,7 +33,7 @@ class Kern:
             )
         self.files = [path, ids, dicts]
         self.names = _ids(ids)
-        self.labels, self.predicates = _vocabulary(dicts)
+        self.labels, self.predicates = _names(dicts, "idx_to_label"), _names(dicts, "idx_to_predicate")
 
     def frame(self, width: int, height: int) -> tuple[float, float]:
         scale = _LONGEST_SIDE / max(width, height)
@@ -42,14 +42,12 @@ class Kern:
     def read(self) -> Iterator[tuple[str, Prediction | str]]:
         path, ids, _ = self.files
         entries = read_pickle(path)
-        if not isinstance(entries, list) or not any(
-            isinstance(each, dict) and "pred_boxes" in each for each in entries
-        ):
+        if not isinstance(entries, list) or not any_has(entries, "pred_boxes"):
             raise InputError(f"{path} is not KERN's list of predictions, which have `pred_boxes`.")
         if len(entries) != len(self.names):
             raise InputError(
                 f"{path} has {len(entries):,} graphs, and {ids} has {len(self.names):,} photos. "
-                "It needs one for each graph, in the same order."
+                "List one photo for each graph, in the same order."
             )
         for name, entry in zip(self.names, entries, strict=True):
             yield name, checked(self._parse, entry)
@@ -74,12 +72,11 @@ def _ids(path: Path) -> list[str]:
         return list(filter(None, map(str.strip, file)))
 
 
-def _vocabulary(path: Path) -> list[dict[int, str]]:
-    document, lists = read_json(path), []
-    for key in ("idx_to_label", "idx_to_predicate"):
-        given = document.get(key, {}) if isinstance(document, dict) else {}
-        names = {number: name for number, name in as_labels(given, f"{path}, {key}").items() if number > 0}
-        if not names:
-            raise InputError(f'{path} has no "{key}". Use the VG-SGG-dicts.json that KERN ran with.')
-        lists.append(names)
-    return lists
+def _names(path: Path, key: str) -> dict[int, str]:
+    """Read one of the two vocabularies in VG-SGG-dicts.json, without number 0, which is the background."""
+    document = read_json(path)
+    given = document.get(key, {}) if isinstance(document, dict) else {}
+    names = {number: name for number, name in as_labels(given, f"{path}, {key}").items() if number > 0}
+    if not names:
+        raise InputError(f'{path} has no "{key}". Use the VG-SGG-dicts.json that KERN ran with.')
+    return names

@@ -1,4 +1,4 @@
-"""Telling which tool wrote a file or folder of scene graphs."""
+"""Detecting which tool wrote a file or folder of scene graphs."""
 
 from pathlib import Path
 
@@ -10,7 +10,7 @@ from storymine.readers.names import files_under
 
 
 def open_graphs(path: Path) -> Predictions:
-    """Reads the names of the photos and labels, but not yet the graphs."""
+    """Open a tool's predictions. This reads the names of the photos and labels, but not yet the graphs."""
     file = _graph_file(path) if path.is_dir() else path
     return SceneGraphBenchmark(file) if file.suffix.lower() == ".json" else Kern(file)
 

@@ -16,7 +16,7 @@ from storymine.errors import InputError
 
 
 def read_pickle(path: Path) -> Any:
-    """The pickled value. `numpy.asarray` turns each array in it into a real one."""
+    """Return the pickled value. Its arrays are stand-ins, which `numpy.asarray` turns into real arrays."""
     try:
         with path.open("rb") as file:
             # Python 2 wrote bytes as text, and NumPy reads them back as Latin-1.
@@ -50,17 +50,16 @@ class _Array:
         self._value = np.empty(0)
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
-        shape, dtype, by_column, data = state[-4:]
-        self._value = _numbers(data, dtype).reshape(shape, order="F" if by_column else "C")
+        shape, dtype, fortran_order, data = state[-4:]
+        self._value = _numbers(data, dtype).reshape(shape, order="F" if fortran_order else "C")
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
         return np.array(self._value, dtype, copy=copy)
 
 
 def _numbers(data: Any, dtype: _Dtype) -> np.ndarray:
-    return np.frombuffer(
-        data.encode("latin1") if isinstance(data, str) else bytes(memoryview(data)), dtype.value
-    )
+    buffer = data.encode("latin1") if isinstance(data, str) else bytes(memoryview(data))
+    return np.frombuffer(buffer, dtype.value)
 
 
 def _array(state: tuple[Any, ...]) -> _Array:
@@ -97,5 +96,5 @@ class _Unpickler(pickle.Unpickler):
         spelling = module.replace("numpy._core.", "numpy.core.").replace("dill.dill", "dill._dill")
         if (stand_in := _STAND_INS.get((spelling, name))) is None:
             raise pickle.UnpicklingError(f"it names {module}.{name}, which could run code and is not loaded")
-        # A pickle can set attributes on what it is given, so it gets a wrapper of its own.
+        # A pickle can set attributes on the callable that it gets, so each lookup returns a new wrapper.
         return lambda *arguments: stand_in(*arguments)

@@ -1,6 +1,6 @@
-"""What every reader of another tool's scene graphs returns, and how one becomes a row."""
+"""The record that every reader of another tool's scene graphs returns, and its conversion to a table row."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
@@ -10,12 +10,12 @@ from storymine.readers.corpus import Reject
 
 MAX_OBJECTS = 100
 MAX_RELATIONS = 1000
-# Tools clip boxes to their frame, give or take rounding. Beyond this, they saw another shape or size.
+# Tools clip boxes to their frame, up to rounding. A box beyond this means a photo of another shape or size.
 _FRAME_SLACK = 1.05
 
 
 class Prediction(NamedTuple):
-    """One photo's graph in the tool's own terms."""
+    """One photo's graph, with the tool's own label numbers and pixel coordinates."""
 
     boxes: np.ndarray
     """[objects, 4]: left, top, right and bottom, in pixels of the tool's frame."""
@@ -30,17 +30,17 @@ class Prediction(NamedTuple):
 class Predictions(Protocol):
     tool: str
     files: list[Path]
-    """All that the graphs are read from."""
+    """Every file that the graphs are read from. The first holds the predictions."""
     names: list[str]
     """The name of each graph's photo."""
     labels: dict[int, str]
     predicates: dict[int, str]
 
     def frame(self, width: int, height: int) -> tuple[float, float]:
-        """The width and height that the tool's boxes refer to, for a photo stored at this size."""
+        """Return the width and height that the tool's boxes refer to, for a photo stored at this size."""
 
     def read(self) -> Iterator[tuple[str, Prediction | str]]:
-        """Each photo's name with its graph, or with the reason why that cannot be read."""
+        """Yield each photo's name with its graph, or with the reason why the graph cannot be read."""
 
 
 class Graph(NamedTuple):
@@ -51,8 +51,16 @@ class Graph(NamedTuple):
     relations: list[dict[str, Any]]
 
 
+def any_has(entries: Iterable[Any], key: str) -> bool:
+    """Whether any entry is a dict with this key, which identifies the tool that wrote a file."""
+    return any(isinstance(entry, dict) and key in entry for entry in entries)
+
+
 def numbers(entry: Any, key: str, width: int | None = None) -> np.ndarray:
-    """A field of a graph as finite floats, [rows] or [rows, width]. Raises ValueError with the fault."""
+    """Read a field of a graph as finite floats, [rows] or [rows, width].
+
+    A malformed one raises ValueError.
+    """
     if not isinstance(entry, dict) or key not in entry:
         raise ValueError(f"it has no {key}")
     try:
@@ -68,7 +76,7 @@ def numbers(entry: Any, key: str, width: int | None = None) -> np.ndarray:
 
 
 def checked(parse: Callable[[Any], Prediction], entry: Any) -> Prediction | str:
-    """The graph that `parse` finds in `entry`, or what is wrong with it."""
+    """Return the graph that `parse` reads from `entry`, or a description of what is wrong with it."""
     try:
         graph = parse(entry)
     except ValueError as error:
@@ -85,7 +93,11 @@ def checked(parse: Callable[[Any], Prediction], entry: Any) -> Prediction | str:
 def as_graph(
     photo_id: str, prediction: Prediction, source: Predictions, size: tuple[int, int], orientation: int
 ) -> tuple[Graph | None, list[Reject]]:
-    """The surest objects and relations on a photo of upright `size`, whose EXIF tag the tool ignored."""
+    """Convert a prediction to a row with its highest-scoring objects and relations, and list the rejects.
+
+    `size` is that of the upright photo. The tool ignored the EXIF `orientation`, so the boxes are turned
+    here.
+    """
     frame = source.frame(*(size[::-1] if orientation in (5, 6, 7, 8) else size))
     boxes = prediction.boxes / (*frame, *frame)
     if (boxes > _FRAME_SLACK).any():
@@ -105,9 +117,8 @@ def as_graph(
             detail = f"object {at} has the label {prediction.labels[at]:g}"
             rejects.append(Reject(photo_id, "unknown_label", detail))
         elif right <= left or bottom <= top:
-            rejects.append(
-                Reject(photo_id, "empty_box", f"object {at} is at {prediction.boxes[at].tolist()}")
-            )
+            detail = f"object {at} is at {prediction.boxes[at].tolist()}"
+            rejects.append(Reject(photo_id, "empty_box", detail))
         elif len(objects) < MAX_OBJECTS:
             positions[at] = len(objects)
             objects.append({"label": label, "score": float(prediction.scores[at]), "box": boxes[at]})
@@ -128,7 +139,10 @@ def as_graph(
 
 
 def _upright(boxes: np.ndarray, orientation: int) -> np.ndarray:
-    """Fractions of the stored photo as fractions of the upright one. EXIF's eight cases are three flips."""
+    """Turn boxes, as fractions, from the stored photo to the upright one.
+
+    Each of EXIF's eight orientations is a combination of a transposition and two flips.
+    """
     left, top, right, bottom = boxes.T
     if orientation in (5, 6, 7, 8):
         left, top, right, bottom = top, left, bottom, right

@@ -8,20 +8,14 @@ from pydantic import BaseModel
 
 from storymine.errors import InputError
 from storymine.readers.documents import as_labels, as_shape, as_text, read_json
-from storymine.readers.graphs.predicted import Prediction, checked, numbers
+from storymine.readers.graphs.predicted import Prediction, any_has, checked, numbers
 from storymine.readers.names import file_beside
 
 # INPUT.MIN_SIZE_TEST and INPUT.MAX_SIZE_TEST of its released configuration. The output does not record them.
 _SHORT_SIDE, _LONG_SIDE = 600, 1000
-# In the order of `Prediction`, each with the width of its rows.
-_FIELDS = {
-    "bbox": 4,
-    "bbox_labels": None,
-    "bbox_scores": None,
-    "rel_pairs": 2,
-    "rel_labels": None,
-    "rel_scores": None,
-}
+# The keys of a graph, in the order of the fields of `Prediction`.
+_FIELDS = ("bbox", "bbox_labels", "bbox_scores", "rel_pairs", "rel_labels", "rel_scores")
+_ROW_WIDTHS = {"bbox": 4, "rel_pairs": 2}
 
 
 class _DataInfo(BaseModel):
@@ -38,7 +32,7 @@ class SceneGraphBenchmark:
         if beside is None:
             raise InputError(
                 f"{path} names no photos or labels. Put the custom_data_info.json that "
-                "Scene-Graph-Benchmark wrote with it beside it."
+                "Scene-Graph-Benchmark wrote with it in the same folder."
             )
         if beside == path:
             raise InputError(f"{path} holds no graphs. Give custom_prediction.json, or the folder of both.")
@@ -57,12 +51,10 @@ class SceneGraphBenchmark:
 
     def read(self) -> Iterator[tuple[str, Prediction | str]]:
         path, info = self.files
-        # `rel_all_scores` is most of the file. One index too many is kept, to tell a list that is too short.
+        # `rel_all_scores`, most of the file, is dropped. One extra index is kept to detect surplus graphs.
         surplus = str(len(self.names))
         entries = read_json(path, frozenset([*_FIELDS, *map(str, range(len(self.names))), surplus]))
-        if not isinstance(entries, dict) or not any(
-            isinstance(each, dict) and "bbox" in each for each in entries.values()
-        ):
+        if not isinstance(entries, dict) or not any_has(entries.values(), "bbox"):
             raise InputError(f"{path} is not Scene-Graph-Benchmark's predictions, which have `bbox`.")
         if surplus in entries:
             raise InputError(f"{path} has more graphs than {info} has photos. Use the two files of one run.")
@@ -71,4 +63,4 @@ class SceneGraphBenchmark:
 
 
 def _parse(entry: Any) -> Prediction:
-    return Prediction(*(numbers(entry, key, width) for key, width in _FIELDS.items()))
+    return Prediction(*(numbers(entry, key, _ROW_WIDTHS.get(key)) for key in _FIELDS))

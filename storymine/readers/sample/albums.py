@@ -48,24 +48,22 @@ def _write_sample(stories: Path) -> None:
     lines = []
     for number, split in enumerate(split for split, count in _ALBUMS.items() for _ in range(count)):
         album, place = f"synthetic{number:03}", random.choice(list(SCENERY))
-        drawn = [
-            (thing, random.choice(list(COLOURS))) for thing in random.sample(THINGS, random.randint(3, 5))
-        ]
+        things = random.sample(THINGS, random.randint(3, 5))
+        drawn = [(thing, random.choice(list(COLOURS))) for thing in things]
         photos = [f"photos/{album}-{position}-{thing}.jpg" for position, (thing, _) in enumerate(drawn)]
         for name, (thing, colour) in zip(photos, drawn, strict=True):
             draw_photo(thing, colour, place, random).save(stories.parent / name, quality=92)
-        for telling in range(random.randint(2, 3)):
-            story = {"story_id": f"{album}-{telling}", "album": album, "split": split, "photos": photos}
+        for story_number in range(random.randint(2, 3)):
+            story = {"story_id": f"{album}-{story_number}", "album": album, "split": split, "photos": photos}
             lines.append(json.dumps(story | {"sentences": _sentences(drawn, place, random)}) + "\n")
-    # Written last, so that its presence means that the sample is whole.
+    # The stories are written last, so that their presence means that the sample is complete.
     write_atomically(stories, "".join(lines).encode())
 
 
 def _sentences(drawn: list[tuple[str, str]], place: str, random: Random) -> list[str]:
     templates = [_FIRST, *[_MIDDLE] * (len(drawn) - 2), _LAST]
-    return [
-        random.choice(choices).format(
-            thing=thing, colour=colour, place=place, a="an" if colour[0] in "aeiou" else "a"
-        )
-        for choices, (thing, colour) in zip(templates, drawn, strict=True)
-    ]
+    sentences = []
+    for choices, (thing, colour) in zip(templates, drawn, strict=True):
+        article = "an" if colour[0] in "aeiou" else "a"
+        sentences.append(random.choice(choices).format(thing=thing, colour=colour, place=place, a=article))
+    return sentences

@@ -52,9 +52,8 @@ class _Pen:
         self.shape(colour, left, top, right, top, right, bottom, left, bottom)
 
     def oval(self, colour: str, x: float, y: float, across: float, down: float | None = None) -> None:
-        (x0, y0), (x1, y1) = self._points(
-            (x - across, y - (down or across), x + across, y + (down or across))
-        )
+        down = down or across
+        (x0, y0), (x1, y1) = self._points((x - across, y - down, x + across, y + down))
         self._draw.ellipse((min(x0, x1), y0, max(x0, x1), y1), fill=colour, outline=_DARK, width=3)
 
 
@@ -148,9 +147,8 @@ def draw_photo(thing: str, colour: str, place: str, random: Random) -> Image.Ima
     for row in range(horizon):
         blend = tuple(round(a + (b - a) * row / horizon) for a, b in zip(high, low, strict=True))
         draw.line((0, row, side, row), fill=blend)
-    draw.circle(
-        (side * random.choice((0.12, 0.88)), side * random.uniform(0.1, 0.2)), side * 0.06, scenery.sun
-    )
+    sun_centre = side * random.choice((0.12, 0.88)), side * random.uniform(0.1, 0.2)
+    draw.circle(sun_centre, side * 0.06, scenery.sun)
     swell, phase = 0.004 if place == "beach" else 0.035, random.uniform(0, math.tau)
     ridge = [(x, horizon - side * (0.09 + swell * math.sin(phase + 8 * x / side))) for x in range(side + 1)]
     draw.polygon([(0, horizon), *ridge, (side, horizon)], fill=scenery.hills)

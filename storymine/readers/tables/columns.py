@@ -13,7 +13,7 @@ from storymine.readers.tables.flags import FLAGS
 Chosen = Mapping[str, str]
 """The user's column for each role. An empty name says that the role has no column."""
 Places = dict[str, list[int]]
-"""Each role's places in a header. `photo1`, `photo2` and so on give it several."""
+"""The indices of each role's columns in a header. `photo1`, `photo2` and so on give a role several."""
 
 _NUMBERED = re.compile(r"(\D+)(\d{1,4})")
 _LISTED_ROLES = ("photo", "sentence", "text")
@@ -43,7 +43,7 @@ BY_HUMAN = ("reference", "ref", "groundtruth", "gt", "gold", "target", "human")
 
 
 def plain(name: str) -> str:
-    """A column's name without letter case, punctuation or plural."""
+    """Normalise a column's name: no letter case, punctuation or plural `s`."""
     return re.sub(r"[\W_]", "", name.casefold()).removesuffix("s")
 
 
@@ -52,7 +52,7 @@ def names_photos(name: str) -> bool:
 
 
 def _text_names(authors: Sequence[str]) -> tuple[str, ...]:
-    """Names that say who wrote the text, such as `generated` and `gt_caption`, and then all others."""
+    """List the names of a text column. Those that name the author, such as `gt_caption`, come first."""
     compounds = (name for by in authors for noun in _SCORED_TEXT for name in (by + noun, noun + by))
     return (*authors, *compounds, *_SCORED_TEXT)
 
@@ -71,7 +71,10 @@ class Roles:
     chosen: Chosen = field(default_factory=dict)
 
     def choosing(self, chosen: Chosen | None) -> "Roles":
-        """With the user's choices. A role may be called by any of its usual names, such as `story_id`."""
+        """Return these roles with the user's `--column` choices.
+
+        A role may be given by a usual name: `story_id`.
+        """
         roles = {plain(name): role for role, names in reversed([*self.names.items()]) for name in names}
         roles |= {role: role for role in self.names}
         resolved = dict(self.chosen)
@@ -87,6 +90,7 @@ class Roles:
         return replace(self, chosen=resolved)
 
     def places(self, header: Sequence[str]) -> Places:
+        """Find each role's columns in a header: first the user's choices, then columns with a usual name."""
         free: dict[str, list[int]] = {plain(name): [place] for place, name in enumerate(header)}
         numbered = defaultdict(list)
         for name, (place,) in free.items():
@@ -164,11 +168,11 @@ def parse_columns(options: Iterable[str]) -> dict[str, str]:
 
 
 def describe_columns(columns: Mapping[str, Any]) -> str:
-    """One line for a table's `columns`."""
+    """Describe in one line which of a table's columns were used and which were ignored."""
     used = ", ".join(f"{role}={name}" for role, name in columns["used"].items())
     return f"columns used: {used}; ignored: {', '.join(columns['ignored']) or 'none'}"
 
 
 def option(role: str, name: str) -> str:
-    """The option that gives a column a role, quoted for a shell."""
+    """Return the `--column` option that gives a column a role, quoted for a shell."""
     return f"--column {shlex.quote(f'{role}={name}')}"

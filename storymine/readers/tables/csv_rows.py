@@ -1,4 +1,4 @@
-"""The cells of delimited text, with every fault in its quotes as an `InputError`."""
+"""Parsing delimited text. Every quoting mistake is raised as an `InputError` that names its line."""
 
 import csv
 import io
@@ -18,7 +18,7 @@ _PROBLEMS = {
 
 
 def csv_rows(text: str, path: Path, separator: str, skipped: int = 0) -> Iterator[tuple[int, list[str]]]:
-    """Each row that is not empty, after the number of its first line. `skipped` lines are passed over."""
+    """Yield (number of its first line, cells) for each non-empty row, after the first `skipped` lines."""
     lines = io.StringIO(text).readlines()
     reader = csv.reader(lines[skipped:], delimiter=separator, skipinitialspace=True, strict=True)
     start = skipped
@@ -39,10 +39,10 @@ def csv_rows(text: str, path: Path, separator: str, skipped: int = 0) -> Iterato
 
 
 def _are_rows(lines: list[str], cells: list[str], separator: str) -> bool:
-    """Whether the lines of one row are rows themselves, which two stray quotes have joined.
+    """Whether the lines of one multi-line row are really separate rows that two stray quotes have joined.
 
-    Each then has an id or a photo's name in the same column, or starts with one word and a separator that
-    no space follows. The lines of a story do neither.
+    If so, each line has an id or a photo's name in the same column, or starts with one word and a separator
+    that no space follows. The lines of a story do neither.
     """
     rows = [line.split(separator) for line in lines if line.strip(f"{separator} \n")]
     if len(rows) < 2 or any(len(row) < max(len(cells), 2) for row in rows):

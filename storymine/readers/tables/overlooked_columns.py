@@ -1,6 +1,6 @@
-"""Checks for an ignored column that, by its values or its name, plays a role that has no column.
+"""Heuristics that detect an ignored column which, by its values or its name, should have been given a role.
 
-Only a column that would change the result stops the reading.
+Such a column is an error, with the `--column` option that settles it, but only if it would change the result.
 """
 
 import math
@@ -19,7 +19,7 @@ from storymine.readers.tables.records import Table
 from storymine.schemas import MAX_PHOTOS
 
 Groups = list[list[int]]
-"""The numbers of each story's rows."""
+"""The row indices of each story."""
 Columns = dict[str, list[str]]
 """The values of columns, by name."""
 
@@ -35,45 +35,53 @@ _NUMBER_WORDS = {"number", "num", "no", "nr", "pos"}
 
 
 def check_story_columns(table: Table, story_ids: Sequence[str], whole_stories: bool) -> None:
-    """`story_ids` has each row's story as the known columns give it. `whole_stories`: a row is a story."""
-    spare = _ignored(table)
-    found = {"sentence": _sentence_column(table, spare), "split": _split_column(table, spare)}
-    spare = {name: values for name, values in spare.items() if name not in found.values()}
+    """Refuse a table of stories in which an ignored column looks as if it has a role.
+
+    `story_ids` has each row's story according to the known columns. `whole_stories` says that each row is one
+    story.
+    """
+    ignored = _ignored(table)
+    found = {"sentence": _sentence_column(table, ignored), "split": _split_column(table, ignored)}
+    ignored = {name: values for name, values in ignored.items() if name not in found.values()}
     keys: Sequence[Hashable] = story_ids
     if not whole_stories:
         # Where albums join the rows, a story column would divide each album.
-        albums = story_ids if _repeats(story_ids) else [""] * len(story_ids)
-        if name := _story_column(table, spare, albums, _groups(story_ids)):
-            found["story"], keys = name, list(zip(albums, spare.pop(name), strict=True))
-        found["position"] = _position_column(table, spare, _groups(keys))
-    found["album"] = _album_column(table, spare, len(set(keys)))
-    _stop(table, found)
-    if not whole_stories and not _repeats(story_ids):
+        albums = story_ids if has_repeats(story_ids) else [""] * len(story_ids)
+        if name := _story_column(table, ignored, albums, _groups(story_ids)):
+            found["story"], keys = name, list(zip(albums, ignored.pop(name), strict=True))
+        found["position"] = _position_column(table, ignored, _groups(keys))
+    found["album"] = _album_column(table, ignored, len(set(keys)))
+    _refuse_suspects(table, found)
+    if not whole_stories and not has_repeats(story_ids):
         _check_no_positions(table)
 
 
 def check_caption_columns(table: Table) -> None:
-    spare = _ignored(table)
-    _stop(table, {"sentence": _sentence_column(table, spare), "split": _split_column(table, spare)})
+    ignored = _ignored(table)
+    _refuse_suspects(
+        table, {"sentence": _sentence_column(table, ignored), "split": _split_column(table, ignored)}
+    )
 
 
 def check_scored_column(table: Table) -> None:
-    """Of two columns of prose, either may be the one to score, unless a name says who wrote one."""
+    """Refuse a table with two columns of prose, unless the user or a column's name says which to score."""
     wanted = table.roles.names["text"][0]
     own, other = (BY_MODEL, BY_HUMAN) if wanted in BY_MODEL else (BY_HUMAN, BY_MODEL)
-    length = _length(_role(table, "text"))
-    if "text" in table.roles.chosen or (length and _says(table.used["text"], own)):
+    length = _mean_words(_role(table, "text"))
+    if "text" in table.roles.chosen or (length and _name_contains(table.used["text"], own)):
         return
     for name, values in _ignored(table).items():
-        rival = _length(values) >= max(2, length / 3) and _varies(values) and not _says(name, other)
-        if rival or (_says(name, own) and _length(values) > 1):
+        rival = (
+            _mean_words(values) >= max(2, length / 3) and _varies(values) and not _name_contains(name, other)
+        )
+        if rival or (_name_contains(name, own) and _mean_words(values) > 1):
             cure = f"Rename the one to score `{wanted}`"
             if table.roles.takes_option:
                 cure += f", or give `evaluate` {option('text', name)} or {option('text', table.used['text'])}"
             raise InputError(f"{table.path} has text in both {table.used['text']!r} and {name!r}. {cure}.")
 
 
-def _stop(table: Table, suspects: dict[str, str | None]) -> None:
+def _refuse_suspects(table: Table, suspects: dict[str, str | None]) -> None:
     if found := {role: name for role, name in suspects.items() if name}:
         looks = " and ".join(f"{name!r} looks like the {role} column" for role, name in found.items())
         use = " ".join(option(role, name) for role, name in found.items())
@@ -85,7 +93,7 @@ def _stop(table: Table, suspects: dict[str, str | None]) -> None:
 
 
 def _check_no_positions(table: Table) -> None:
-    """Positions that start again belong to stories, unless they number the captions of one photo."""
+    """Refuse positions that restart without a story column, unless they number the captions of one photo."""
     positions, photos = _role(table, "position"), _role(table, "photo")
     if "story" in table.roles.chosen or not 1 < len(set(positions)) < len(positions):
         return
@@ -97,75 +105,72 @@ def _check_no_positions(table: Table) -> None:
         )
 
 
-def _sentence_column(table: Table, spare: Columns) -> str | None:
-    """A column of prose, where the one that was taken for sentences holds ids or titles."""
+def _sentence_column(table: Table, ignored: Columns) -> str | None:
+    """Find an ignored column of prose, if the column that was taken for sentences holds ids or titles."""
     used = _role(table, "sentence")
-    if (
-        not spare
-        or "sentence" in table.roles.chosen
-        or (_length(used) > 1 and 2 * len(set(used)) > len(used))
-    ):
+    words, distinct = _mean_words(used), len(set(used))
+    if "sentence" in table.roles.chosen or (words > 1 and 2 * distinct > len(used)):
         return None
-    prose = (name for name, values in spare.items() if _length(values) >= max(3, _length(used)))
-    return next(
-        (name for name in prose if len(set(spare[name])) >= 1.5 * len(set(used)) or _length(used) <= 1), None
-    )
+    prose = (name for name, values in ignored.items() if _mean_words(values) >= max(3, words))
+    return next((name for name in prose if len(set(ignored[name])) >= 1.5 * distinct or words <= 1), None)
 
 
-def _split_column(table: Table, spare: Columns) -> str | None:
+def _split_column(table: Table, ignored: Columns) -> str | None:
     if "split" in table.roles.chosen or "split" in table.used:
         return None
-    for name, values in spare.items():
+    for name, values in ignored.items():
         filled = [value.lower() for value in values if value]
         if 2 * sum(value in SPLIT_NAMES for value in filled) > max(len(filled), len(values) / 10):
             return name
     return None
 
 
-def _album_column(table: Table, spare: Columns, stories: int) -> str | None:
-    """By its values an album is like an author, so only its name tells it."""
+def _album_column(table: Table, ignored: Columns, stories: int) -> str | None:
+    """Find an ignored album column by its name: by its values it looks like a column of authors."""
     if "album" in table.roles.chosen or "album" in table.used:
         return None
-    named = (name for name in spare if "album" in _words(name))
-    return next((name for name in named if 1 < len(set(spare[name])) < stories), None)
+    named = (name for name in ignored if "album" in _words(name))
+    return next((name for name in named if 1 < len(set(ignored[name])) < stories), None)
 
 
-def _story_column(table: Table, spare: Columns, albums: Sequence[str], stories: Groups) -> str | None:
-    if "story" in table.roles.chosen or any(_role(table, "story")) or _repeats(_role(table, "id")):
+def _story_column(table: Table, ignored: Columns, albums: Sequence[str], stories: Groups) -> str | None:
+    """Find the ignored column that most probably holds story ids, if the table has no such column yet."""
+    if "story" in table.roles.chosen or any(_role(table, "story")) or has_repeats(_role(table, "id")):
         return None
     photos = _role(table, "photo") if "photo" in table.used else [str(at) for at in range(len(albums))]
-    signs = {}
-    for name, values in spare.items():
+    evidence = {}
+    for name, values in ignored.items():
         keys = list(zip(albums, _filled_down(values), strict=True))
         groups = _groups(keys)
         # The captions of one photo are no story.
         if groups == stories or all(len({photos[at] for at in group}) == 1 for group in groups):
             continue
-        numberings = [_role(table, "position"), *(spare[other] for other in spare if other != name)]
-        # The surest sign comes first.
-        signs[name] = (
+        numberings = [_role(table, "position"), *(ignored[other] for other in ignored if other != name)]
+        # The tuples are compared in order, so the strongest evidence comes first.
+        evidence[name] = (
             "story" in _words(name),
             any(_count_up(each, groups) and not _count_up(each, stories) for each in numberings),
             _are_blocks(keys) and not (any(albums) and _DATE.fullmatch(keys[0][1])),
-            not any(albums) and not _repeats(photos) and _take_turns(groups),
+            not any(albums) and not has_repeats(photos) and _are_equal_sized(groups),
         )
-    return max((name for name in signs if any(signs[name])), key=signs.__getitem__, default=None)
+    return max((name for name in evidence if any(evidence[name])), key=evidence.__getitem__, default=None)
 
 
-def _position_column(table: Table, spare: Columns, stories: Groups) -> str | None:
+def _position_column(table: Table, ignored: Columns, stories: Groups) -> str | None:
     positions = _role(table, "position")
     # A column called `index` may only count the rows.
-    counts_rows = plain(table.used.get("position", "")) in ("index", "idx") and not _repeats(positions)
+    counts_rows = plain(table.used.get("position", "")) in ("index", "idx") and not has_repeats(positions)
     if "position" in table.roles.chosen or (any(positions) and not counts_rows):
         return None
     stories = [sorted(story, key=lambda at: _natural(positions[at])) for story in stories if len(story) > 1]
-    return next(
-        (name for name, values in spare.items() if _are_positions(values, stories, _words(name))), None
-    )
+    return next((name for name in ignored if _are_positions(ignored[name], stories, _words(name))), None)
 
 
 def _filled_down(values: list[str]) -> list[str]:
-    """Merged cells leave a story's name on its first row only. A remark is not so regular."""
+    """Fill merged cells, which leave a story's name on its first row only.
+
+    Irregular gaps are left unfilled.
+    """
     filled = [at for at, value in enumerate(values) if value]
     if filled[0] > 0 or any(after - before == 1 for before, after in pairwise([*filled, len(values)])):
         return values
@@ -174,7 +179,7 @@ def _filled_down(values: list[str]) -> list[str]:
 
 
 def _are_blocks(keys: list[tuple[str, str]]) -> bool:
-    """Whether equal values stand together in blocks of a story's length, and seldom come back."""
+    """Whether equal values form consecutive runs of a story's length, and seldom recur after their run."""
     runs = [(value, len(list(run))) for (_, value), run in groupby(keys)]
     named = [size for value, size in runs if value]
     in_blocks = sum(size for size in named if 1 < size <= MAX_PHOTOS)
@@ -183,7 +188,7 @@ def _are_blocks(keys: list[tuple[str, str]]) -> bool:
     return 1 < len(named) <= 2 * distinct and in_blocks >= share * len(keys)
 
 
-def _take_turns(groups: Groups) -> bool:
+def _are_equal_sized(groups: Groups) -> bool:
     """Whether the groups all have one size that a story can have, as in a sheet sorted by another column."""
     sizes = set(map(len, groups))
     return len(groups) > 1 and len(sizes) == 1 and 1 < min(sizes) <= MAX_PHOTOS
@@ -214,7 +219,7 @@ def _are_positions(values: list[str], stories: Groups, words: list[str]) -> bool
         return 2 * len(distinct) >= len(stories)
     numbers = (_numbers(values[at] for at in story) for story in stories)
     numbered = [own for own in numbers if own and len(set(own)) == len(own)]
-    return len(numbered) == len(stories) and _are_no_chance(numbered)
+    return len(numbered) == len(stories) and _are_too_regular(numbered)
 
 
 def _starts_again(stories: list[list[int]]) -> bool:
@@ -225,7 +230,7 @@ def _starts_again(stories: list[list[int]]) -> bool:
     return all(after == before + 1 or first == after < before for before, after in steps)
 
 
-def _are_no_chance(stories: list[list[int]]) -> bool:
+def _are_too_regular(stories: list[list[int]]) -> bool:
     """Whether numbers that never repeat within a story are too regular for ratings, sizes or counts."""
     pool = Counter(number for numbers in stories for number in numbers)
     if max(pool.values()) == 1 and all(max(numbers) - min(numbers) < len(numbers) for numbers in stories):
@@ -238,13 +243,12 @@ def _are_no_chance(stories: list[list[int]]) -> bool:
 
 
 def _ignored(table: Table) -> Columns:
-    """The ignored columns that hold single values."""
+    """Return the values of each ignored column that is not empty and does not hold lists or objects."""
     if not table.rows:
         return {}
     cells = {name: [row.others.get(name) for row in table.rows] for name in table.ignored}
-    columns = {
-        name: _texts(own) for name, own in cells.items() if not isinstance(listed(own[0]), list | dict)
-    }
+    single = (name for name in cells if not isinstance(listed(cells[name][0]), list | dict))
+    columns = {name: _texts(cells[name]) for name in single}
     return {name: values for name, values in columns.items() if any(values)}
 
 
@@ -252,7 +256,8 @@ def _role(table: Table, role: str) -> list[str]:
     return _texts(row.fields.get(role) for row in table.rows)
 
 
-def _repeats(values: Sequence[str]) -> bool:
+def has_repeats(values: Sequence[str]) -> bool:
+    """Whether any non-empty value occurs twice."""
     filled = [*filter(None, values)]
     return len(set(filled)) < len(filled)
 
@@ -269,7 +274,7 @@ def _texts(cells: Iterable[Any]) -> list[str]:
 
 
 def _numbers(values: Iterable[str]) -> list[int]:
-    """The values as whole numbers, or nothing if any is not one."""
+    """Parse the values as whole numbers. The result is empty if any of them is not one."""
     matches = [_WHOLE.fullmatch(value) for value in values]
     return [int(match[1]) for match in matches if match] if all(matches) else []
 
@@ -285,13 +290,13 @@ def _words(name: str) -> list[str]:
     return [word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)]
 
 
-def _says(name: str, marks: Sequence[str]) -> bool:
+def _name_contains(name: str, marks: Sequence[str]) -> bool:
     return not {*map(plain, marks)}.isdisjoint(map(plain, {name, *_words(name)}))
 
 
-def _length(values: list[str]) -> float:
-    """The mean number of words that hold a letter."""
-    sample = values[:1000]
+def _mean_words(values: list[str]) -> float:
+    """Return the mean number of words in the first 1,000 values, counting only words that have a letter."""
+    sample = values[:1000] or [""]
     return sum(any(map(str.isalpha, word)) for value in sample for word in value.split()) / len(sample)
 
 

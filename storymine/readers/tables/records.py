@@ -16,13 +16,13 @@ _LINES_ABOVE_HEADER = 50
 
 
 class Record(NamedTuple):
-    """A row as a file of any format gives it."""
+    """A row of a CSV or JSON file, before its columns are given roles."""
 
     where: str
     header: tuple[str, ...]
     cells: Sequence[Any]
     sheet: int = 0
-    """How many times the header has been repeated above it."""
+    """How many times the header was repeated above this row, as happens when sheets are pasted together."""
 
 
 class Row(NamedTuple):
@@ -64,7 +64,10 @@ def read_table(path: Path, roles: Roles) -> Table:
 
 
 def table_of(path: Path, roles: Roles, records: Iterable[Record], is_csv: bool = False) -> Table:
-    """Records may differ in their headers, as JSON objects do. Together they must have the needed roles."""
+    """Give the records' cells their roles.
+
+    Records may differ in their headers, as JSON objects do, but together they must have the needed roles.
+    """
     known: dict[tuple[str, ...], tuple[Places, dict[str, int]]] = {}
     rows = []
     used: dict[str, str] = {}
@@ -77,17 +80,20 @@ def table_of(path: Path, roles: Roles, records: Iterable[Record], is_csv: bool =
             names = (name.strip() or f"column {place}" for place, name in enumerate(header, 1))
             known[header] = places, {name: place for place, name in enumerate(names) if place not in taken}
             used |= {role: ", ".join(header[at].strip() for at in found) for role, found in places.items()}
-        places, spare = known[header]
+        places, ignored_places = known[header]
         fields = {role: _cell(cells, found) for role, found in places.items()}
-        rows.append(Row(where, fields, {name: cells[place] for name, place in spare.items()}, sheet))
+        rows.append(Row(where, fields, {name: cells[place] for name, place in ignored_places.items()}, sheet))
     if rows:
         roles.check([*dict.fromkeys(name for header in known for name in header)], str(path))
-    ignored = dict.fromkeys(name for _, spare in known.values() for name in spare)
+    ignored = dict.fromkeys(name for _, ignored_places in known.values() for name in ignored_places)
     return Table(path, roles, rows, used, list(ignored), is_csv)
 
 
 def under_header(path: Path, roles: Roles, rows: Iterator[tuple[int, list[str]]]) -> Iterator[Record]:
-    """The records of numbered rows, of which the first is the header. A pasted sheet may bring its own."""
+    """Turn numbered rows, of which the first is the header, into records.
+
+    A repeated header starts a new sheet.
+    """
     line, cells = next(rows)
     header, sheet = _header(cells, roles, f"{path}, line {line}"), 0
     names = {*map(plain, header)} - {""}
@@ -115,7 +121,7 @@ def _header(cells: list[str], roles: Roles, where: str) -> tuple[str, ...]:
 
 
 def _cell(cells: Sequence[Any], places: list[int]) -> Any:
-    """One column's cell, or the list of several columns' cells without the empty ones at its end."""
+    """Return one column's cell, or the list of several columns' cells without trailing empty ones."""
     if len(places) == 1:
         return cells[places[0]]
     values = [cells[place] for place in places]
@@ -133,8 +139,8 @@ def _json_records(text: str, path: Path) -> Iterator[Record]:
 
 
 def _find_header(text: str, path: Path, roles: Roles) -> tuple[int, str]:
-    """The number of lines above the header, and the separator that makes it one."""
-    # A title may hold one column's name, and the header holds more.
+    """Return the number of lines above the header, and the file's separator."""
+    # A title line may contain one column's name, so the line that names the most roles is the header.
     headers = [
         (len(set(roles.needed) - places.keys()), -len(places), number, separator not in line, separator)
         for number, line in enumerate(text.split("\n", _LINES_ABOVE_HEADER)[:_LINES_ABOVE_HEADER])

@@ -18,7 +18,7 @@ _LARGEST_EXACT_FLOAT = 2**53
 
 
 def error_value(cell: Any, where: str, role: str) -> str | None:
-    """A message with the cure, if the cell or an item of its list is an error value such as `#N/A`."""
+    """If the cell, or an item of its list, is an error value such as `#N/A`, say so and how to correct it."""
     for item in cell if isinstance(cell, list) else [cell]:
         text = item.strip() if isinstance(item, str) else ""
         if (_ERROR.fullmatch(text) and text == text.upper()) or _NUMBERED_ERROR.fullmatch(text):
@@ -42,7 +42,10 @@ def check_unrounded(cell: Any, where: str, role: str) -> None:
 
 
 def check_intact(cell: Any, where: str, role: str) -> None:
-    """Refuse a damaged id that other rows depend on."""
+    """Refuse an id that is rounded or is an error value.
+
+    Other rows depend on it, so it cannot be a reject.
+    """
     check_unrounded(cell, where, role)
     if message := error_value(cell, where, role):
         raise InputError(f"{message}.")

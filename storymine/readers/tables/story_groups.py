@@ -1,4 +1,4 @@
-"""Which rows of a table make one story, when rows may be doubled and sheets pasted together."""
+"""Grouping a table's rows into stories, allowing for duplicated rows and for sheets pasted together."""
 
 from collections import defaultdict
 from dataclasses import replace
@@ -17,11 +17,11 @@ def cell_text(row: Row, role: str) -> str:
 
 
 def story_role(rows: list[Row], whole_stories: bool) -> str | None:
-    """The role whose column names the stories. Without one, each row is a story."""
+    """Return the role whose column holds the story ids, or None if each row is a story of its own."""
     given = [role for role in ("story", "id", "album") if any(cell_text(row, role) for row in rows)]
     if whole_stories:
         return next((role for role in given if role != "album"), None)
-    # An `id` that only doubled rows repeat numbers the rows, not the stories.
+    # If only duplicated rows share an `id`, then that column numbers the rows and not the stories.
     if given == ["id", "album"]:
         distinct = {(cell_text(row, "id"), repr(row.fields)) for row in rows}
         return "album" if len(dict(distinct)) == len(distinct) else "id"
@@ -31,10 +31,10 @@ def story_role(rows: list[Row], whole_stories: bool) -> str | None:
 def group_rows(
     table: Table, role: str | None, whole_stories: bool
 ) -> tuple[dict[str, list[Row]], list[Reject]]:
-    """Each story's rows by story id, and a reject for each doubled row."""
+    """Return each story's rows by story id, and a reject for each duplicated row."""
     named = [(_story_id(row, role) if role else str(number), row) for number, row in enumerate(table.rows, 1)]
-    # Records that a program wrote without ids may be equal by right.
-    named, doubled = _without_doubles(table, named, role) if role or table.is_csv else (named, [])
+    # JSON records without ids were written by a program, and may be equal on purpose.
+    named, duplicates = _without_duplicates(table, named, role) if role or table.is_csv else (named, [])
     kept = replace(table, rows=[row for _, row in named])
     check_story_columns(kept, [story_id for story_id, _ in named], whole_stories)
     blocks = defaultdict(list)
@@ -50,7 +50,7 @@ def group_rows(
             )
         if not any(cell_text(row, "position") for row in rows):
             _check_not_pasted(story_id, blocks[story_id], following, opens_file=story_id == named[0][0])
-    return stories, doubled
+    return stories, duplicates
 
 
 def _story_id(row: Row, role: str) -> str:
@@ -60,39 +60,43 @@ def _story_id(row: Row, role: str) -> str:
     return story_id
 
 
-def _without_doubles(
+def _without_duplicates(
     table: Table, named: list[tuple[str, Row]], role: str | None
 ) -> tuple[list[tuple[str, Row]], list[Reject]]:
     firsts: dict[str, int] = {}
     origins = []
     for number, (story_id, row) in enumerate(named):
-        told = [row.fields["photo"], row.fields["sentence"]]
-        told += [cell_text(row, each) for each in ("position", "album", "split")]
-        origins.append(firsts.setdefault(repr([story_id if role else row.others, told]), number))
+        content = [row.fields["photo"], row.fields["sentence"]]
+        content += [cell_text(row, each) for each in ("position", "album", "split")]
+        origins.append(firsts.setdefault(repr([story_id if role else row.others, content]), number))
 
     def is_refrain(at: int) -> bool:
-        """Without a photo or a position, a sentence that comes back alone in its story is meant."""
+        """Whether the row is a sentence, with no photo or position, that its story repeats on purpose."""
         story_id, row = named[at]
         alone = all(origins[near] == near for near in (at - 1, at + 1) if near < len(named))
-        unplaced = (
-            "photo" not in table.used and not cell_text(row, "position") and len(row.fields["photo"]) == 1
-        )
+        has_no_photo = "photo" not in table.used and len(row.fields["photo"]) == 1
+        unplaced = has_no_photo and not cell_text(row, "position")
         return unplaced and alone and origins[at] < at - 1 and named[at - 1][0] == story_id
 
-    kept, doubled = [], []
+    kept, duplicates = [], []
     for at, (story_id, row) in enumerate(named):
         if origins[at] == at or is_refrain(at):
             kept.append((story_id, row))
         else:
             line, first = (each.where.rpartition(", ")[2] for each in (row, named[origins[at]][1]))
-            doubled.append(Reject(line, "repeated_row", f"{row.where} repeats {first}. Delete one of them"))
-    return kept, doubled
+            duplicates.append(
+                Reject(line, "repeated_row", f"{row.where} repeats {first}. Delete one of them")
+            )
+    return kept, duplicates
 
 
 def _check_not_pasted(
     story_id: str, blocks: list[list[Row]], following: dict[str, Row], opens_file: bool
 ) -> None:
-    """Rows of a story may lie singly among others. A second block of them is rather a second story."""
+    """Refuse a story id that starts a second block of rows, which is probably another story.
+
+    Single rows of a story may still be scattered among those of other stories.
+    """
     for before, after in pairwise(blocks):
         # A header within a story is a page break, unless both sheets start with that story.
         if following[before[-1].where] is after[0]:

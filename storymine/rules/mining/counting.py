@@ -1,10 +1,10 @@
-"""The `fpgrowth` engine's second half: one task's counts of words under given antecedents."""
+"""The second step of the `fpgrowth` engine: one task counts the words that occur with given antecedents."""
 
 import numba
 import numpy as np
 import pyarrow as pa
 
-from storymine.rules.mining.enumeration import everyone, extend
+from storymine.rules.mining.enumeration import all_members, extend
 from storymine.rules.mining.parcels import Photos
 from storymine.rules.mining.routes import Routes
 from storymine.rules.mining.tally import Bounds, scratch_for, tally, word_counts
@@ -25,10 +25,10 @@ def count_words(photos: Photos, antecedents: pa.ChunkedArray, routes: Routes, bo
 def _count(
     trie: Trie, itemset_at: np.ndarray, photos: Photos, ranks: int, bounds: Bounds, scratch: np.ndarray
 ) -> np.ndarray:
-    """Go down the trie depth first, each node with the photos that hold its path. Gives `tally`'s finds."""
+    """Walk the trie depth first, with the photos that hold each node's path. Returns `tally`'s flat rows."""
     found = [0][:0]
     child_at, sizes = np.zeros(ranks, np.int64), np.zeros((2, ranks + 1), np.int64)
-    stack = [(0, everyone(photos))]
+    stack = [(0, all_members(photos))]
     while stack:
         node, members = stack.pop()
         if itemset_at[node] >= 0:
@@ -38,9 +38,9 @@ def _count(
             continue
         for child in range(first, last):
             child_at[trie.label[child]] = child
-        extensions, handed = extend(photos.channels, members, child_at, 1, sizes)
+        extensions, occurrences = extend(photos.channels, members, child_at, 1, sizes)
         for i in range(extensions.shape[1]):
-            stack.append((child_at[extensions[0, i]], handed[:, extensions[1, i] : extensions[2, i]]))
+            stack.append((child_at[extensions[0, i]], occurrences[:, extensions[1, i] : extensions[2, i]]))
         for child in range(first, last):
             child_at[trie.label[child]] = 0
     return np.array(found)

@@ -11,7 +11,7 @@ import numpy as np
 
 from storymine.conf.settings import Rules
 from storymine.errors import InputError
-from storymine.rules.mining.enumeration import everyone, extend
+from storymine.rules.mining.enumeration import all_members, extend
 from storymine.rules.mining.parcels import Photos
 
 SAMPLE_PHOTOS = 100_000
@@ -24,29 +24,30 @@ class Sample:
     photos: Photos
     """Whole albums, in order of album."""
     share: float
-    """Of all photos."""
+    """The fraction of all photos that the sample holds."""
 
     def itemsets(self, min_count: int, max_length: int | None, limit: int) -> float:
-        """The estimate, which is exact for a share of 1. It stops counting soon after it passes `limit`.
+        """Estimate the number of frequent itemsets. Counting stops soon after the estimate passes `limit`.
 
-        An itemset that is spread over albums is judged by `min_count` scaled to the sample. Where that falls
-        below three, each stands for as many as the data is larger than a set in which three would suffice.
-        Any other must reach `min_count` itself, and stands for its like in the albums that were not drawn.
+        The estimate is exact for a share of 1. An itemset that is spread over three or more albums must reach
+        `min_count` scaled to the sample. Where that is below three, three is used, and each such itemset is
+        weighted by three over the scaled count. Any other itemset must reach `min_count` itself, and is
+        weighted by 1 / share, for its counterparts in the albums that were not sampled.
         """
         scaled = max(round(min_count * self.share), min(min_count, _SPREAD))
         weights = max(1.0, scaled / (min_count * self.share)), 1 / self.share
-        return _weigh(self.photos, min_count, scaled, weights, max_length or 2**31, limit)
+        return _weighted_count(self.photos, min_count, scaled, weights, max_length or 2**31, limit)
 
 
 def may_explode(lengths: dict[int, int], settings: Rules) -> bool:
-    """False if even the most itemsets that photos with these numbers of channels can share are few enough."""
-    return (
-        sum(photos << length for length, photos in lengths.items())
-        > settings.min_count * settings.max_itemsets
-    )
+    """Whether the frequent itemsets could exceed the limit. `lengths` counts photos by number of channels."""
+    subsets = sum(photos << length for length, photos in lengths.items())
+    return subsets > settings.min_count * settings.max_itemsets
 
 
 def refuse_explosion(sample: Sample, settings: Rules) -> None:
+    """Raise an `InputError`, with settings that would fit, if the estimate exceeds `rules.max_itemsets`."""
+
     def fits(min_count: int, max_length: int | None) -> bool:
         return sample.itemsets(min_count, max_length, settings.max_itemsets) <= settings.max_itemsets
 
@@ -68,21 +69,21 @@ def refuse_explosion(sample: Sample, settings: Rules) -> None:
 
 
 @numba.njit(cache=True)
-def _weigh(
+def _weighted_count(
     photos: Photos, min_count: int, scaled: int, weights: tuple[float, float], max_length: int, limit: int
 ) -> float:
     ranks = photos.channels.values.max() + 1 if len(photos.channels.values) else 0
     any_rank, sizes, total = np.ones(ranks, np.bool_), np.zeros((2, ranks + 1), np.int64), 0.0
-    stack = [(0, everyone(photos))]
+    stack = [(0, all_members(photos))]
     while stack and total <= limit:
         length, members = stack.pop()
-        extensions, handed = extend(photos.channels, members, any_rank, scaled, sizes)
+        extensions, occurrences = extend(photos.channels, members, any_rank, scaled, sizes)
         for i in range(extensions.shape[1]):
             start, end, albums = extensions[1, i], extensions[2, i], 1
             for at in range(start + 1, end):
-                albums += photos.albums[handed[0, at]] != photos.albums[handed[0, at - 1]]
+                albums += photos.albums[occurrences[0, at]] != photos.albums[occurrences[0, at - 1]]
             if albums >= _SPREAD or end - start >= min_count:
                 total += weights[0] if albums >= _SPREAD else weights[1]
                 if length + 1 < max_length:
-                    stack.append((length + 1, handed[:, start:end]))
+                    stack.append((length + 1, occurrences[:, start:end]))
     return total

@@ -1,6 +1,6 @@
-"""Many transactions in one binary value.
+"""Parcels: many transactions serialised into one binary value.
 
-Spark moves a value as it is, where it would convert every item of every row on each way to and from Python.
+Spark passes a binary value as it is, whereas it converts every item of a list column to and from Python.
 """
 
 from collections.abc import Iterable, Iterator
@@ -23,15 +23,14 @@ class Photos(NamedTuple):
 
     albums: np.ndarray
     channels: Ragged
-    """Ranks, ascending: 0 is the rarest frequent channel."""
+    """Each photo's channel ranks, ascending. Rank 0 is the rarest frequent channel."""
     words: Ragged
-    """Positions among the frequent words."""
+    """Each photo's words, as indices into the list of frequent words."""
 
     @classmethod
     def of(cls, rows: pa.Table) -> "Photos":
-        return cls(
-            rows["album"].to_numpy().astype(np.int64), Ragged.of(rows["channels"]), Ragged.of(rows["words"])
-        )
+        albums = rows["album"].to_numpy().astype(np.int64)
+        return cls(albums, Ragged.of(rows["channels"]), Ragged.of(rows["words"]))
 
 
 def pack(rows: pa.RecordBatch) -> bytes:
@@ -49,7 +48,7 @@ def unpack(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
 
 
 def pack_transactions(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-    """Rows of `PARCELS` from those of `album`, `channels` and `words`. A parcel spells each word once."""
+    """Pack batches of `album`, `channels` and `words` into `PARCELS`, with the words dictionary-encoded."""
     for batch in batches:
         words = pa.ListArray.from_arrays(batch["words"].offsets, batch["words"].values.dictionary_encode())
         rows = batch.select(["album", "channels"]).append_column("words", words)
@@ -57,18 +56,14 @@ def pack_transactions(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBa
 
 
 def count_items(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-    """Rows of `ITEM_COUNTS`: the photos with a channel, with a word, or with a number of channels."""
+    """Yield rows of `ITEM_COUNTS`: the photos with each channel, word and number of channels."""
     totals = ITEM_COUNTS.empty_table()
     for rows in unpack(batches):
         items = rows["channels"].flatten(), rows["words"].flatten(), pc.list_value_length(rows["channels"])
-        counted = [
-            pa.table(pc.value_counts(values).flatten(), [name, "photos"]).cast(
-                pa.schema([field, ITEM_COUNTS[-1]])
-            )
-            for name, field, values in zip(ITEM_COUNTS.names, ITEM_COUNTS, items, strict=False)
-        ]
-        summed = pa.concat_tables([totals, *counted], promote_options="default").group_by(
-            ITEM_COUNTS.names[:-1]
-        )
+        counted = [totals]
+        for field, values in zip(ITEM_COUNTS, items, strict=False):
+            schema = pa.schema([field, ITEM_COUNTS[-1]])
+            counted.append(pa.table(pc.value_counts(values).flatten(), schema.names).cast(schema))
+        summed = pa.concat_tables(counted, promote_options="default").group_by(ITEM_COUNTS.names[:-1])
         totals = summed.aggregate([("photos", "sum")]).rename_columns(ITEM_COUNTS.names)
     yield from totals.to_batches()

@@ -19,7 +19,7 @@ class Routes:
     def __init__(self, photos: Mapping[int, int], words: Sequence[str], task_photos: int) -> None:
         """`photos` counts the photos of each frequent channel. A task gets about `task_photos` of them."""
         self.channels = np.array(sorted(photos, key=lambda channel: (photos[channel], channel)), np.int32)
-        """By rank, the rarest first."""
+        """The frequent channels by rank, the rarest first."""
         self.words = pa.array(words, pa.string())
         counts = np.array([photos[channel] for channel in self.channels], np.int64)
         hot = counts > task_photos
@@ -40,15 +40,13 @@ class Routes:
         return (self._first_task <= task) & (task < self._first_task + self._shards)
 
     def ranked(self, channels: pa.Array | pa.ChunkedArray) -> Ragged:
-        """Lists of channels as ascending ranks. The infrequent are left out."""
+        """Convert lists of channels to ascending ranks. Infrequent channels are left out."""
         return Ragged.positions(channels, pa.array(self.channels)).ascending()
 
     def numbered(self, transactions: pa.RecordBatch) -> pa.RecordBatch:
-        """`album`, `channels` and `words`, as `Photos` has them."""
-        channels, words = (
-            self.ranked(transactions["channels"]),
-            Ragged.positions(transactions["words"], self.words),
-        )
+        """Convert transactions to the `album`, channel ranks and word indices that `Photos` holds."""
+        channels = self.ranked(transactions["channels"])
+        words = Ragged.positions(transactions["words"], self.words)
         # A photo is copied to up to ten tasks, so its size decides that of the shuffle.
         lists = pa.list_(pa.uint16() if max(len(self.channels), len(self.words)) <= 2**16 else pa.int32())
         columns = [transactions["album"], channels.to_arrow().cast(lists), words.to_arrow().cast(lists)]
@@ -67,7 +65,7 @@ class Routes:
     def send_transactions(
         self, transactions: pa.RecordBatch, tasks: range
     ) -> Iterator[tuple[int, pa.RecordBatch]]:
-        """Each task with the numbered transactions that have any of its channels."""
+        """Yield each task with the numbered transactions that hold any channel that it owns."""
         numbered = self.numbered(transactions)
         ranks = pc.list_flatten(numbered["channels"]).to_numpy()
         rows = pc.list_parent_indices(numbered["channels"]).to_numpy()

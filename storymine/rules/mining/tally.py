@@ -18,16 +18,18 @@ _NO_WORD = -1
 
 
 class Bounds(NamedTuple):
+    """The mining thresholds, in a form that numba accepts."""
+
     min_count: int
     min_confidence: float
     max_length: int
     near_misses: bool
-    """Also keep what could hold without one album. The photos must then be in order of album."""
+    """Also keep rules that could pass if one album were left out. Photos must then be sorted by album."""
     shard: bool
 
     @classmethod
     def of(cls, settings: Rules, near_misses: bool, shard: bool) -> "Bounds":
-        """A shard cannot apply thresholds, so it keeps every count."""
+        """A shard sees only some of an antecedent's photos, so it keeps every count, without thresholds."""
         thresholds = (1, 0.0) if shard else (settings.min_count, settings.min_confidence)
         return cls(*thresholds, settings.max_length or 2**31, near_misses, shard)
 
@@ -36,10 +38,11 @@ class Bounds(NamedTuple):
 def tally(
     photos: Photos, members: np.ndarray, bounds: Bounds, itemset: int, scratch: np.ndarray, found: list[int]
 ) -> int:
-    """Add (itemset, word, count, photos, largest album) to `found` for each word of the members that passes.
+    """Count the words of the photos in `members`, and return the count of the commonest frequent word.
 
-    A shard adds a row without a word too, so that its photos count for words that only other shards have.
-    `scratch` is zeros [2, words + 1], and its first row is left so. Gives the count of the commonest word.
+    For each word that passes `bounds`, this appends (itemset, word, count, photos, largest album) to `found`.
+    A shard also appends a row without a word, so that its photos count for words that only other shards have.
+    `scratch` is [2, words + 1]. Its first row must be zero and is left zero.
     """
     counts, seen = scratch[0], scratch[1]
     distinct = run = largest_album = commonest = 0
@@ -48,7 +51,7 @@ def tally(
         if bounds.near_misses:
             run = run + 1 if i and photos.albums[photo] == photos.albums[members[i - 1]] else 1
             largest_album = max(largest_album, run)
-        # Unsigned, or numba would test each index for a negative one.
+        # The indices are unsigned, or numba would check each for being negative.
         for at in range(np.uint64(photos.words.offsets[photo]), np.uint64(photos.words.offsets[photo + 1])):
             word = np.uint32(photos.words.values[at])
             counts[word] += 1
@@ -58,7 +61,7 @@ def tally(
     for i in range(distinct):
         count = counts[seen[i]]
         commonest = max(commonest, count)
-        # 3 / 5 rounds to the same float as 0.6, which a product with the threshold need not do.
+        # Divide rather than multiply: 3 / 5 is the same float as 0.6, but a product can round differently.
         if count / support >= bounds.min_confidence:
             for value in (itemset, np.int64(seen[i]), np.int64(count), len(members), largest_album):
                 found.append(int(value))
@@ -69,9 +72,8 @@ def tally(
         counts[:] = 0
     else:
         for photo in members:
-            for at in range(
-                np.uint64(photos.words.offsets[photo]), np.uint64(photos.words.offsets[photo + 1])
-            ):
+            start, end = photos.words.offsets[photo], photos.words.offsets[photo + 1]
+            for at in range(np.uint64(start), np.uint64(end)):
                 counts[np.uint32(photos.words.values[at])] = 0
     return commonest
 

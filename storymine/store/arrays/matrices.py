@@ -10,7 +10,7 @@ Columns = Mapping[str, pa.Array]
 
 
 def to_matrix(column: pa.Array) -> np.ndarray:
-    """[rows, width] from a non-empty column whose lists are equally long."""
+    """Return the matrix [rows, width] of a non-empty column whose lists are equally long."""
     return column.flatten().to_numpy().reshape(len(column), -1)
 
 

@@ -1,4 +1,4 @@
-"""Lists in the two flat arrays that compiled kernels and mapped files can hold."""
+"""Ragged arrays as offsets and values, the form that numba kernels and memory-mapped files can hold."""
 
 from collections.abc import Sequence
 from typing import NamedTuple, Self
@@ -16,7 +16,7 @@ class Ragged(NamedTuple):
 
     @classmethod
     def of(cls, lists: pa.Array | pa.ChunkedArray, values: np.ndarray | None = None) -> Self:
-        """The rows of an Arrow list column; `values`, if given, stand for its items one for one."""
+        """Convert an Arrow list column. If `values` is given, it replaces the flattened items one for one."""
         items = pc.list_flatten(lists).to_numpy() if values is None else values
         # Always a writable int32 copy, because numba compiles again for every other kind of array.
         return cls(cls.offsets_of(lists), items.astype(np.int32))
@@ -27,9 +27,9 @@ class Ragged(NamedTuple):
 
     @classmethod
     def positions(cls, lists: pa.Array | pa.ChunkedArray, known: pa.Array) -> Self:
-        """Each item's position in `known`. Other items are left out."""
+        """Replace each item with its index in `known`, and leave out the items that are not in it."""
         items = pc.list_flatten(lists)
-        if isinstance(items, pa.DictionaryArray):  # `index_in` would spell out every item
+        if isinstance(items, pa.DictionaryArray):  # `index_in` would decode every item
             found = pc.index_in(items.dictionary, known).fill_null(-1).take(items.indices)
         else:
             found = pc.index_in(items, known).fill_null(-1)
@@ -45,24 +45,21 @@ class Ragged(NamedTuple):
         return np.diff(self.offsets)
 
     def where(self, kept: np.ndarray) -> Self:
-        """The same rows, with only some values."""
+        """Return the same rows with only the values at which the mask `kept` is true."""
         if kept.all():
             return self
         return self._replace(offsets=np.append(0, np.cumsum(kept))[self.offsets], values=self.values[kept])
 
-    def places(self, rows: np.ndarray) -> "Ragged":
-        """Where some rows' values are. Row −1 is empty."""
+    def take(self, rows: np.ndarray) -> "Ragged":
+        """Return the given rows, in that order. The index −1 gives an empty row."""
         starts = self.offsets[rows]
         lengths = (self.offsets[rows + 1] - starts).clip(min=0)
         offsets = np.append(0, np.cumsum(lengths))
-        return Ragged(offsets, np.repeat(starts - offsets[:-1], lengths) + np.arange(offsets[-1]))
-
-    def take(self, rows: np.ndarray) -> "Ragged":
-        places = self.places(rows)
-        return Ragged(places.offsets, self.values[places.values])
+        places = np.repeat(starts - offsets[:-1], lengths) + np.arange(offsets[-1])
+        return Ragged(offsets, self.values[places])
 
     def owners(self) -> np.ndarray:
-        """The row of each value."""
+        """Return the row index of each value."""
         return np.repeat(np.arange(len(self.offsets) - 1), self.lengths)
 
     def ascending(self) -> "Ragged":

@@ -1,4 +1,4 @@
-"""Sums over photos: all that a linear fit needs of them, however many they are."""
+"""Sufficient statistics for a linear fit, summed over any number of photos."""
 
 from collections.abc import Iterable
 
@@ -11,7 +11,7 @@ MAX_CHANNELS = 8192
 
 
 def products(x: np.ndarray, y: np.ndarray) -> Sums:
-    """From inputs [photos, channels] and targets [photos, outputs]."""
+    """Return the sums and products of inputs `x` [photos, channels] and targets `y` [photos, outputs]."""
     return {"photos": np.array(len(x)), "x": x.sum(0), "y": y.sum(0), "xx": x.T @ x, "yx": y.T @ x}
 
 
@@ -24,7 +24,7 @@ def total(parts: Iterable[Sums]) -> Sums:
 
 
 def centred_products(sums: Sums) -> tuple[np.ndarray, np.ndarray]:
-    """`xx` and `yx`, as if the inputs had had their mean taken off."""
+    """Return `xx` and `yx` for mean-centred inputs."""
     mean = sums["x"] / sums["photos"]
     return sums["xx"] - np.outer(sums["x"], mean), sums["yx"] - np.outer(sums["y"], mean)
 
@@ -32,5 +32,6 @@ def centred_products(sums: Sums) -> tuple[np.ndarray, np.ndarray]:
 def require_narrow(channels: int) -> None:
     if channels > MAX_CHANNELS:
         raise InputError(
-            f"The vectors have {channels:,} channels. Weighted rules and the bridge take {MAX_CHANNELS:,}."
+            f"The vectors have {channels:,} channels, but weighted rules and the bridge take at most "
+            f"{MAX_CHANNELS:,}. Use a backbone with fewer channels."
         )

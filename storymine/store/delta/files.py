@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from deltalake.fs import DeltaStorageHandler
 from pyarrow import fs
@@ -15,13 +15,22 @@ _DATA = re.compile(r"\.?part-\d+-[0-9a-f-]{36}[\w.-]*\.parquet(\.crc|#\d+)?")
 _LOG = re.compile(r"\.*(\d{20}\.|_last_checkpoint|_commit_).*")
 
 
+def checksum_path(path: str) -> str:
+    """Return the path of the hidden `.crc` file that Hadoop writes beside a file."""
+    file = PurePosixPath(path)
+    return str(file.with_name(f".{file.name}.crc"))
+
+
 class DeltaFiles:
-    """Paths are relative to the table root. Files with other names, and symbolic links, are never listed."""
+    """Lists, reads and deletes the files of Delta tables, by paths relative to the table root.
+
+    Symbolic links, and files that are not named as Spark or deltalake names them, are never listed.
+    """
 
     def __init__(self, root: str) -> None:
         self._system: fs.FileSystem
         if "://" in root and not root.startswith("file:"):
-            # Through deltalake, which reads the same credentials and URI schemes as it does for the rows.
+            # deltalake's handler accepts the same credentials and URI schemes as its reads of the rows.
             self._folder, self._system = None, fs.PyFileSystem(DeltaStorageHandler(root))
         else:
             self._folder = Path(fs.FileSystem.from_uri(root)[1] if root.startswith("file:") else root)
@@ -33,11 +42,8 @@ class DeltaFiles:
 
     def data(self, table: str) -> dict[str, int]:
         """The size of each data file, whether or not any version of the table has it."""
-        partitions = [
-            f"{table}/{name}"
-            for name, info in self._list(table)
-            if name.startswith("dataset=") and not info.is_file
-        ]
+        folders = [name for name, info in self._list(table) if not info.is_file]
+        partitions = [f"{table}/{name}" for name in folders if name.startswith("dataset=")]
         return self._sizes([table, *partitions], _DATA)
 
     def log(self, table: str) -> dict[str, int]:

@@ -1,4 +1,4 @@
-"""One Delta table's versions, and the commits and deletions that take rows out of it for good."""
+"""One Delta table's versions, and the commits and file deletions that remove rows from it permanently."""
 
 import json
 import re
@@ -12,12 +12,12 @@ from deltalake import CommitProperties, DeltaTable, write_deltalake
 from deltalake.exceptions import DeltaError
 
 from storymine.schemas import TABLES
-from storymine.store.delta.files import DeltaFiles
+from storymine.store.delta.files import DeltaFiles, checksum_path
 from storymine.store.lineage import Lineage, Record, Snapshot
-from storymine.store.tables import Part, Tables
+from storymine.store.tables import Part, Tables, with_lineage
 
 _TOMBSTONE_RETENTION, _LOG_RETENTION = "delta.deletedFileRetentionDuration", "delta.logRetentionDuration"
-_AT_ONCE = "interval 0 seconds"
+_NO_RETENTION = "interval 0 seconds"
 
 
 class History:
@@ -39,10 +39,10 @@ class History:
         }
         """Each data set's record at each version that storymine wrote, the oldest first."""
         self.records = dict(self.lineages[max(self.lineages)]) if self.lineages else {}
-        """The present ones."""
+        """Each data set's current record."""
         partitions = {PurePosixPath(path).parent.name.partition("=")[2] for path in self._files_at(None)}
         self.datasets = sorted(self.records.keys() | partitions)
-        """Those with a record or with rows. The repair of a damaged table leaves rows without a record."""
+        """The data sets with a record or with rows. A repaired table may have rows without a record."""
 
     @property
     def is_ingested(self) -> bool:
@@ -61,7 +61,7 @@ class History:
             self.variant.table.schema.empty_table(),
             mode="overwrite",
             predicate=self.part(dataset).predicate(),
-            commit_properties=self._note(),
+            commit_properties=self._commit_properties(),
         )
 
     def delete_rows(self, dataset: str, rows: pa.Table, record: Record | None) -> None:
@@ -71,7 +71,7 @@ class History:
         rows = rows.append_column("dataset", pa.repeat(dataset, len(rows)))
         same = " AND ".join(f"kept.`{name}` = gone.`{name}`" for name in rows.column_names)
         self._table().merge(
-            rows, same, source_alias="gone", target_alias="kept", commit_properties=self._note()
+            rows, same, source_alias="gone", target_alias="kept", commit_properties=self._commit_properties()
         ).when_matched_delete().execute()
 
     def unread_files(self, versions: Iterable[int] = (), dropped: Iterable[str] = ()) -> dict[str, int]:
@@ -84,7 +84,7 @@ class History:
         for version in set(versions):
             with suppress(DeltaError):  # an earlier cleaning dropped that version
                 read |= self._files_at(version)
-        read |= {str(path.with_name(f".{path.name}.crc")) for path in map(PurePosixPath, read)}
+        read |= set(map(checksum_path, read))
         return {path: size for path, size in self._files.data(self.path).items() if path not in read}
 
     def delete_unread_files(self, versions: Iterable[int] = ()) -> None:
@@ -97,13 +97,16 @@ class History:
         return sum(self._files.log(self.path).values())
 
     def delete(self) -> None:
-        """Delete a derived table. The log goes last and from its newest end, so a kill leaves it readable."""
+        """Delete a derived table. The log goes last, newest file first, so that a kill leaves it readable."""
         self._files.delete(self._files.data(self.path))
         log = self._files.log(self.path)
         self._files.delete(sorted(log, key=lambda path: (-_version(path), path.endswith(".json"))))
 
     def has_old_rows(self) -> bool:
-        """Whether the log tells of rows that are gone. Its column statistics hold ids and sentences."""
+        """Whether the log still mentions deleted rows.
+
+        Its column statistics can hold their ids and sentences.
+        """
         commits = (path for path in self._files.log(self.path) if re.search(r"/\d{20}\.json$", path))
         return any(parts.keys() - self.records.keys() for parts in self.lineages.values()) or any(
             "remove" in json.loads(line) for path in commits for line in self._files.read(path).splitlines()
@@ -114,7 +117,7 @@ class History:
 
         A checkpoint repeats the tombstones of deleted files, with their statistics, unless they have expired.
         """
-        self._set_tombstone_retention(_AT_ONCE)
+        self._set_tombstone_retention(_NO_RETENTION)
         # deltalake rewrites `_last_checkpoint`, which Hadoop would check against the old checksum.
         self._files.delete(p for p in self._files.log(self.path) if p.endswith("/._last_checkpoint.crc"))
         table = self._table()
@@ -122,18 +125,21 @@ class History:
         return table.version()
 
     def settle(self, first_versions: Mapping[str, int]) -> None:
-        """Undo `checkpoint`'s retention, and make records name only versions that will remain."""
+        """Restore the retention that `checkpoint` changed, and point records at versions that remain."""
         records = {
             dataset: record.model_copy(update={"inputs": [moved(s, first_versions) for s in record.inputs]})
             for dataset, record in self.records.items()
         }
         properties = self._table().metadata().configuration
-        if records != self.records or properties[_TOMBSTONE_RETENTION] == _AT_ONCE:
+        if records != self.records or properties[_TOMBSTONE_RETENTION] == _NO_RETENTION:
             self.records = records
             self._set_tombstone_retention(properties[_LOG_RETENTION])
 
     def delete_log_before(self, version: int) -> None:
-        """The commits go last and from the oldest end, so that `has_old_rows` holds until they are gone."""
+        """Delete the log before `version`.
+
+        Commits go last, oldest first, so `has_old_rows` is true until the end.
+        """
         old = [
             path
             for path in self._files.log(self.path)
@@ -149,16 +155,16 @@ class History:
 
     def _set_tombstone_retention(self, interval: str) -> None:
         self._table().alter.set_table_properties(
-            {_TOMBSTONE_RETENTION: interval}, raise_if_not_exists=False, commit_properties=self._note()
+            {_TOMBSTONE_RETENTION: interval},
+            raise_if_not_exists=False,
+            commit_properties=self._commit_properties(),
         )
 
     def _table(self) -> DeltaTable:
         return DeltaTable(self.uri)
 
-    def _note(self) -> CommitProperties:
-        return CommitProperties(
-            custom_metadata={"userMetadata": Lineage(parts=self.records).model_dump_json()}
-        )
+    def _commit_properties(self) -> CommitProperties:
+        return with_lineage(Lineage(parts=self.records).model_dump_json())
 
 
 def histories(tables: Tables) -> dict[str, History]:
@@ -169,13 +175,12 @@ def histories(tables: Tables) -> dict[str, History]:
 
 
 def moved(snapshot: Snapshot, first_versions: Mapping[str, int]) -> Snapshot:
-    """The snapshot, with its table's first remaining version in place of one that is dropped."""
-    return snapshot.model_copy(
-        update={"version": max(snapshot.version, first_versions.get(snapshot.path, 0))}
-    )
+    """Return the snapshot, moved to its table's first remaining version if its own is being dropped."""
+    version = max(snapshot.version, first_versions.get(snapshot.path, 0))
+    return snapshot.model_copy(update={"version": version})
 
 
 def _version(path: str) -> int:
-    """The version that a file of the log belongs to. Those of no version count as the newest."""
+    """Return the version that a log file belongs to. A file without a version counts as the newest."""
     number = re.match(r"\.*(\d{20})", PurePosixPath(path).name)
     return int(number[1]) if number else 10**20

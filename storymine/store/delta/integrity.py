@@ -1,4 +1,4 @@
-"""Whether the files of one Delta table are whole, and deleting those that stand in the way of a repair."""
+"""Checking that the files of a Delta table are intact, and deleting those that block a repair."""
 
 import json
 import math
@@ -13,7 +13,7 @@ from deltalake import DeltaTable
 from deltalake.exceptions import DeltaError
 
 from storymine.errors import DamageError, machine_error
-from storymine.store.delta.files import DeltaFiles
+from storymine.store.delta.files import DeltaFiles, checksum_path
 from storymine.store.paths import require_table_root
 
 _COMMIT = re.compile(r"/(\d{20})\.json$")
@@ -33,7 +33,7 @@ class TableFiles:
         )
 
     def open(self, version: int | None = None) -> DeltaTable | None:
-        """The table, or None if nothing was written yet. Raises `DamageError` unless its log is whole."""
+        """Open the table, or return None if nothing was written yet. A damaged log raises `DamageError`."""
         if "://" not in self.uri and not Path(self.uri).is_dir():
             return None
         require_table_root(self._root)
@@ -46,7 +46,10 @@ class TableFiles:
             raise self.damaged(f"its log cannot be read ({first_line(error)})") from None
 
     def lost(self, table: DeltaTable, dataset: str) -> dict[str, dict[str, Any]]:
-        """The add actions, by path, of data files that are missing or cut short. "" means all data sets."""
+        """Return the add actions, by path, of missing or truncated data files.
+
+        A `dataset` of "" means all.
+        """
         listed = self._files.data(self._path)
         actions = pa.table(table.get_add_actions(flatten=True))
         columns = {"path", "size_bytes", "partition.dataset"}.intersection(actions.column_names)
@@ -60,25 +63,27 @@ class TableFiles:
         return lost
 
     def drop_cut_checksums(self) -> None:
-        """Spark refuses a sound file whose Hadoop checksum file, with 4 bytes for each 512, is cut short."""
+        """Delete truncated Hadoop checksum files, for which Spark would refuse an intact file.
+
+        A complete checksum file has a header of 8 bytes, and 4 bytes for each 512 of its file.
+        """
         sizes = self._files.data(self._path) | self._files.log(self._path)
-        expected = {
-            str(PurePosixPath(path).with_name(f".{PurePosixPath(path).name}.crc")): 8
-            + 4 * math.ceil(size / 512)
-            for path, size in sizes.items()
-        }
+        expected = {checksum_path(path): 8 + 4 * math.ceil(size / 512) for path, size in sizes.items()}
         self._files.delete(path for path, size in sizes.items() if size < expected.get(path, 0))
 
     def drop_checkpoints(self) -> None:
-        """They only repeat what the commits say."""
+        """Delete the log's checkpoints, which only repeat what its commits say."""
         self._files.delete(path for path in self._files.log(self._path) if "checkpoint" in Path(path).name)
 
     def drop_log(self) -> None:
-        """The data files stay until `clean`: they may be all that is left of a source that is gone."""
+        """Delete the log.
+
+        The data files stay until `clean`, as they may be the last copy of a lost source.
+        """
         self._files.delete(sorted(self._files.log(self._path)))
 
     def _check_log(self) -> None:
-        """Find what deltalake would read without a word as a table with fewer rows."""
+        """Detect truncated or missing commits, which deltalake would silently read as fewer rows."""
         log = self._files.log(self._path)
         commits = {int(found[1]): path for path in log if (found := _COMMIT.search(path))}
         for path in commits.values():
@@ -90,7 +95,7 @@ class TableFiles:
 
 
 def first_line(error: BaseException) -> str:
-    """deltalake's messages end in a Rust backtrace."""
+    """Return the first line of an error's message. deltalake's messages end in a Rust backtrace."""
     return str(error).partition("\n")[0].strip().rstrip(".")
 
 
@@ -105,10 +110,10 @@ def _is_whole(commit: bytes) -> bool:
     counts = Counter(kind for action in actions for kind in action)
     statistics = [json.loads(each["add"].get("stats") or "{}") for each in actions if "add" in each]
     held = {
-        # deltalake's names.
+        # The metrics that deltalake writes.
         "num_added_files": counts["add"],
         "num_removed_files": counts["remove"],
-        # Spark's. Its count of added files includes empty ones, which it leaves out of the log.
+        # Spark's metrics. Its count of added files is unusable: it includes empty files that are not logged.
         "numOutputRows": sum(each.get("numRecords", math.inf) for each in statistics),
         "numRemovedFiles": counts["remove"],
     }

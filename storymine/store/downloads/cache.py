@@ -1,4 +1,4 @@
-"""The user's cache: folders that are filled once, whole or not at all, by one process at a time."""
+"""The user's download cache. Each folder is filled once, atomically, by one process at a time."""
 
 import os
 import shutil

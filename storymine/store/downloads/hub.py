@@ -14,12 +14,12 @@ _MODEL_FILES = (".safetensors", ".json", ".txt", ".model")
 
 
 def revision_of(name: str | None) -> str | None:
-    """The revision that a repository or a folder has now. None for no model."""
+    """Return the current revision of a repository or a folder, or None if `name` is None."""
     return folder_revision(name) or present_revision(name) if name else None
 
 
 def local_weights(*networks: str | None) -> dict[str, list[str]]:
-    """A setting that changes with the files of those networks that are folders. Empty if none is."""
+    """Return a stage setting with the hash of each network that is a local folder, or {} if none is."""
     revisions = [revision for name in networks if name and (revision := folder_revision(name))]
     return {"local_weights": revisions} if revisions else {}
 
@@ -37,7 +37,7 @@ def folder_revision(name: str) -> str | None:
 
 
 def checked_commit(name: str, revision: str | None) -> str | None:
-    """The commit to load `name` at, which is None for a folder. Refuses a folder that has changed."""
+    """Return the commit to load `name` at, or None for a folder. A folder that has changed is refused."""
     if not (revision or "").startswith(_FOLDER_REVISION):
         return revision
     if (present := folder_revision(name)) != revision:
@@ -54,7 +54,10 @@ def present_revision(repository: str) -> str:
 
 
 def fetched(repository: str, name: str, revision: str | None = None) -> Path:
-    """A repository's file in the cache, in a folder that is named after its commit."""
+    """Download a repository's file, and return its path in the cache.
+
+    Its folder is named after the commit.
+    """
     from huggingface_hub import hf_hub_download
 
     try:
@@ -68,6 +71,6 @@ def fetched(repository: str, name: str, revision: str | None = None) -> Path:
 
 @cache
 def _file_hash(path: Path, *stamp: int) -> bytes:
-    """A process reads a file once for each `stamp`, which changes whenever the file is written."""
+    """Hash a file. The result is cached for each `stamp`, which changes whenever the file is written."""
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").digest()

@@ -60,7 +60,7 @@ def spark_home() -> Path:
 
 
 def _resolve_delta(scratch: Path) -> Path:
-    """Submit an empty job: Spark's own resolver follows the mirrors in the user's `spark-defaults.conf`."""
+    """Fetch Delta's jars by submitting an empty job, so that the mirrors in `spark-defaults.conf` apply."""
     require_java()
     job = scratch / "empty.py"
     job.touch()
@@ -103,7 +103,7 @@ def spacy_model() -> str:
 
 def _fetch_spacy_model(scratch: Path) -> Path:
     try:
-        # In a thread of its own, because a notebook's thread already runs an event loop.
+        # This needs its own thread, because a notebook's thread already runs an event loop.
         with ThreadPoolExecutor(1) as thread:
             thread.submit(asyncio.run, _unpack_conda_package(scratch)).result()
     except Exception as error:  # rattler's errors share no base class

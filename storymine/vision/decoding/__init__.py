@@ -1,4 +1,4 @@
 """From a photo's file to its pixels. Pillow decodes ordinary photos, and libvips very large or deep ones.
 
-Whatever is wrong with a file is raised as some exception, which `storymine.vision.photos` reports.
+A bad file may raise any exception here. `storymine.vision.photos` turns each into `UnreadablePhoto`.
 """

@@ -17,10 +17,10 @@ _BAND_PIXELS = 1_000_000
 
 
 def in_srgb(image: Image.Image, profile: bytes) -> Image.Image:
-    """As RGB, with any transparency over white, and shrunk if its decoder could not do that."""
+    """Convert to sRGB with any transparency over white, and shrink a large image that its decoder did not."""
     if image.mode.startswith(("I", "F")):
-        most = {"F": None, "I": 2**31 - 1}.get(image.mode, 2**16 - 1)
-        image = Image.fromarray(eight_bits(np.array(image, np.float32), most))
+        type_max = {"F": None, "I": 2**31 - 1}.get(image.mode, 2**16 - 1)
+        image = Image.fromarray(eight_bits(np.array(image, np.float32), type_max))
     (width, height), transparent = image.size, image.has_transparency_data
     mode = "CMYK" if image.mode == "CMYK" else "L" if image.mode in ("1", "L", "LA") else "RGB"
     transform, divisor = _transform(profile, mode), divisor_for(width * height)
@@ -41,7 +41,10 @@ def in_srgb(image: Image.Image, profile: bytes) -> Image.Image:
 
 @lru_cache(maxsize=8)
 def _transform(profile: bytes, mode: str) -> ImageCms.ImageCmsTransform | None:
-    """None for sRGB. Also for a profile that is broken or of another mode, which viewers ignore too."""
+    """Build the transform from an ICC profile to sRGB, or return None if the profile is sRGB already.
+
+    A profile that is broken or of another mode also gives None, since viewers ignore it too.
+    """
     if not profile:
         return None
     try:

@@ -1,6 +1,6 @@
 """TIFF's image file directories, which EXIF data is made of too.
 
-Each tag is read only when it is asked for, so a damaged one costs nothing else. Pillow stops at the first.
+Tags are read on demand, so a damaged tag does not hide the others. Pillow stops at the first damaged one.
 """
 
 import re
@@ -60,7 +60,7 @@ class Directory:
         return next(iter(self.numbers(tag)), default)
 
     def as_only_image(self, tags: frozenset[int]) -> list[bytes | range]:
-        """The pieces of a file whose only directory is this one, cut down to `tags`."""
+        """Return the pieces, for `spliced`, of a file whose only directory is this one, reduced to `tags`."""
         kept = [self.entries[tag] for tag in sorted(tags & self.entries.keys())]
         directory = self._count.pack(len(kept)) + b"".join(kept) + self._pointer.pack(0)
         width, rest = self._pointer.size, range(self.offset + len(directory), file_size(self._file))
@@ -68,14 +68,14 @@ class Directory:
 
 
 def orientation(metadata: Metadata) -> int:
-    """EXIF's code from 1 to 8 for how the stored pixels are turned. It is 1 if none is valid."""
+    """Return the EXIF or XMP orientation code, from 1 to 8. It is 1 if there is no valid code."""
     in_xmp = re.search(rb'tiff:Orientation(?:="|>)([0-9])', metadata.xmp)
     code = Directory(metadata.exif).number(Base.Orientation, int(in_xmp[1]) if in_xmp else 1)
     return code if 1 <= code <= 8 else 1
 
 
 def time_original(exif: BinaryIO) -> datetime:
-    """Raises `ValueError` if the camera recorded no time."""
+    """Return the time at which the photo was taken. Raises `ValueError` if the camera recorded none."""
     details = Directory(exif, Directory(exif).number(IFD.Exif))
     taken = datetime.strptime(details.data(Base.DateTimeOriginal)[:19].decode(), "%Y:%m:%d %H:%M:%S")
     fraction = details.data(Base.SubsecTimeOriginal).strip(b"\0 ")

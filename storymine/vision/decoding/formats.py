@@ -1,4 +1,4 @@
-"""Telling a file's format by its first bytes, and the formats that need no module of their own."""
+"""Detecting a file's format from its first bytes, and the readers for WebP, GIF and BMP."""
 
 import io
 import re
@@ -51,8 +51,8 @@ def _read_webp(file: BinaryIO) -> Raster:
     start = 12
     while data[start : start + 4] in (b"VP8X", b"ICCP"):
         start += 8 + (int.from_bytes(data[start + 4 : start + 8], "little") + 1 & ~1)
-    held = 0 if data[start : start + 4] == b"VP8 " else 4 if data[start : start + 4] == b"VP8L" else 5
-    return Raster("lossless, transparent or animated WebP", size, metadata, decode, held * pixels)
+    bytes_per_pixel = {b"VP8 ": 0, b"VP8L": 4}.get(data[start : start + 4], 5)
+    return Raster("lossless, transparent or animated WebP", size, metadata, decode, bytes_per_pixel * pixels)
 
 
 def _read_gif(file: BinaryIO) -> Raster:

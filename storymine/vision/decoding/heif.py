@@ -21,7 +21,10 @@ pillow_heif.register_heif_opener()
 
 
 def read_heic(file: BinaryIO) -> Raster:
-    """libheif turns the pixels upright itself, and pillow-heif resets the EXIF orientation to match."""
+    """Read a HEIC header.
+
+    libheif turns the pixels upright, and pillow-heif resets the orientation to match.
+    """
     data = read_whole(file)
     image = Image.open(io.BytesIO(data), formats=["HEIF"])
 
@@ -33,8 +36,10 @@ def read_heic(file: BinaryIO) -> Raster:
         return shrunk(pyvips.Image.new_from_memory(whole.data, *whole.size, len(whole.mode), "uchar"))
 
     planes = {420: 1.5, 422: 2}.get(image.info.get("chroma", 444), 3) + image.has_transparency_data
-    held = (planes + len(image.getbands())) * (2 if image.info["bit_depth"] > 8 else 1)
-    return Raster("HEIC", image.size, _metadata(image, data), decode, held * image.width * image.height)
+    pixel_bytes = (planes + len(image.getbands())) * (2 if image.info["bit_depth"] > 8 else 1)
+    return Raster(
+        "HEIC", image.size, _metadata(image, data), decode, pixel_bytes * image.width * image.height
+    )
 
 
 def read_avif(file: BinaryIO) -> Raster:
@@ -44,8 +49,8 @@ def read_avif(file: BinaryIO) -> Raster:
     coding = re.search(rb"(?s)av1C\x81.(.)", data[:_HEADER_BYTES])
     flags = coding[1][0] if coding else 0
     planes = (1.5 if flags & 0x04 else 3) + image.has_transparency_data
-    held = 4 + len(image.getbands()) + planes * (2 if flags & 0x40 else 1)
-    memory = held * image.width * image.height
+    pixel_bytes = 4 + len(image.getbands()) + planes * (2 if flags & 0x40 else 1)
+    memory = pixel_bytes * image.width * image.height
     return Raster("AVIF", image.size, _metadata(image, data), lambda _: image, memory)
 
 

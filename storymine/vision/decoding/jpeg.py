@@ -17,7 +17,7 @@ _TRUNCATED = "it is truncated or damaged, and part of the picture is lost"
 
 class _Jpeg(JpegImageFile):
     def getexif(self) -> Image.Exif:
-        """Pillow looks up the resolution as it opens a JPEG, and an odd tag would stop it."""
+        """Hide the EXIF data: Pillow reads the resolution from it on opening, and fails on a bad tag."""
         return Image.Exif()
 
 
@@ -67,7 +67,10 @@ def _has_several_scans(file: BinaryIO) -> bool:
 
 
 def _warning(file: BinaryIO) -> str:
-    """libjpeg only warns of a scan that ends early. Pillow drops its warnings, but libvips stops at one."""
+    """Return libjpeg's first warning, or "".
+
+    libjpeg only warns of a scan that ends early. Pillow drops its warnings, but libvips can stop at one.
+    """
     try:
         with loading("jpegload", file, fail_on="warning") as image:
             image.avg()

@@ -27,7 +27,7 @@ def read_png(file: BinaryIO) -> Raster:
             pieces.append(range(pieces.pop().start if pieces[-1].stop == start else start, stop))
         elif name in _METADATA_CHUNKS:
             with suppress(ValueError, IndexError, zlib.error):
-                _note(metadata, name, file.read(min(length, _MAX_METADATA_BYTES)))
+                _read_metadata_chunk(metadata, name, file.read(min(length, _MAX_METADATA_BYTES)))
         start = stop
     view = spliced(file, pieces)
     image = PngImageFile(view)
@@ -38,8 +38,8 @@ def read_png(file: BinaryIO) -> Raster:
     if not interlaced:
         return Raster("PNG", image.size, metadata, lambda _: _streamed(view))
     # An interlaced image cannot be streamed. Pillow holds it in 8 bits a sample, except deep grey.
-    held = 12 if (depth, colour_type) == (16, 0) else 1 if colour_type in (0, 3) else 4
-    return Raster("interlaced PNG", image.size, metadata, lambda _: image, held * pixels)
+    pixel_bytes = 12 if (depth, colour_type) == (16, 0) else 1 if colour_type in (0, 3) else 4
+    return Raster("interlaced PNG", image.size, metadata, lambda _: image, pixel_bytes * pixels)
 
 
 def _streamed(file: BinaryIO) -> Image.Image:
@@ -47,7 +47,7 @@ def _streamed(file: BinaryIO) -> Image.Image:
         return shrunk(image)
 
 
-def _note(metadata: Metadata, name: bytes, data: bytes) -> None:
+def _read_metadata_chunk(metadata: Metadata, name: bytes, data: bytes) -> None:
     inflate = partial(zlib.decompressobj().decompress, max_length=_MAX_METADATA_BYTES)
     keyword, _, rest = data.partition(b"\0")
     if name == b"eXIf":

@@ -1,4 +1,4 @@
-"""What each format's module gives: a photo's header, and a way to decode it."""
+"""What each format's reader returns: a photo's header, and a function that decodes its pixels."""
 
 import io
 import re
@@ -16,7 +16,7 @@ _SHRUNK_PIXELS = 16_000_000
 @dataclass
 class Metadata:
     exif: BinaryIO = field(default_factory=io.BytesIO)
-    """In TIFF's layout."""
+    """The EXIF data, in TIFF's layout."""
     xmp: bytes = b""
     icc_profile: bytes = b""
 
@@ -29,11 +29,11 @@ class Metadata:
 @dataclass
 class Raster:
     kind: str
-    """The format, and whatever about this file decides how much memory it needs."""
+    """The format for error messages, with any property of the file that decides its memory use."""
     size: tuple[int, int]
     metadata: Metadata
     decode: Callable[[int], Image.Image]
-    """Called once, with 1, 2, 4 or 8. A decoder that can divides both sides by it. The others ignore it."""
+    """Called once, with a divisor of 1, 2, 4 or 8 for both sides. A decoder that cannot shrink ignores it."""
     memory: float = 0
     """The bytes that the decoder holds however much it shrinks. It is 0 if the decoder streams."""
     is_jpeg: bool = False
@@ -44,7 +44,7 @@ def exif_file(exif: bytes) -> BinaryIO:
 
 
 def divisor_for(pixels: int) -> int:
-    """What both sides of a photo with so many pixels are divided by."""
+    """Return the number that both sides of a photo with this many pixels are divided by."""
     if pixels <= FULL_SIZE_PIXELS:
         return 1
     return next((each for each in (2, 4) if pixels <= _SHRUNK_PIXELS * each**2), 8)

@@ -9,7 +9,7 @@ from typing import Any, BinaryIO
 _MAX_WHOLE_BYTES = 2**27
 
 Piece = bytes | range
-"""New bytes, or positions in the file."""
+"""Either new bytes, or a range of byte positions in the original file."""
 
 
 def file_size(file: BinaryIO) -> int:
@@ -22,7 +22,7 @@ def read_at(file: BinaryIO, start: int, count: int) -> bytes:
 
 
 def read_whole(file: BinaryIO) -> bytes:
-    """For a decoder that cannot read its file in pieces."""
+    """Read a file of bounded size into memory, for a decoder that cannot read it in pieces."""
     if (size := file_size(file)) > _MAX_WHOLE_BYTES:
         raise ValueError(
             f"a file of its format may have at most {_MAX_WHOLE_BYTES >> 20} MiB. Save it as JPEG"

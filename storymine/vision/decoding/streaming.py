@@ -18,13 +18,13 @@ _MODES = {1: "L", 2: "LA", 3: "RGB", 4: "RGBA"}
 # The cache would keep each photo's decoder after the photo is read, and each thread has its own buffers.
 pyvips.cache_set_max(0)
 pyvips.concurrency_set(1)
-# Its warnings do not name the photo, and what matters of them is raised.
+# libvips' warnings do not name the photo, and those that matter are raised as errors.
 logging.getLogger("pyvips").setLevel(logging.ERROR)
 
 
 @contextmanager
 def loading(loader: str, file: BinaryIO, **options: Any) -> Iterator[pyvips.Image]:
-    """The photo in `file`, of which nothing is decoded yet. Its rows can be read once, from the top.
+    """Open the photo with a libvips loader, without decoding it yet. Its rows can be read once, from the top.
 
     They must be read inside the block: pyvips does not keep the source's callbacks alive for the image.
     """
@@ -38,7 +38,7 @@ def loading(loader: str, file: BinaryIO, **options: Any) -> Iterator[pyvips.Imag
 def shrunk(image: pyvips.Image) -> Image.Image:
     """Decode `image` to 8 bits a sample, shrinking it if it is very large."""
     mode = "CMYK" if image.interpretation == "cmyk" else _MODES[image.bands]
-    deep, most = image.format != "uchar", _MAXIMA.get(image.format)
+    deep, type_max = image.format != "uchar", _MAXIMA.get(image.format)
     # A deep sample is held as a float, which takes as much memory as a whole 8-bit pixel.
     divisor = divisor_for(image.width * image.height * (image.bands if deep else 1))
     if divisor > 1:
@@ -46,7 +46,7 @@ def shrunk(image: pyvips.Image) -> Image.Image:
     if deep:
         samples = image.cast("float").numpy().reshape(image.height, image.width, image.bands)
         parts = np.split(samples, [-1], axis=2) if mode.endswith("A") else [samples]
-        data = np.concatenate([eight_bits(part, most) for part in parts], axis=2).data
+        data = np.concatenate([eight_bits(part, type_max) for part in parts], axis=2).data
     else:
         data = image.write_to_memory()
     return Image.frombytes(mode, (image.width, image.height), data)

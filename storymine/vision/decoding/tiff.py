@@ -23,7 +23,7 @@ _PIXEL_TAGS = frozenset(
 _RGB, _PALETTE, _CMYK, _YCBCR, _LAB = 2, 3, 5, 6, 8
 # A colour filter array, and DNG's linear raw.
 _SENSOR_DATA = (32803, 34892)
-# Of Sony, Epson and Samsung, Nikon, Kodak and Pentax.
+# The RAW compression codes of Sony, Epson and Samsung, Nikon, Kodak and Pentax.
 _MAKERS_COMPRESSIONS = (32767, 32769, 32770, 32772, 34713, 65000, 65535)
 # Old JPEG, LZMA and Zstandard, which libvips' wheels leave out.
 _PILLOW_COMPRESSIONS = (6, 34925, 50000)
@@ -73,6 +73,7 @@ def read_tiff(file: BinaryIO) -> Raster:
 
 
 def _require_photo_first(file: BinaryIO, first: Directory) -> None:
+    """Refuse a camera's RAW file, and any other TIFF whose first image is only a preview."""
     found = [first]
     for directory in found:
         for offset in (*directory.numbers(Base.SubIFDs), directory.next_offset):

@@ -13,7 +13,7 @@ from storymine.schemas import IMPORTED_GRAPHS
 from storymine.store.tables import Part
 from storymine.store.workspace import Workspace
 from storymine.vision.photos import open_photo
-from tests.storymine.pipeline.test_ingest import commits, stories
+from tests.storymine.ingest.test_updating import commits, stories
 
 PART = Part(IMPORTED_GRAPHS, "pictures")
 ENTRY = {

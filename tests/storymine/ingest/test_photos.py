@@ -12,7 +12,7 @@ from storymine.ingest.updating import ingest, parse_source, refresh
 from storymine.schemas import PHOTOS
 from storymine.store.tables import Part
 from storymine.store.workspace import Workspace
-from tests.storymine.pipeline.test_ingest import stories, vectors
+from tests.storymine.ingest.test_updating import stories, vectors
 
 CASES = Path(__file__).parents[2] / "cases"
 

@@ -279,3 +279,14 @@ def test_real_vist_photos_are_all_found(workspace, data):
     (result,) = ingest(workspace, [parse_source(f"vist:{data / 'vist-mini'}")], Settings())
     assert (result.dataset, sum(result.stories.values()), result.photos) == ("vist-mini", 180, 58 * 5)
     assert result.rejected == {}
+
+
+def test_each_caption_is_ingested_as_a_story_of_one_photo(workspace, tmp_path):
+    draw(tmp_path / "flickr" / "a.png")
+    (tmp_path / "flickr" / "Flickr8k.token.txt").write_text("a.png#0\tA dog.\na.png#1\tIt runs.\n")
+    ingest(workspace, [parse_source(f"captions:{tmp_path / 'flickr'}")], Settings())
+    rows = workspace.tables.read(Part(STORIES, "flickr"), ["photo_ids", "sentences"]).to_pylist()
+    assert sorted((row["photo_ids"], row["sentences"]) for row in rows) == [
+        (["a"], ["a dog ."]),
+        (["a"], ["it runs ."]),
+    ]

@@ -8,7 +8,7 @@ from storymine.store.arrays.sums import products, total
 from storymine.vision.backbone import Extractor, timm_model
 from storymine.vision.bridge import Bridge, BridgeRecipe, unit
 from storymine.vision.label_vectors import TextEncoder
-from storymine.vision.names import Name, label_words, with_names
+from storymine.vision.names import named_concepts, object_concepts
 from storymine.vision.stand_ins import RealPhotos
 
 ENCODER = TextEncoder(name="sentence-transformers/all-MiniLM-L6-v2")
@@ -35,13 +35,17 @@ def test_a_class_that_no_training_photo_showed_is_named_and_pulls_the_vector_to_
     bridge = Bridge.load(tmp_path)
     church = 10 * timm_model(extractor).fc.weight[497:498].detach().numpy()  # ImageNet's class 497
     cake = {"label": "cake", "score": 0.75}
-    assert bridge.names(church, [[cake]]) == [
-        [
-            Name("cake", 0.75, "the object “cake”"),
-            Name("church", pytest.approx(1, abs=0.05), "the class “church”"),
-        ]
+    (concepts,) = bridge.concepts(church, [[]], [[cake]])
+    assert [(each["word"], each["score"], each["named_by"]) for each in concepts] == [
+        ("church", pytest.approx(1, abs=0.05), "the class “church”"),
+        ("cake", 0.75, "the object “cake”"),
     ]
     assert (bridge.vectors(church) @ texts[1]).item() > texts[0] @ texts[1] + 0.3
+
+
+def label_words(labels):
+    concepts = object_concepts([{"label": label, "score": 1.0} for label in labels])
+    return [each["word"] for each in concepts]
 
 
 def test_several_persons_are_people():
@@ -51,8 +55,8 @@ def test_several_persons_are_people():
 
 def test_a_stand_in_has_a_similar_photos_errors_and_a_share_of_its_own_visible_words():
     texts = np.eye(2, dtype=np.float32).repeat(20, 0)
-    said = [with_names([], [Name(word, 0.1, "")]) for word in ["dog"] * 20 + ["street"] * 20]
-    real = RealPhotos(texts, -texts[:, ::-1], pa.array(said, pa.list_(CONCEPT)), {"cake"})
+    inferred = [named_concepts([word], 0.1, "") for word in ["dog"] * 20 + ["street"] * 20]
+    real = RealPhotos(texts, -texts[:, ::-1], pa.array(inferred, pa.list_(CONCEPT)), {"cake"})
     ids, settings = list(map(str, range(1000))), BridgeSettings(noise=3 / 7, recall=0.6)
     vectors, concepts = real.stand_ins(ids, texts[[0] * 1000], [["cake", "joy"]] * 1000, settings)
     words = [{each["word"] for each in found} for found in concepts]
