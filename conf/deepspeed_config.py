@@ -8,7 +8,7 @@ from storymine.conf import SettingsError
 from storymine.conf.loading import FOLDER
 from storymine.conf.settings import DeepSpeed
 
-# The loop derives these from the settings, so that a run's recorded settings are the whole truth.
+# The loop derives these from the settings, so that a run's recorded settings describe it completely.
 _OURS = ("optimizer", "scheduler", "fp16", "bf16", "train_batch_size", "gradient_accumulation_steps")
 
 

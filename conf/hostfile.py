@@ -1,4 +1,4 @@
-"""DeepSpeed's hostfile. Its launcher would take a missing one as a wish to train on this machine."""
+"""Reading DeepSpeed's hostfile. Given a missing one, its launcher would silently train on this machine."""
 
 import re
 from pathlib import Path

@@ -20,11 +20,11 @@ _MAX_BYTES = 2**20
 
 class _Loader(yaml.SafeLoader):
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
-        """PyYAML would keep only the last of two sections of one name."""
+        """Refuse a repeated key, of which PyYAML would silently keep only the last."""
         seen = set()
         for key, _ in node.value:
             if (name := str(key.value)) in seen:
-                raise yaml.YAMLError(f"line {key.start_mark.line + 1} repeats `{name}`. Join the two.")
+                raise yaml.YAMLError(f"line {key.start_mark.line + 1} repeats `{name}`. Merge them.")
             seen.add(name)
         return super().construct_mapping(node, deep)
 
@@ -49,7 +49,7 @@ def flatten(tree: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]
 
 
 def without(tree: dict[str, Any], keys: Collection[str], prefix: str = "") -> dict[str, Any]:
-    """Nested settings, less the leaves and sections that have these dotted keys."""
+    """Return nested settings without the leaves and sections that have these dotted keys."""
     return {
         name: without(value, keys, f"{prefix}{name}.") if isinstance(value, dict) else value
         for name, value in tree.items()
@@ -109,7 +109,7 @@ def _read(config: str, extending: tuple[Traversable, ...]) -> dict[str, Any]:
 
 
 def _leaves(tree: dict[str, Any]) -> dict[str, Any]:
-    """By dotted key, in lower case but for the names of Spark's properties."""
+    """Flatten settings to dotted keys, in lower case except for the names of Spark properties."""
     ours = len(_FREE_FORM)
     return {
         _FREE_FORM + key[ours:] if key.lower().startswith(_FREE_FORM) else key.lower(): value

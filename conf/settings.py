@@ -1,4 +1,4 @@
-"""Every setting, with its bounds. The defaults are VSCMR's, but for the backbone, concepts and shortcut."""
+"""Every setting, with its bounds. The defaults are VSCMR's, except the backbone, concepts and shortcut."""
 
 from pathlib import Path
 from typing import Annotated, Literal, Self, TypeVar, get_origin
@@ -23,7 +23,7 @@ _Value = TypeVar("_Value")
 Grid = Annotated[tuple[_Value, ...], Field(min_length=1)]
 PhotoSize = Annotated[int, Field(ge=32, le=2048)]
 ImportPath = Annotated[str, Field(pattern=r"^\w+(\.\w+)*[.:]\w+$")]
-# A folder is stored in models, which are used from other working directories.
+# A folder's path is made absolute, because it is stored in models that are used from other directories.
 ModelName = Annotated[
     str, AfterValidator(lambda name: str(Path(name).resolve()) if Path(name).is_dir() else name)
 ]
@@ -47,24 +47,26 @@ class Section(BaseModel):
 
 class Data(Section):
     train: tuple[str, ...] = ()
-    """Data sets to train on. Empty: those given with `--data`, else those used last."""
+    """Data sets to train the storyteller on. Empty: those given with `--data`, or else those used last."""
     mine: tuple[str, ...] = ()
-    """Data sets to mine rules from. Empty: those trained on that have photos, else all but the sample."""
+    """Data sets to mine rules from. Empty: the training data sets that have photos or, if none has, every
+    data set with stories and photos except the sample."""
     score: tuple[str, ...] = ()
-    """Data sets to validate and test on. Empty: those trained on."""
+    """Data sets to validate and test the storyteller on. Empty: the training data sets."""
     photos: tuple[str, ...] | None = None
-    """Data sets whose photos also pretrain the graph encoder. `null`: all from `photos:DIR`; `[]`: none."""
+    """Further data sets whose photos pretrain the graph encoder. `null`: all that were ingested from
+    `photos:DIR`. `[]`: none."""
     relations: tuple[str, ...] | None = None
-    """Data sets to train the relation classifier on. `null`: all from `relations:PATH`."""
+    """Data sets to train the relation classifier on. `null`: all that were ingested from `relations:PATH`."""
 
 
 class Split(Section):
     seed: NonNegativeInt = 0
-    """Seed of the split by album, for sources that give no split."""
+    """Seed of the random split by album, for sources that give no split."""
     val: Share = 0.1
-    """Share of albums for validation."""
+    """Share of albums that a random split gives to validation."""
     test: Share = 0.1
-    """Share of albums for testing."""
+    """Share of albums that a random split gives to testing."""
 
     @model_validator(mode="after")
     def _leaves_training_data(self) -> Self:
@@ -75,115 +77,131 @@ class Split(Section):
 
 class Features(Section):
     backbone: ModelName = "resnet50.a1_in1k"
-    """A timm model: its name and weights' tag, a repository on huggingface.co, or a folder."""
+    """The CNN that turns a photo into a vector: a timm model's name with its weights tag, a repository on
+    huggingface.co, or a folder."""
     size: PhotoSize | None = 224
-    """The whole photo is resized to a square of this side. `null` keeps its size, up to 2,048 px."""
+    """Side in pixels of the square that a photo is resized to for the CNN. `null` keeps the photo's size, up
+    to 2,048 px."""
     reduced_decoding: bool = False
-    """Decode a large JPEG at a fraction of its size. It is much faster, and changes the vectors slightly."""
+    """Decode a large JPEG at a fraction of its size. This is much faster, and changes the vectors
+    slightly."""
     batch_size: PositiveInt = 16
-    """Photos per forward pass."""
+    """Photos per forward pass of the CNN."""
     chunk_size: PositiveInt = 8192
-    """Photos per Delta commit: the most work that an interruption loses."""
+    """Photos per Delta commit. An interrupted job loses at most this many photos' work."""
 
 
 class Rules(Section):
     top_k: Annotated[int, Field(ge=1, le=32)] = 10
-    """Strongest channels in a photo's transaction."""
+    """Number of a photo's strongest CNN channels that make up its transaction."""
     min_count: PositiveInt = 3
-    """Least number of photos with both the antecedent and the word."""
+    """Minimum support of a rule: the number of photos that have both its channels and its word."""
     min_confidence: Annotated[float, Field(gt=0, le=1)] = 0.6
-    """Least share of the antecedent's photos that have the word."""
+    """Minimum confidence of a rule: the share of the photos with its channels that also have its word."""
     max_length: PositiveInt | None = None
-    """Most channels in an antecedent. `null`: no cap."""
+    """Maximum number of channels in a rule's antecedent. `null`: no limit."""
     engine: Literal["fpgrowth", "kernel"] = "fpgrowth"
-    """What finds the antecedents: `fpgrowth` (`pyspark.ml.fpm`) or the faster `kernel`. Both agree."""
+    """The frequent-itemset miner: `fpgrowth` (`pyspark.ml.fpm`) or the faster `kernel`. Both give the same
+    rules."""
     max_itemsets: PositiveInt = 50_000_000
-    """Mining is refused if it is estimated to meet more frequent sets of channels."""
+    """Mining is refused if the estimated number of frequent channel sets is above this."""
     file: Annotated[str, AfterValidator(lambda path: str(Path(path).expanduser().resolve()))] | None = None
-    """A rule set from `rules export` or `rules merge`, used in place of mining."""
+    """A rule file from `rules export` or `rules merge`, to use instead of mining."""
 
 
 class Concepts(Section):
     leak_free: bool = True
-    """Give training photos the concepts of rules mined without their album."""
+    """Infer a training photo's concepts from rules mined without its album, so that its own sentences do not
+    leak into them."""
     scope: Literal["photo", "story"] = "photo"
-    """A sentence attends to its own photo's concepts, or to those of the whole story."""
+    """Whose concepts a sentence attends to: those of its own `photo`, or of the whole `story`."""
     method: Literal["rules", "weighted"] = "rules"
-    """`rules`: the paper's, where one rule suffices. `weighted`: one-channel rules whose weights add up."""
+    """How concepts are inferred. `rules`: VSCMR's mined rules, of which one must fire. `weighted`:
+    one-channel rules whose weights add up to a score."""
     count: Annotated[int, Field(ge=1, le=256)] = 15
-    """With `weighted`, the most concepts of a photo."""
+    """Maximum number of concepts for a photo, with `concepts.method=weighted`."""
     sparsity: PositiveFloat = 1.0
-    """With `weighted`, the standard errors by which a rule must help. Higher gives fewer rules."""
+    """Number of standard errors by which a weighted rule must help in order to be kept. Higher values give
+    fewer rules."""
     scores: bool = False
-    """The decoder also gets each concept's score, and can favour its word directly."""
+    """Give the decoder each concept's score too, with a bias on the logits of the concept's words."""
 
 
 class Bridge(Section):
     text_encoder: ModelName = "sentence-transformers/all-MiniLM-L6-v2"
-    """The model whose embeddings photos and text share, when a data set has no photos."""
+    """The sentence encoder whose embedding space photos and text share when a data set has no photos."""
     sentences: bool = True
-    """A photo without a caption is described by its sentence's words. `false` leaves its stories out."""
+    """In a data set without photos, describe a missing photo that has no caption by the words of its
+    sentence. `false` leaves such stories out."""
     noise: Annotated[float, Field(ge=0, le=1)] = 0.8
-    """Share of a stand-in's vector that is a similar real photo's. 0 also borrows no concepts."""
+    """Weight of a similar real photo's vector in a stand-in, which simulates a missing photo from its
+    description. At 0 the stand-in also borrows none of that photo's concepts."""
     recall: Annotated[float, Field(ge=0, le=1)] = 0.6
-    """Chance that a word of a description becomes a concept, if a photo could give it."""
+    """Probability that a word of a missing photo's description becomes a concept of its stand-in, if a real
+    photo could give that concept."""
     class_names: Annotated[float, Field(ge=0)] = 1.0
-    """Weight of the backbone's class names in a photo's vector. They are concepts too, unless it is 0."""
+    """Weight of the embeddings of the CNN's predicted class names in a photo's text-space vector. Unless it
+    is 0, those names are concepts too."""
     objects: bool = False
-    """The labels of the objects that `graphs.detector` finds are concepts too."""
+    """In a model that also learns from text alone, add the labels of the objects that `graphs.detector` finds
+    to the concepts."""
 
 
 class Graphs(Section):
     detector: ModelName = "facebook/detr-resnet-50"
-    """A transformers object detector: a repository on huggingface.co, or a folder."""
+    """The transformers object detector: a repository on huggingface.co, or a folder."""
     size: PhotoSize = 480
-    """The shorter side of the photo that the detector sees."""
+    """Length in pixels of a photo's shorter side, as the object detector sees it."""
     threshold: Annotated[float, Field(gt=0, lt=1)] = 0.7
-    """Least confidence of a detected object."""
+    """Minimum confidence of a detected object."""
     region_backbone: ModelName = "resnet50.a1_in1k"
-    """The timm CNN whose last feature map gives region features."""
+    """The timm CNN whose last feature map gives each object's region features."""
     region_size: PhotoSize | None = 224
-    """As `features.size`, for that CNN."""
+    """Side in pixels of the square that a photo is resized to for `graphs.region_backbone`. `null` keeps the
+    photo's size, up to 2,048 px."""
     max_objects: Annotated[int, Field(ge=1, le=100)] = 16
-    """Most objects in a graph; the surest are kept."""
+    """Maximum number of objects in a scene graph. The most confident are kept."""
     max_relations: Annotated[int, Field(ge=0, le=1000)] = 32
-    """Most relations in a graph; the surest are kept."""
+    """Maximum number of relations in a scene graph. The most confident are kept."""
     relations: str = "auto"
-    """`spatial`, a relation classifier's URI or folder, or `auto`: the one trained here, else `spatial`."""
+    """The source of a scene graph's relations: `spatial` (box geometry), a relation classifier's URI or
+    folder, or `auto` (the classifier trained in this workspace, or else `spatial`)."""
 
 
 class Text(Section):
     min_count: PositiveInt = 6
-    """Training words seen less often become the unknown word."""
+    """Words that occur fewer times than this in the training stories become the unknown word."""
     max_tokens: Annotated[int, Field(ge=1, le=512)] = 30
-    """Longest sentence that is trained on or written."""
+    """Maximum sentence length in tokens, both in training and in writing."""
 
 
 class Network(Section):
     hidden: Annotated[int, Field(ge=2, multiple_of=2)] = 512
-    """Width of photo vectors and of the decoder; the album GRU has half of it each way."""
+    """Width of encoded photos and of the decoder's state. The album GRU has half of it in each direction."""
     embedding: PositiveInt = 512
-    """Width of word embeddings."""
+    """Width of the word embeddings."""
     output: PositiveInt = 256
-    """Width of the layer before the vocabulary."""
+    """Width of the decoder's last hidden layer, before the softmax."""
     photo_dropout: Share = 0.2
-    """Dropout on photo vectors."""
+    """Dropout rate on encoded photos."""
     output_dropout: Share = 0.5
-    """Dropout before the vocabulary."""
+    """Dropout rate on the decoder's last hidden layer."""
     shortcut: bool = True
-    """The layer before the vocabulary also sees the photo, which grounds words in far fewer epochs."""
+    """Feed the photo to the decoder's last hidden layer too, which grounds words in far fewer epochs."""
     attention: Literal["dot", "additive", "location", "key_only"] | ImportPath = "dot"
-    """Weighs objects: `dot`, `additive`, `location` or `key_only`. Your own class weighs concepts too."""
+    """The attention over a photo's objects: `dot`, `additive`, `location`, `key_only`, or your own
+    `package:Class`, which then attends to concepts too."""
     encoder: ImportPath | None = None
     """Your own photo encoder, as `package:Class`."""
     decoder: ImportPath | None = None
-    """Your own decoder, as `package:Class`."""
+    """Your own recurrent cell, as `package:Class`, to replace the decoder's GRU."""
     history: bool = False
-    """Each sentence is written from the words of those before it too. A language model always is."""
+    """Condition each sentence on the words of the earlier sentences. A language model always does."""
     language_model: ModelName | None = None
-    """A pretrained T5 or causal language model, on huggingface.co or in a folder, in the GRU's place."""
+    """A pretrained T5 or causal language model that replaces the GRU decoder: a repository on huggingface.co,
+    or a folder."""
     lora_rank: NonNegativeInt = 16
-    """Rank of the language model's LoRA adapters. 0 trains all of its weights."""
+    """Rank of the language model's LoRA adapters. 0 fine-tunes all of its weights."""
 
     @model_validator(mode="after")
     def _has_one_decoder(self) -> Self:
@@ -193,101 +211,119 @@ class Network(Section):
 
     @property
     def own_parts(self) -> dict[str, str]:
-        """The import paths of a researcher's classes, by the part that each stands for."""
+        """The import paths of a researcher's classes, by the part that each replaces."""
         paths = {"encoder": self.encoder, "attention": self.attention, "decoder": self.decoder}
         return {part: path for part, path in paths.items() if path and not path.isidentifier()}
 
 
 class Optimiser(Section):
     epochs: PositiveInt = 100
-    """Passes over the training data."""
+    """Number of passes over the training data."""
     batch_size: PositiveInt = 64
-    """Examples per step, over all ranks together."""
+    """Examples per optimiser step, summed over all ranks."""
     learning_rate: PositiveFloat = 4e-4
-    """Adam's first learning rate."""
+    """Adam's initial learning rate."""
     betas: tuple[Share, Share] = (0.8, 0.999)
-    """Adam's betas."""
+    """Adam's decay rates for its first and second moments."""
     clip: PositiveFloat = 10.0
-    """Largest gradient norm."""
+    """Maximum gradient norm. Larger gradients are scaled down to it."""
     patience: PositiveInt = 4
-    """The rate is halved after this many validations without a better score."""
+    """The learning rate is halved after this many epochs without a better validation score."""
     decay: Annotated[float, Field(gt=0, le=1)] = 1.0
-    """The rate is multiplied by this after every epoch."""
+    """Factor by which the learning rate is multiplied after every epoch."""
 
 
 class Training(Optimiser):
     sampling_step: Share = 0.05
-    """Rise in the share of input words that are the model's own samples."""
+    """Scheduled sampling: each increase in the share of input words that are the model's own samples."""
     sampling_every: PositiveInt = 5
-    """Epochs between rises."""
+    """Scheduled sampling: the number of epochs between increases of the share of sampled words."""
     sampling_max: Share = 0.25
-    """Highest share of sampled words."""
+    """Scheduled sampling: the maximum share of input words that are the model's own samples."""
     select_by: Criterion = "meteor"
-    """The validation figure that picks the best checkpoint. `loss` spares telling stories between epochs."""
+    """The validation metric that picks the best checkpoint. `loss` is the fastest, as it needs no stories to
+    be written between epochs."""
     share: Annotated[float, Field(gt=0, le=1)] = 1.0
-    """Share of the training albums that the storyteller learns from. Rules are still mined on all."""
+    """Share of the training albums that the storyteller learns from. Rules are still mined on all of them."""
     repeats: Annotated[int, Field(ge=1, le=1000)] = 1
-    """Times that an epoch shows each story, so that a small set gets enough steps between validations."""
+    """Number of times that an epoch shows each story, so that a small data set gets enough steps between
+    validations."""
 
 
 class Pretraining(Optimiser):
     epochs: PositiveInt = 10
+    """Number of passes over the scene graphs, for each candidate graph encoder."""
     learning_rate: PositiveFloat = 1e-3
+    """Adam's initial learning rate for the graph encoder."""
     betas: tuple[Share, Share] = (0.9, 0.999)
+    """Adam's decay rates for its first and second moments."""
     patience: PositiveInt = 1
+    """The graph encoder's learning rate is halved after this many epochs without a lower validation loss."""
     seed: NonNegativeInt = 0
-    """As `seed`, for the graph encoder. Storytellers of all seeds share one."""
+    """Random seed of the graph encoder's pretraining. Storytellers with different values of `seed` share one
+    encoder."""
     encoder: Literal["mrgcn", "transformer"] = "mrgcn"
-    """The graph encoder: `mrgcn` or `transformer`."""
+    """The graph encoder's architecture: `mrgcn` or `transformer`."""
     widths: Grid[Annotated[int, Field(ge=4, multiple_of=4)]] = (512,)
-    """Encoder widths to try."""
+    """Widths of the graph encoder that the grid search tries."""
     lstm_widths: Grid[PositiveInt] = (256,)
-    """LSTM widths to try."""
+    """Widths of the label-decoding LSTM that the grid search tries."""
     layers: Grid[Annotated[int, Field(ge=1, le=6)]] = (1, 2)
-    """Numbers of encoder layers to try, from 1 to 6."""
+    """Numbers of graph encoder layers, from 1 to 6, that the grid search tries."""
     dropout: Share = 0.2
-    """Dropout in the encoder and the label decoder."""
+    """Dropout rate in the graph encoder and the label decoder."""
     ablations: bool = False
-    """Also train the winner without relations, and a decoder without any graph, for comparison."""
+    """Also train the best candidate without relations, and a label decoder without any graph, for
+    comparison."""
 
 
 class RelationTraining(Optimiser):
     epochs: PositiveInt = 10
+    """Number of passes over the annotated relations."""
     batch_size: PositiveInt = 256
+    """Annotated relations per optimiser step, summed over all ranks."""
     learning_rate: PositiveFloat = 3e-3
+    """Adam's initial learning rate for the relation classifier."""
     betas: tuple[Share, Share] = (0.9, 0.999)
+    """Adam's decay rates for its first and second moments."""
     decay: Annotated[float, Field(gt=0, le=1)] = 0.85
+    """Factor by which the relation classifier's learning rate is multiplied after every epoch."""
     seed: NonNegativeInt = 0
-    """As `seed`, for the classifier."""
+    """Random seed of the relation classifier's training."""
     text_encoder: str = "sentence-transformers/all-MiniLM-L6-v2"
-    """The model that embeds object labels, so that a detector's labels need not be the annotations'."""
+    """The sentence encoder that embeds object labels, so that a detector's labels may differ from those of
+    the annotations."""
     hidden: PositiveInt = 128
-    """Width of the classifier's layers."""
+    """Width of the relation classifier's hidden layers."""
     dropout: Share = 0.2
-    """Dropout on label vectors and before the outputs."""
+    """Dropout rate on the label vectors and before the relation classifier's outputs."""
 
 
 class Steering(Section):
     no_repeat: Annotated[int, Field(ge=0, le=8)] = 0
-    """No phrase of this many words occurs twice in a story. 0 allows any."""
+    """No n-gram of this many tokens may occur twice in a story. 0 turns the ban off."""
     grounding: Annotated[float, Field(ge=0, le=100)] = 0.0
-    """A candidate gains this much log probability, times its support, for each noun new to the story."""
+    """Bonus in log probability for each noun that is new to the story, multiplied by its support: its
+    concept's score, or 1 for an object's label."""
     guessing: Annotated[float, Field(ge=0, le=100)] = 0.0
-    """It loses this much for each noun that no concept or object supports."""
+    """Penalty in log probability for each noun that no concept or object supports."""
     cliches: Annotated[float, Field(ge=0, le=100)] = 0.0
-    """It loses this much more if that noun ends one of the training stories' commonest phrases."""
+    """Further penalty in log probability for an unsupported noun that ends one of the training stories' most
+    common three-word phrases."""
     variety: Annotated[float, Field(ge=0, le=100)] = 0.0
-    """It loses this much for a word, times the number of times that the story has it already."""
+    """Penalty in log probability for a word, multiplied by the number of times that the story already has
+    it."""
     min_tokens: NonNegativeInt = 0
-    """It loses much for ending before it has so many words."""
+    """Minimum sentence length. A shorter candidate loses 3 in log probability."""
     temperature: Annotated[float, Field(ge=0, le=10)] = 0.0
-    """Above 0, `beam` candidates are sampled for each sentence instead of searched for."""
+    """Sampling temperature. 0 uses beam search. Above 0, each sentence is the best of `decoding.beam`
+    samples."""
     top_p: Annotated[float, Field(gt=0, le=1)] = 0.9
-    """A word is sampled from the likeliest that together have this probability."""
+    """Nucleus sampling: a word is drawn from the most likely words whose probabilities add up to this."""
 
     @property
     def needs_support(self) -> bool:
-        """Whether it asks which nouns a photo bears out."""
+        """Whether the search needs to know which nouns a photo's evidence supports."""
         return bool(self.grounding or self.guessing or self.cliches)
 
     @property
@@ -297,51 +333,53 @@ class Steering(Section):
 
 class Decoding(Steering):
     beam: Annotated[int, Field(ge=1, le=64)] = 3
-    """Beam width."""
-
-    @property
-    def steering(self) -> Steering:
-        return Steering(**self.model_dump(exclude={"beam"}))
+    """Beam width, or the number of samples for each sentence if `decoding.temperature` is above 0."""
 
 
 class Evaluation(Section):
     level: Literal["album", "sequence"] = "album"
-    """The level that picks checkpoints and is printed. MLflow gets both."""
+    """The unit of scoring, `album` or photo `sequence`, that picks checkpoints and is printed. MLflow gets
+    the scores of both."""
     punctuation: Literal["auto", "keep", "drop"] = "auto"
-    """`auto` follows each field's custom: it drops punctuation when all stories are one-photo captions."""
+    """Whether to `keep` or `drop` punctuation before scoring. `auto` follows each field's custom, and drops
+    it only if all stories are one-photo captions."""
     score_test: bool = True
-    """`false` leaves the test split untold and unscored."""
+    """Write and score stories for the test split. `false` scores only the validation split."""
 
 
 class Spark(Section):
     master: str = "local[*]"
     """Spark's master URL."""
     properties: dict[str, str | bool] = {}
-    """Spark properties, over those of `conf/spark/spark.properties`."""
+    """Spark properties, which override those of `conf/spark/spark.properties`."""
 
 
 class DeepSpeed(Section):
     config: str = "zero1"
-    """`zero0`, `zero1`, `zero2`, or the path of a DeepSpeed JSON file."""
+    """The DeepSpeed configuration: `zero0`, `zero1`, `zero2`, or the path of a JSON file."""
     precision: Literal["fp32", "bf16"] = "fp32"
     """Precision of weights and activations in training."""
     cuda_graphs: bool = False
     """On a GPU, replay the storyteller's training step as a CUDA graph. This has never run on a GPU."""
     ranks: PositiveInt | None = None
-    """Processes on each machine. `null`: one a GPU or, without any, one a NUMA node."""
+    """Training processes on each machine. `null`: one for each GPU or, without GPUs, for each NUMA node."""
     hostfile: str | None = None
-    """DeepSpeed's hostfile, to train on several machines."""
+    """The path of DeepSpeed's hostfile, for training on several machines."""
 
 
 class Settings(Section):
     model: Literal["baseline", "vscmr", "graph_global", "regions", "sgemb", "fused"] = "vscmr"
-    """What the decoder writes from: `baseline`, `vscmr`, `graph_global`, `regions`, `sgemb` or `fused`."""
+    """The evidence that stories are written from: `baseline` (the CNN vector), `vscmr` (that and concepts),
+    `graph_global` (the scene graph's global node), `regions` (objects' region features), `sgemb` (graph
+    embeddings) or `fused` (CNN vector, concepts and graph embeddings)."""
     evidence: tuple[str, ...] = ()
-    """Further evidence sources, by the names that `storymine/evidence/kinds.py` gives them."""
+    """Evidence sources to add to those of `model`, by their names in `storymine/evidence/kinds.py`."""
     writer: str | None = None
-    """A writer that `storymine/models/writers/kinds.py` names. `null`: `word_level`, the papers' network."""
+    """The writer, by its name in `storymine/models/writers/kinds.py`. `null`: `word_level`, the papers'
+    network."""
     seed: NonNegativeInt = 0
-    """Seed of the storyteller's first weights, its share and order of examples, dropout and sampling."""
+    """Random seed of the storyteller: its initial weights, its share and order of the training stories,
+    dropout and sampling."""
     tables: str | None = None
     """Folder or URI of the Delta tables. `null`: `tables/` in the workspace."""
     max_rejected: Annotated[float, Field(ge=0, le=1)] = 0.2

@@ -1,4 +1,4 @@
-"""A study as its file states it: which trainings to make, and what a paper printed for them."""
+"""The schema of a study's YAML file: the trainings to run, and a paper's published figures for them."""
 
 import json
 from collections.abc import Mapping, Sequence
@@ -21,7 +21,7 @@ Printed = Annotated[str, StringConstraints(pattern=r"^(-|\d+(\.\d+)?[%M]?)$")]
 class Size(Section):
     share: Annotated[float, Field(gt=0, le=1)]
     seeds: PositiveInt | None = None
-    """Use only so many of the study's seeds."""
+    """How many of the study's seeds to use at this size. None uses all of them."""
     set: Overrides = {}
 
 
@@ -47,14 +47,14 @@ class Study(Section):
     config: str | None = None
     seeds: Grid[NonNegativeInt] = (0, 1, 2)
     variants: Annotated[dict[str, Overrides], Field(min_length=1)]
-    """The first is what the others are tested against."""
+    """The first variant is the baseline that the others are tested against."""
     metric: MetricName = "meteor"
     sizes: tuple[Size, ...] = ()
     sweep: Sweep | None = None
     diversity: bool = False
     relevance: bool = False
     published: dict[str, Published] = {}
-    """By the name of the report's table that they go beside."""
+    """Published figures, by the name of the report's table that they are shown beside."""
     departures: tuple[str, ...] = ()
 
 
@@ -63,7 +63,7 @@ def studies() -> list[str]:
 
 
 def load_study(name: str) -> Study:
-    """A built-in study, or a YAML file."""
+    """Load a built-in study by its name, or a YAML file by its path."""
     path = (
         FOLDER / "studies" / f"{name.lower()}.yaml" if name.lower() in studies() else Path(name).expanduser()
     )

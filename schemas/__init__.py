@@ -44,7 +44,7 @@ PHOTOS = _table(
     modified_ns=_LONG,
 )
 
-# One sentence a photo, in lower case, with its tokens separated by single spaces.
+# One sentence for each photo, in lower case, with its tokens separated by single spaces.
 STORIES = _table(
     "stories",
     1,
@@ -77,7 +77,7 @@ FEATURES = _table(
 # Channels are ascending.
 IMAGE_TRANSACTIONS = _table("image_transactions", 1, dataset=_TEXT, photo_id=_TEXT, channels=_CHANNELS)
 
-# One row per photo and split, so that a photo shared by two splits lends no test word to the rules.
+# One row per photo and split, so that a photo shared by two splits leaks no test word into the rules.
 # `text_hash` tells which rows a change of sentences outdates; imported transactions have none.
 TEXT_TRANSACTIONS = _table(
     "text_transactions",
@@ -98,8 +98,8 @@ RULES = _table(
 RULE_CANDIDATES = Table("rule_candidates", 1, RULES.schema)
 
 # A rule adds weight × (activation − threshold) to its word's `base` score when the channel is above its
-# threshold. `antecedent_count` photos had it so, and `count` of those had the word. `fold` is null for the
-# rules of all training photos, and else the fifth of the albums that they were learned without.
+# threshold. `antecedent_count` photos were above it, and `count` of those had the word. `fold` is null for
+# the rules of all training photos, and else numbers the fifth of the albums that was held out.
 WEIGHTED_RULES = _table(
     "weighted_rules",
     1,
@@ -114,7 +114,8 @@ WEIGHTED_RULES = _table(
 )
 
 # A concept's score is the confidence of the rule that gave it. Concepts are in order of falling score.
-# With weighted rules it is their sum, and the rule is the one that added most. A name has no rule.
+# With weighted rules it is their sum, and the rule is the one that added most. A concept that comes
+# from the name of a class or an object has no rule.
 CONCEPT = pa.struct(
     {"word": _TEXT, "score": pa.float64(), "antecedent": _CHANNELS, "count": _LONG, "antecedent_count": _LONG}
 )
@@ -135,7 +136,8 @@ TEXT_VECTORS = _table(
 # One row: the map from a backbone's vectors to text embeddings, as JSON and safetensors.
 BRIDGE = _table("bridge", 1, recipe=_TEXT, weights=pa.binary())
 
-# What a storyteller reads of a photo, or of a stand-in for one, when some of its stories have no photos.
+# A storyteller's input when some of its stories have no photos: the evidence of a photo in text space, or
+# that of a stand-in, which simulates a missing photo from its description.
 BRIDGED = _table(
     "bridged", 1, dataset=_TEXT, photo_id=_TEXT, vector=pa.list_(pa.float32()), concepts=pa.list_(CONCEPT)
 )
@@ -148,7 +150,7 @@ ALBUM_PHOTOS = _table("album_photos", 1, dataset=_TEXT, photo_id=_TEXT, album_id
 _OBJECT = {"label": _TEXT, "score": pa.float32(), "box": pa.list_(pa.float32())}
 _RELATIONS = pa.list_(pa.struct({"subject": _INT, "object": _INT, "label": _TEXT, "score": pa.float32()}))
 
-# What people marked on photos that we need not have. Scores are 1. `aspect` is width over height.
+# Human relation annotations, which need no photo files. Scores are 1. `aspect` is width over height.
 RELATIONS = _table(
     "relations",
     1,

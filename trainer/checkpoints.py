@@ -20,7 +20,7 @@ FORMAT_VERSION = 2
 
 
 class Progress(BaseModel):
-    """Where training stands after a whole epoch. With the seed, it decides everything that follows."""
+    """The loop's state after a whole epoch. Together with the seed, it determines the rest of the run."""
 
     format_version: int = FORMAT_VERSION
     learning_rate: float
@@ -62,29 +62,24 @@ class Checkpoints:
             )
 
     def discard_damaged(self, epochs: int) -> bool:
-        """Forget progress whose files are missing or cut short, and say whether all epochs are lost."""
-        unvalidated = Checkpoints(self.folder / "unvalidated")
-        whole = self._is_whole(epochs)
-        if not (whole and unvalidated._is_whole(epochs=None)):
-            unvalidated._progress_file.unlink(missing_ok=True)
-        if not whole:
+        """Forget progress whose files are missing or truncated, and return whether that happened."""
+        if damaged := not self._is_whole(epochs):
             self._progress_file.unlink()
-        return not whole
+        return damaged
 
-    def _is_whole(self, epochs: int | None) -> bool:
-        """`epochs` is None for an epoch that awaits its validation, and so has no best weights."""
+    def _is_whole(self, epochs: int) -> bool:
         try:
             progress = self.progress()
         except DamageError:
             return False
         if progress is None:
             return True
-        if epochs is not None and not has_whole_weights(self._best(progress)):
+        if not has_whole_weights(self._best(progress)):
             return False
-        if epochs is not None and progress.epoch >= epochs:
+        if progress.epoch >= epochs:
             return True  # nothing will resume
         if progress.format_version < FORMAT_VERSION:
-            return False  # the optimiser's state follows the order that the parameters had then
+            return False  # its optimiser state follows an earlier order of the parameters
         # torch saves ZIP archives, whose directory is at their end.
         files = [path.name for path in self.folder.glob(f"latest-{progress.epoch}/*.pt") if is_zipfile(path)]
         ranks, stage = map(int, re.findall(r"\d+", progress.layout))
@@ -96,7 +91,7 @@ class Checkpoints:
         latest, best = f"latest-{progress.epoch}", self._best(progress)
         # ZeRO 2 would store frozen weights even for a network that leaves them out of its state.
         restores = not dict(engine.module.named_parameters()).keys() <= engine.module.state_dict().keys()
-        # It ends with a barrier.
+        # DeepSpeed ends this call with a barrier.
         engine.save_checkpoint(
             str(self.folder), tag=latest, save_latest=False, exclude_frozen_parameters=restores
         )

@@ -1,7 +1,6 @@
 """Writing the `graph_embeddings` table from a registered encoder."""
 
 import hashlib
-from collections.abc import Iterator
 from tempfile import TemporaryFile
 
 import pyarrow as pa
@@ -23,45 +22,32 @@ from storymine.vision.scene_graph import SceneGraph, pack
 
 
 def write_embeddings(plan: Plan, pinned: dict[Part, Snapshot], uri: str, device: torch.device) -> None:
-    """Embed the graphs of every data set that is told, test photos included: the encoder is frozen now."""
+    """Embed the graphs of each data set with stories. That includes test photos: the encoder is frozen."""
     with model_folder(plan.workspace, uri) as folder:
         encoder = load_encoder(folder).to(device)
-    # Not the URI: a larger grid that the same encoder wins must not make storytellers stale.
+    # The digest omits the URI, so that a larger grid with the same winner leaves storytellers current.
     weights = hashlib.sha256(save(stored_weights(encoder))).hexdigest()
     # Which graphs share a batch depends on the table's files. In float32, that changes some stored digits.
     encoder.double()
     for stage in stages_of(plan, stages.graph_embeddings):
         dataset = stage.output.dataset
         digest = fingerprint([weights, pinned[stages.scene_graphs(plan, dataset)].digest])
-        batches = _embedded(
-            PinnedTables(plan, pinned).batches("scene_graphs", dataset),
-            encoder,
-            dataset=dataset,
-            encoder_uri=uri,
-        )
         record = stage.record(digest, list(pinned.values()))
         # Through a file, because deltalake cannot read one table while it writes another.
         with TemporaryFile(dir=plan.workspace.checkpoints) as file:
             with pa.ipc.new_stream(file, GRAPH_EMBEDDINGS.schema) as writer:
-                for batch in batches:
-                    writer.write_batch(batch)
+                for graphs in PinnedTables(plan, pinned).batches("scene_graphs", dataset):
+                    writer.write_batch(_embedded(graphs, encoder, uri))
             file.seek(0)
             plan.tables.write(stage.output, pa.ipc.open_stream(file), record)
 
 
-def _embedded(
-    batches: Iterator[pa.RecordBatch], encoder: GraphEncoder, dataset: str, encoder_uri: str
-) -> Iterator[pa.RecordBatch]:
-    for batch in batches:
-        graphs = list(map(SceneGraph.from_row, batch.to_pylist()))
-        rows = [
-            {
-                "dataset": dataset,
-                "photo_id": photo_id,
-                "global_node": pack(nodes[0]),
-                "objects": [pack(node) for node in nodes[1:]],
-                "encoder": encoder_uri,
-            }
-            for photo_id, nodes in zip(batch["photo_id"].to_pylist(), encoder.embed(graphs), strict=True)
-        ]
-        yield pa.RecordBatch.from_pylist(rows, GRAPH_EMBEDDINGS.schema)
+def _embedded(batch: pa.RecordBatch, encoder: GraphEncoder, uri: str) -> pa.RecordBatch:
+    graphs = encoder.embed(list(map(SceneGraph.from_row, batch.to_pylist())))
+    columns = {
+        **batch.select(["dataset", "photo_id"]).to_pydict(),
+        "global_node": [pack(nodes[0]) for nodes in graphs],
+        "objects": [list(map(pack, nodes[1:])) for nodes in graphs],
+        "encoder": [uri] * len(graphs),
+    }
+    return pa.RecordBatch.from_pydict(columns, GRAPH_EMBEDDINGS.schema)

@@ -35,7 +35,7 @@ class GridSearch:
         """Each candidate's best validation loss per label."""
 
     def search(self, parent: str | None) -> Candidate:
-        """Fit every candidate that is not fitted yet, and give the one with the lowest loss."""
+        """Fit every candidate that is not fitted yet, and return the one with the lowest loss."""
         settings = self._plan.settings.pretraining
         for candidate in grid(settings):
             self._fit(candidate, parent)
@@ -50,25 +50,21 @@ class GridSearch:
         assert progress and task.network.encoder
         task.network.load_state_dict(checkpoints.best_weights(progress))
         run.tag(graphs=self.origin, winner=winner.name)
-        run.log_figures(
-            {"val/loss": self.losses[winner], "train/photos": len(self._train), "val/photos": len(self._val)}
-        )
+        sizes = {"train/photos": len(self._train), "val/photos": len(self._val)}
+        run.log_figures({"val/loss": self.losses[winner], **sizes})
         with TemporaryDirectory() as folder:
             save_encoder(task.network.encoder, Path(folder))
-            return run.register_folder(
-                Path(folder), GRAPH_ENCODER, {"graphs": self.origin, "design": winner.name}
-            )
+            tags = {"graphs": self.origin, "design": winner.name}
+            return run.register_folder(Path(folder), GRAPH_ENCODER, tags)
 
     def _fit(self, candidate: Candidate, parent: str | None) -> None:
         plan, task, loss = self._plan, self._task(candidate), 0.0
-        training = self._training_of(candidate)
-        with fitted(
-            "pretrain", task, plan.settings.pretraining, training, plan, self._ranks, parent
-        ) as tracked:
+        training, optimiser = self._training_of(candidate), plan.settings.pretraining
+        with fitted("pretrain", task, optimiser, training, plan, self._ranks, parent) as tracked:
             if tracked:
                 with torch.no_grad():
                     loss = task.validate()["loss"]
-                # A run kept from a smaller grid joins this one's.
+                # A run that is reused from an earlier grid moves under this grid's parent run.
                 tracked[0].tag(graphs=self.origin, **{"mlflow.parentRunId": parent})
                 tracked[0].log_figures({"val/best_loss": loss})
         self.losses[candidate] = self._ranks.from_leader(loss)
@@ -77,6 +73,6 @@ class GridSearch:
         return LabelTask(self._train, self._val, candidate, self._plan.settings)
 
     def _training_of(self, candidate: Candidate) -> Training:
-        """Named without the rest of the grid, so that a larger grid reuses it."""
+        """The candidate's training. Its key omits the rest of the grid, so that a larger grid reuses it."""
         shared = self._plan.settings.pretraining.model_dump(mode="json", exclude=_SEARCH_SETTINGS)
         return self._training.variant(candidate.name, pretraining=shared | asdict(candidate))

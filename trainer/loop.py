@@ -27,7 +27,7 @@ _STEPS_PER_POINT = 10
 
 
 class Task(Protocol):
-    """What is learned, from examples numbered 0 to len(weights) − 1."""
+    """A network, its loss and its training examples, which are numbered from 0 to len(weights) − 1."""
 
     @property
     def network(self) -> nn.Module: ...
@@ -36,10 +36,10 @@ class Task(Protocol):
     """How many terms, such as tokens, each example adds to the loss."""
     seed: int
     criterion: str
-    """The validation figure that picks the best epoch: "loss" if lowest, any other if highest."""
+    """The validation metric that picks the best epoch. "loss" is minimised, and any other is maximised."""
 
     def prepare(self, examples: np.ndarray) -> Any:
-        """Whatever can be done for `loss` a step ahead, in another thread. It must draw no random numbers."""
+        """Prepare a batch for `loss`, one step ahead in another thread. It must draw no random numbers."""
 
     def loss(self, forward: Callable[..., Tensor], prepared: Any, epoch: int) -> Tensor:
         """The summed loss of the examples. `forward` calls the network. Every parameter must take part."""
@@ -69,7 +69,7 @@ class Loop:
         engine = self._engine()
         if progress.epoch:
             self.checkpoints.resume(engine, progress)
-            self._say("note", f"resumed after epoch {progress.epoch}")
+            self._report("note", f"resumed after epoch {progress.epoch}")
         while progress.epoch < self.optimiser.epochs:
             logged, started = len(progress.curves), time.monotonic()
             self._train_epoch(engine, progress)
@@ -103,12 +103,11 @@ class Loop:
         batches = [order[start : start + size] for start in range(0, len(order), size)]
         loss_sum, weight_sum = torch.zeros((), device=ranks.device), 0
         shares = [batch[ranks.rank :: ranks.count] for batch in batches]
-        # A rank left without examples must still take part in the reduction, with no say in it.
+        # A rank left without examples must still take part in the reduction, with a weight of zero.
         ahead = self._prefetched(own if len(own) else order[:1] for own in shares)
         for number, (batch, own, prepared) in enumerate(zip(batches, shares, ahead, strict=True), 1):
-            torch.manual_seed(
-                int(np.random.default_rng([self.task.seed, progress.step, ranks.rank, 1]).integers(2**62))
-            )
+            random = np.random.default_rng([self.task.seed, progress.step, ranks.rank, 1])
+            torch.manual_seed(int(random.integers(2**62)))
             loss = self.task.loss(engine, prepared, progress.epoch) * float(len(own) > 0)
             weight = int(weights[batch].sum())
             engine.backward(loss * ranks.count / weight)  # DeepSpeed averages over ranks
@@ -120,11 +119,11 @@ class Loop:
                 progress.curves.append(("train/loss", progress.step, mean))
                 loss_sum, weight_sum = torch.zeros_like(loss_sum), 0
                 text = f"epoch {progress.epoch + 1}, loss {mean:.3f}"
-                self._say("progress", text, progress.step, len(batches) * self.optimiser.epochs)
+                self._report("progress", text, progress.step, len(batches) * self.optimiser.epochs)
         progress.epoch += 1
 
     def _prefetched(self, batches: Iterable[np.ndarray]) -> Iterator[Any]:
-        """Each batch is prepared while the one before it is learned."""
+        """Prepare each batch in a thread while the step before it runs."""
         use_device = partial(get_accelerator().set_device, self.ranks.device.index)
         with ThreadPoolExecutor(1, initializer=use_device) as thread:
             futures = chain((thread.submit(self.task.prepare, batch) for batch in batches), [None])
@@ -157,7 +156,7 @@ class Loop:
             )
         return loss
 
-    def _say(
+    def _report(
         self, kind: Literal["progress", "note"], text: str, completed: int = 0, total: int | None = None
     ) -> None:
         if self.ranks.leads:

@@ -53,20 +53,16 @@ def score_split(scoring: StoryScoring, split: str, run: Run, outcome: Outcome) -
 
 
 def log_concept_quality(tables: PinnedTables, stories: Stories, split: str, run: Run) -> None:
-    """VSCMR's Table 1. Stand-ins are not judged: their concepts are drawn from the reference words."""
+    """Log the figures of VSCMR's Table 1, except for stand-ins, whose concepts come from the references."""
     if "concepts" not in stories.columns or tables.plan.scores_stand_ins or not stories:
         return
     lemmas: dict[str, list[str]] = {}
     for dataset in tables.settings.data.score:
         rows = tables.read("text_transactions", dataset).filter(pc.field("split") == split)
-        lemmas |= zip(
-            qualified(tables, dataset, rows["photo_id"]).to_pylist(), rows["words"].to_pylist(), strict=True
-        )
-    concepts = (
-        stories.albums(np.array([number]), ["concepts"]).photos["concepts"]
-        for number in stories.numbers.values()
-    )
-    inferred = [set(each.flatten().field("word").to_pylist()) for each in concepts]
+        photos = qualified(tables, dataset, rows["photo_id"])
+        lemmas |= zip(photos.to_pylist(), rows["words"].to_pylist(), strict=True)
+    albums = (stories.albums(np.array([number]), ["concepts"]) for number in stories.numbers.values())
+    inferred = [set(album.photos["concepts"].flatten().field("word").to_pylist()) for album in albums]
     references = [{word for photo in sequence for word in lemmas[photo]} for sequence in stories.numbers]
     run.log_figures(concept_quality(inferred, references), f"{split}/concepts/")
 
@@ -75,9 +71,8 @@ def log_inputs(plan: Plan, splits: dict[str, Stories], bundle: Bundle, run: Run)
     """Log what the model learned from."""
     run.log_figures({split: len(stories) for split, stories in splits.items()}, "stories/")
     run.log_figures({"stories/left_out": sum(stories.incomplete for stories in splits.values())})
-    run.log_figures(
-        {name: value for each in bundle.evidence.values() for name, value in each.figures().items()}
-    )
+    for source in bundle.evidence.values():
+        run.log_figures(source.figures())
     if found := plan_overlap(plan):
         run.tag(overlap=found.describe())
         run.log_figures({"by_id": found.by_id, "by_content": found.by_content}, "overlap/")

@@ -1,4 +1,4 @@
-"""The processes that the `deepspeed` launcher started, and what they tell each other."""
+"""The processes that the `deepspeed` launcher started, and the communication between them."""
 
 import os
 import socket
@@ -35,11 +35,11 @@ class Ranks:
     count: int
     device: torch.device
     waiting: dist.ProcessGroup
-    """Where ranks wait for the leader, for as long as it takes. Gloo still notices a rank that has died."""
+    """A group without a timeout, in which ranks wait for rank 0. Gloo still notices a rank that has died."""
 
     @property
     def leads(self) -> bool:
-        """Only the leader validates, logs and writes files."""
+        """Whether this is rank 0, the leader. Only the leader validates, logs and writes files."""
         return self.rank == 0
 
     def total(self, value: torch.Tensor) -> float:
@@ -112,7 +112,7 @@ def _agree_on_device(
 
 
 def _local_store(count: int) -> dist.Store:
-    """Meet through a file: torch's TCP store listens on every interface, whatever the master's address."""
+    """Rendezvous through a file: torch's TCP store listens on every interface, whatever its address."""
     loopback = next(name for _, name in socket.if_nameindex() if name.startswith("lo"))
     os.environ.setdefault("GLOO_SOCKET_IFNAME", loopback)
     os.environ.setdefault("NCCL_SOCKET_IFNAME", loopback)

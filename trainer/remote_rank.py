@@ -1,6 +1,6 @@
-"""Become a rank on a machine of the hostfile, with the launching command's folder, script and variables.
+"""Start a rank on a machine of the hostfile, with the launching command's folder, script and environment.
 
-They come in the JSON file that the last argument names, since any user can read a command line.
+These come in the JSON file that the last argument names, since any user can read a command line.
 """
 
 import json

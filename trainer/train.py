@@ -24,7 +24,7 @@ def train(scorer: Scorer, plan: Plan, ranks: Ranks) -> None:
     try:
         _train(scorer, plan, training, ranks)
     except InputError:
-        remove_spool(training.folder)  # the cure changes a setting or an input, and with it the folder
+        remove_spool(training.folder)  # the user must change a setting or input, which changes the folder
         raise
     if ranks.leads:
         remove_spool(training.folder)
@@ -38,12 +38,8 @@ def _train(scorer: Scorer, plan: Plan, training: Training, ranks: Ranks) -> None
     task = StoryTask(writer, scoring) if isinstance(writer, TrainableWriter) else None
     ranks.meet()  # every rank has mapped the spool before any removes it
     if ranks.leads and (incomplete := sum(stories.incomplete for stories in splits.values())):
-        emit(
-            Event(
-                kind="note",
-                text=f"left out {incomplete:,} stories whose photos lack a vector or a scene graph",
-            )
-        )
+        text = f"left out {incomplete:,} stories whose photos lack a vector or a scene graph"
+        emit(Event(kind="note", text=text))
     with fitted("train", task, settings.training, training, plan, ranks) as tracked:
         if tracked is None:
             return

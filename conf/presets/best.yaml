@@ -1,4 +1,4 @@
-# What told the best stories on validation data, within minutes on two cores. docs/best.md has the reasons.
+# The settings that scored best on validation data, within minutes on two cores. See docs/models.md.
 extends: cpu
 concepts: {method: weighted, scores: true}
 bridge: {objects: true}

@@ -1,4 +1,4 @@
-"""An encoder, an attention and a decoder for storymine, which import nothing of it."""
+"""An encoder, an attention and a decoder for storymine, written in plain PyTorch."""
 
 import torch
 from torch import Tensor, nn
@@ -34,6 +34,6 @@ class LSTMDecoder(nn.Module):
         return torch.cat([photos, torch.zeros_like(photos)], -1)
 
     def forward(self, inputs: Tensor, state: Tensor) -> tuple[Tensor, Tensor]:
-        """One word on: the output [N, hidden] that the next is predicted from, and the new state."""
+        """Read one word. Return the output [N, hidden] that predicts the next word, and the new state."""
         output, memory = self.cell(inputs, state.chunk(2, -1))
         return output, torch.cat([output, memory], -1)

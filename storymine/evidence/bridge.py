@@ -50,7 +50,7 @@ class TextBridge(EvidenceSource):
 
 
 class TextOnly(EvidenceSource):
-    """Text embeddings alone. No photos were there to fit a bridge to, so the model can only be scored."""
+    """Text embeddings alone. Without photos no bridge could be fitted, so the model can only be scored."""
 
     def observe(self, shrunk: Sequence[None], earlier: Columns, findings: Sequence[Findings]) -> NoReturn:
         raise InputError(

@@ -24,7 +24,7 @@ _CLASSIFIER, _ENCODER = "relation_classifier", "graph_encoder"
 
 @dataclass
 class Regions(EvidenceSource):
-    """The region features of the detected objects. Their relations are only shown."""
+    """The region features of the detected objects. Their relations are displayed, but not read."""
 
     recipe: Recipe
     classifier: RelationClassifier | None
@@ -60,10 +60,8 @@ class Regions(EvidenceSource):
     def observe(self, shrunk: Sequence[Prepared], earlier: Columns, findings: Sequence[Findings]) -> Columns:
         relater, graphs = self.classifier or SpatialRelations(), []
         for photo, row in zip(findings, find_objects(shrunk, self.recipe), strict=True):
-            photo.objects, photo.relations = (
-                row["objects"],
-                relate_objects(row, relater, self.recipe.max_relations),
-            )
+            photo.objects = row["objects"]
+            photo.relations = relate_objects(row, relater, self.recipe.max_relations)
             graphs.append(SceneGraph.from_row(row | {"relations": photo.relations}))
         return {**self._nodes(graphs), "labels": _labels(photo.objects for photo in findings)}
 
@@ -102,10 +100,9 @@ class GraphEmbeddings(Regions):
     def column(name: str, rows: pa.RecordBatch) -> pa.Array:
         if name == "labels":
             return Regions.column(name, rows)
-        graphs = (
-            [row["global_node"], *(row["objects"] if name == "nodes" else ())] for row in rows.to_pylist()
-        )
-        return from_matrices(list(map(unpack, graphs)))
+        objects = rows["objects"].to_pylist() if name == "nodes" else [[]] * len(rows)
+        graphs = zip(rows["global_node"].to_pylist(), objects, strict=True)
+        return from_matrices([unpack([global_node, *others]) for global_node, others in graphs])
 
     def save(self, folder: Path) -> dict[str, Any]:
         save_encoder(self.encoder, folder / _ENCODER)

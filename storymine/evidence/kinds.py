@@ -3,7 +3,7 @@
 A source gives a writer named columns, with one row for each photo:
 
     vector       list<float32>: the whole photo as one vector
-    concepts     list<struct<word, score, …>>: words for what the photo shows, the surest first
+    concepts     list<struct<word, score, …>>: words for what the photo shows, the best score first
     nodes        list<list<float16>>: the scene graph's global node, and then a node for each object
     global_node  the same, without the objects
     labels       list<string>: the words of the detected objects' labels
@@ -34,7 +34,7 @@ class EvidenceKind:
     shows: tuple[str, ...] = ()
     """Stages whose output only explains a story, so that a change in it does not train the writer again."""
     settings: tuple[str, ...] = ()
-    """Settings that change a training only if it has a source that lists them."""
+    """Settings that enter a training's key only if one of its sources lists them."""
     only_replaces: bool = False
     """Whether it gives a column only where an earlier source does."""
 
@@ -74,7 +74,7 @@ def evidence_kind(name: str) -> EvidenceKind:
 def chosen_evidence(settings: Settings, without_photos: Sequence[str] = ()) -> dict[str, EvidenceKind]:
     """A model's sources, in the order in which they see a photo.
 
-    `without_photos` are the data sets of text alone that it reads. With any, all evidence is bridged to text.
+    `without_photos` are the data sets of text alone that it reads. If any, photos are bridged to text.
     """
     concepts = "weighted_rules" if settings.concepts.method == "weighted" else "rules"
     names = {

@@ -16,12 +16,12 @@ from storymine.vision.backbone import Extractor
 
 Row = dict[str, Any]
 Decode = Callable[[int | None], Image.Image]
-"""Decodes a photo, keeping at least so many pixels on its shorter side. None keeps all of them."""
+"""Decodes a photo with at least this many pixels on its shorter side, or in full for None."""
 
 
 @dataclass
 class Findings:
-    """What the sources have found in one photo, as a reader is shown it."""
+    """What the sources have found in one photo, for display beside its sentence."""
 
     name: str
     picture: Image.Image | None = None
@@ -78,11 +78,11 @@ class EvidenceSource(Protocol):
         """
 
     def tags(self) -> dict[str, str]:
-        """Facts about its origin, for reports and the registry."""
+        """Facts about the source's origin, for reports and the registry."""
         return {}
 
     def figures(self) -> dict[str, float]:
-        """Numbers about it, for MLflow."""
+        """Numbers about the source, which are logged to MLflow."""
         return {}
 
     def save(self, folder: Path) -> dict[str, Any]:

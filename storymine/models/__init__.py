@@ -1,1 +1,1 @@
-"""The networks and their beam search. Nothing here imports Spark, DeepSpeed or MLflow."""
+"""Networks, writers and searches. Nothing here imports Spark, DeepSpeed or MLflow."""

@@ -1,77 +1,22 @@
-"""What the story network sees of some photo sequences."""
+"""The tensors that the story network reads, and how they are made from evidence columns."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from itertools import accumulate, pairwise
 from typing import Literal, NamedTuple
 
 import numpy as np
+import pyarrow as pa
 import torch
 from torch import Tensor
 
+from storymine.schemas import CONCEPT
 from storymine.store.arrays.matrices import Columns, to_matrix
 from storymine.store.arrays.ragged import Ragged
 from storymine.text.vocabulary import NO_CONCEPT, Vocabulary
 
-NO_VECTOR, NO_NODES = np.empty(0, np.float32), np.empty((1, 0), np.float16)
-
-
-@dataclass(frozen=True, slots=True)
-class Photo:
-    """What a model does not use may be left empty."""
-
-    vector: np.ndarray = field(default_factory=lambda: NO_VECTOR)
-    concepts: tuple[int, ...] = ()
-    nodes: np.ndarray = field(default_factory=lambda: NO_NODES)
-    """[1 + objects, width]: region features or graph embeddings, the global node first."""
-    scores: tuple[float, ...] = ()
-    """One for each concept. Without them, each has a score of 1."""
-    labels: tuple[int, ...] = ()
-    """The words of its objects' labels. The network never reads them: they only steer the search."""
-
-
-class PhotoColumns(NamedTuple):
-    """Many photos, with one row each."""
-
-    vectors: np.ndarray
-    concepts: Ragged
-    nodes: Ragged
-    scores: np.ndarray
-    """One for each value of `concepts`."""
-    labels: Ragged
-
-    @classmethod
-    def of(cls, photos: Sequence[Photo]) -> "PhotoColumns":
-        return cls(
-            np.stack([photo.vector for photo in photos]),
-            Ragged.stacked([np.array(photo.concepts, np.int64) for photo in photos]),
-            Ragged.stacked([photo.nodes for photo in photos]),
-            np.array([x for photo in photos for x in photo.scores or [1] * len(photo.concepts)], np.float32),
-            Ragged.stacked([np.array(photo.labels, np.int64) for photo in photos]),
-        )
-
-    @classmethod
-    def from_evidence(cls, columns: Columns, vocabulary: Vocabulary) -> "PhotoColumns":
-        """From Arrow's evidence columns. Those that are absent stay empty, and unknown words are dropped."""
-        count = len(next(iter(columns.values())))
-        vectors, scores = np.empty((count, 0), np.float32), np.empty(0, np.float32)
-        concepts = labels = Ragged(np.zeros(count + 1, np.int64), np.empty(0, np.int64))
-        nodes = Ragged(np.arange(count + 1), NO_NODES.repeat(count, 0))
-        if "vector" in columns:
-            vectors = to_matrix(columns["vector"]).copy()
-        if (graphs := columns.get("nodes", columns.get("global_node"))) is not None:
-            nodes = Ragged(Ragged.offsets_of(graphs), to_matrix(graphs.flatten()))
-        if "concepts" in columns:
-            found = columns["concepts"].flatten()
-            numbers = np.array(
-                [vocabulary.inputs_by_word.get(x, -1) for x in found.field("word").to_pylist()], int
-            )
-            concepts = Ragged(Ragged.offsets_of(columns["concepts"]), numbers).where(numbers >= 0)
-            scores = found.field("score").to_numpy()[numbers >= 0]
-        if "labels" in columns:
-            encoded = map(vocabulary.encode_labels, columns["labels"].to_pylist())
-            labels = Ragged.stacked([np.array(each, np.int64) for each in encoded])
-        return cls(vectors, concepts, nodes, scores, labels)
+Scope = Literal["photo", "story"] | None
+"""Whose concepts a sentence attends to. None for a network that reads no concepts."""
 
 
 @dataclass(frozen=True)
@@ -79,23 +24,23 @@ class Batch:
     """P photos, sequence after sequence. Nothing is padded to a fixed number of photos."""
 
     lengths: list[int]
-    """Photos in each sequence."""
+    """The number of photos in each sequence."""
     vectors: Tensor
     """[P, width]"""
     concepts: Tensor
     """[U]: the distinct concept words of the batch."""
     concept_mask: Tensor
-    """[P, U]: those that each photo's sentence may attend to; at least one."""
+    """[P, U]: the concepts that each photo's sentence may attend to. Each photo has at least one."""
+    concept_scores: Tensor
+    """[P, U]: zero for a word that is not the photo's own concept."""
     global_nodes: Tensor
     """[P, width]"""
     objects: Tensor
     """[P, M, width]. A photo without objects has its global node in their place."""
     object_mask: Tensor
     """[P, M]"""
-    concept_scores: Tensor
-    """[P, U]: zero for a word that is not the photo's own concept."""
     labels: Tensor
-    """[P, L]: `Photo.labels`, padded with NO_CONCEPT."""
+    """[P, L]: the words of the objects' labels, padded with NO_CONCEPT. Only the search reads them."""
 
     @property
     def tensors(self) -> dict[str, Tensor]:
@@ -108,21 +53,21 @@ class Batch:
 
     @property
     def places(self) -> Tensor:
-        """[P], on the CPU: each photo's place in its sequence."""
+        """[P], on the CPU: each photo's position in its sequence."""
         return torch.cat([torch.arange(length) for length in self.lengths])
 
     def scores_by_word(self, words: int) -> Tensor:
-        """[P, words]: each photo's score for each of the first `words` numbers."""
+        """[P, words]: each photo's concept score for each of the first `words` vocabulary ids."""
         scores = self.concept_scores
-        # Added, because padding repeats NO_CONCEPT.
+        # Scores are added rather than assigned, because padding repeats NO_CONCEPT.
         return scores.new_zeros(len(scores), words).index_add_(1, self.concepts, scores)
 
     def pinned(self) -> "Batch":
-        """In memory that a GPU can copy from while the CPU goes on."""
+        """A copy in pinned memory, which a GPU can read asynchronously."""
         return self._each(Tensor.pin_memory)
 
     def to(self, like: Tensor) -> "Batch":
-        """With the device and precision of `like`."""
+        """A copy on the device, and in the precision, of `like`."""
         moved = self._each(lambda tensor: tensor.to(like.device, non_blocking=True))
         return moved._each(lambda tensor: tensor.to(like) if tensor.is_floating_point() else tensor)
 
@@ -132,7 +77,7 @@ class Batch:
 
 
 class Encoded(NamedTuple):
-    """What a decoder writes from."""
+    """A batch and its encoded photos, which are a decoder's input."""
 
     batch: Batch
     photos: Tensor
@@ -141,32 +86,54 @@ class Encoded(NamedTuple):
     """[P, hidden]: each photo in the context of its sequence."""
 
 
-def collate(photos: PhotoColumns, lengths: list[int], scope: Literal["photo", "story"] | None) -> Batch:
-    """A batch on the CPU, from the photos of sequences with these `lengths`."""
-    count, nodes = len(photos.vectors), photos.nodes
+def collate(photos: Columns, lengths: list[int], vocabulary: Vocabulary, scope: Scope) -> Batch:
+    """Make a batch on the CPU from the evidence about sequences that have `lengths` photos each.
+
+    An absent column gives tensors of width zero. Words that the vocabulary lacks are dropped.
+    """
+    count = sum(lengths)
+    vectors = to_matrix(photos["vector"]).copy() if "vector" in photos else np.empty((count, 0), np.float32)
     pools = np.repeat(np.arange(len(lengths)), lengths) if scope == "story" else np.arange(count)
-    owners = pools[photos.concepts.owners()]
-    without = np.flatnonzero(np.bincount(owners, minlength=pools[-1] + 1) == 0)
-    words = np.append(photos.concepts.values, np.full(len(without), NO_CONCEPT))
-    concepts, columns = np.unique(words, return_inverse=True)
-    concept_mask = np.zeros((pools[-1] + 1, len(concepts)), bool)
-    concept_mask[np.append(owners, without), columns] = True
+    concepts = _concepts(photos.get("concepts", pa.array([[]] * count, pa.list_(CONCEPT))), pools, vocabulary)
+    nodes = Ragged(np.arange(count + 1), np.empty((count, 0), np.float16))
+    if (graphs := photos.get("nodes", photos.get("global_node"))) is not None:
+        nodes = Ragged(Ragged.offsets_of(graphs), to_matrix(graphs.flatten()))
+    labels = _labels(photos["labels"], vocabulary) if "labels" in photos else np.empty((count, 0), np.int64)
+    return Batch(lengths, *map(torch.from_numpy, (vectors, *concepts, *_graphs(nodes), labels)))
 
-    scores = np.zeros((count, len(concepts)), np.float32)
-    scores[photos.concepts.owners(), columns[: len(owners)]] = photos.scores
-    labels = np.full((count, photos.labels.lengths.max()), NO_CONCEPT)
-    labels[np.arange(labels.shape[1]) < photos.labels.lengths[:, None]] = photos.labels.values
 
+def _concepts(column: pa.Array, pools: np.ndarray, vocabulary: Vocabulary) -> tuple[np.ndarray, ...]:
+    """`concepts`, `concept_mask` and `concept_scores`. Photos with one number in `pools` share concepts."""
+    found = column.flatten()
+    words = np.array([vocabulary.inputs_by_word.get(x, -1) for x in found.field("word").to_pylist()], int)
+    known = words >= 0
+    photos = Ragged(Ragged.offsets_of(column), words).owners()[known]
+    empty = np.flatnonzero(np.bincount(pools[photos], minlength=pools[-1] + 1) == 0)
+    numbers = np.append(words[known], np.full(len(empty), NO_CONCEPT))
+    concepts, places = np.unique(numbers, return_inverse=True)
+    mask = np.zeros((pools[-1] + 1, len(concepts)), bool)
+    mask[np.append(pools[photos], empty), places] = True
+    scores = np.zeros((len(pools), len(concepts)), np.float32)
+    scores[photos, places[: len(photos)]] = found.field("score").to_numpy()[known]
+    return concepts, mask[pools], scores
+
+
+def _graphs(nodes: Ragged) -> tuple[np.ndarray, ...]:
+    """`global_nodes`, `objects` and `object_mask`, from each photo's nodes with the global node first."""
     first_objects = nodes.offsets[:-1] + (nodes.lengths > 1)
     counts = nodes.offsets[1:] - first_objects
-    object_mask = np.arange(counts.max()) < counts[:, None]
+    mask = np.arange(counts.max()) < counts[:, None]
     # The padding repeats a photo's first object, and is masked.
-    objects = nodes.values[first_objects[:, None] + np.arange(counts.max()) * object_mask]
-    global_nodes = nodes.values[nodes.offsets[:-1]]
-    arrays = photos.vectors, concepts, concept_mask[pools], global_nodes, objects, object_mask, scores, labels
-    return Batch(lengths, *map(torch.from_numpy, arrays))
+    objects = nodes.values[first_objects[:, None] + np.arange(counts.max()) * mask]
+    return nodes.values[nodes.offsets[:-1]], objects, mask
+
+
+def _labels(column: pa.Array, vocabulary: Vocabulary) -> np.ndarray:
+    rows = list(map(vocabulary.encode_labels, column.to_pylist()))
+    width = max(map(len, rows))
+    return np.array([[*row, *[NO_CONCEPT] * (width - len(row))] for row in rows], np.int64)
 
 
 def by_form(scores: Tensor, lemmas: Tensor) -> Tensor:
-    """[P, inputs] to [P, outputs]: each written word's own score or its lemma's, whichever is higher."""
+    """[P, inputs] to [P, outputs]: give each output word the higher of its own score and its lemma's."""
     return torch.maximum(scores[:, : len(lemmas)], scores.index_select(1, lemmas))

@@ -17,7 +17,7 @@ _WARM_UPS = 2
 
 
 def bucket(size: int, per_doubling: int) -> int:
-    """The next size of a series that has `per_doubling`, a power of two, in each doubling."""
+    """Round `size` up to a series with `per_doubling` sizes (a power of two) between each n and 2n."""
     step = max(1, 2 ** (size.bit_length() - 1) // per_doubling)
     return -(-size // step) * step
 
@@ -31,10 +31,10 @@ class CudaGraphs:
     def loss(
         self, network: nn.Module, compute: Callable[[Inputs], Tensor], inputs: Inputs, kind: Hashable
     ) -> Tensor:
-        """`compute(inputs)`, which reads all the network's parameters and never waits for the GPU.
+        """Replay `compute(inputs)`, which must use every parameter and never synchronise with the GPU.
 
-        Whatever else decides its kernels must be in `kind`. Each loss needs its backward pass before the
-        next is asked for, because the graphs share their memory.
+        Anything but shapes that decides its kernels must be in `kind`. Each loss needs its backward pass
+        before the next is computed, because the graphs share their memory.
         """
         weights = list(network.parameters())
         if (addresses := [weight.data_ptr() for weight in weights]) != self._addresses:
@@ -56,7 +56,7 @@ class _Caller(nn.Module):
 def loss_and_gradient(
     network: nn.Module, compute: Callable[[Inputs], Tensor], inputs: Inputs
 ) -> tuple[Tensor, Tensor]:
-    """What a graph records. The gradient is flat, in the order of the network's parameters."""
+    """The computation that a graph records. The gradient is flat, in the order of the parameters."""
     caller = _Caller(network, compute)
     # DeepSpeed ties the real parameters' gradients to the default stream, which no graph may touch.
     aliases = {name: weight.detach().requires_grad_() for name, weight in caller.named_parameters()}

@@ -1,4 +1,4 @@
-"""Classes that a researcher names by import path."""
+"""Loading a user's own encoder, attention or decoder class from its import path."""
 
 import hashlib
 import inspect
@@ -27,7 +27,7 @@ def own_class(path: str) -> type[nn.Module]:
 
 
 def source_digest(path: str) -> str:
-    """Changes with the file that defines the class, so that an edit there trains the model again."""
+    """A hash of the file that defines the class, so that editing the file trains the model again."""
     return hashlib.sha256(Path(inspect.getfile(own_class(path))).read_bytes()).hexdigest()[:16]
 
 

@@ -1,4 +1,4 @@
-"""Refusing at once what a trainer would refuse after hours of Spark jobs."""
+"""Checks that refuse bad settings or data at once, instead of in the trainer after hours of Spark jobs."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -50,29 +50,24 @@ def check_rejects(plan: Plan) -> None:
         at_ingest = sum(row["stage"] == "ingest" for row in stories)
         # The stories that a later stage lost are still in their table.
         lost = at_ingest + len({row["key"] for row in stories if row["stage"] != "ingest"})
-        if (
-            lost
-            and lost / (total := at_ingest + plan.tables.count(Part(STORIES, name)))
-            > plan.settings.max_rejected
-        ):
+        total = at_ingest + plan.tables.count(Part(STORIES, name)) if lost else 0
+        if lost and lost / total > plan.settings.max_rejected:
             counts = Counter(row["reason"] for row in rejects).most_common()
             reasons = ", ".join(f"{count:,} {reason}" for reason, count in counts)
             example = min(stories, key=lambda row: row["key"])
             raise InputError(
                 f"{lost:,} of the {total:,} stories of {name} were rejected, and max_rejected allows "
                 f"{plan.settings.max_rejected:.0%}. Reasons: {reasons}. "
-                f"Story {example['key']}, for one: {example['detail']}. "
-                "Mend the data (see `storymine status`), or go on without them: --set max_rejected=1"
+                f"For example, story {example['key']}: {example['detail']}. "
+                "Correct the data (see `storymine status`), or go on without them: --set max_rejected=1"
             )
 
 
 def lone_albums(plan: Plan) -> Iterator[str]:
-    """A warning for each scored split that is a single album."""
+    """Yield a warning for each scored split that is a single album."""
     columns = ["split", "album_id"]
     tables = (plan.tables.read(Part(STORIES, name), columns) for name in plan.settings.data.score)
-    albums = Counter(
-        each for rows in tables for each in rows.group_by(columns).aggregate([])["split"].to_pylist()
-    )
+    albums = Counter(x for rows in tables for x in rows.group_by(columns).aggregate([])["split"].to_pylist())
     for split in ("val", "test"):
         if albums[split] == 1:
             yield (
@@ -93,9 +88,8 @@ def _check_photos(plan: Plan, stage: Stage) -> None:
 
 
 def _check_captions(plan: Plan, stage: Stage) -> None:
-    needs_captions = (
-        plan.datasets[name := stage.output.dataset].is_text and not plan.settings.bridge.sentences
-    )
+    name = stage.output.dataset
+    needs_captions = plan.datasets[name].is_text and not plan.settings.bridge.sentences
     if needs_captions and not plan.tables.count(Part(CAPTIONS, name)):
         raise InputError(f"{name} has no captions, so bridge.sentences=false would leave out all of it.")
 
@@ -115,9 +109,8 @@ def _check_rules(plan: Plan, concepts: Stage) -> None:
 
 
 def _check_split(plan: Plan, split: str, datasets: tuple[str, ...]) -> None:
-    if any(
-        split in plan.tables.read(Part(STORIES, name), ["split"])["split"].to_pylist() for name in datasets
-    ):
+    tables = (plan.tables.read(Part(STORIES, name), ["split"]) for name in datasets)
+    if any(split in rows["split"].to_pylist() for rows in tables):
         return
     cure = (
         "Training needs train and val: give both in a split column, or no splits at all. "

@@ -1,4 +1,4 @@
-"""Photos that a model would both learn from and be judged on."""
+"""Leakage: photos that are both in the training split and in a scored split."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -18,7 +18,7 @@ class Overlap:
     by_id: int
     """Validation and test photos whose id is in a training story of their data set."""
     by_content: int
-    """Further ones, whose file has the very bytes of a training photo."""
+    """Further validation and test photos, whose file has the same bytes as a training photo."""
     examples: list[str]
 
     def describe(self) -> str:
@@ -49,13 +49,12 @@ def overlap(tables: Tables, learned: Iterable[str], scored: Iterable[str]) -> Ov
 
 
 def _photos(tables: Tables, datasets: Iterable[str], training: bool) -> pa.Table:
-    """The distinct photos of the training split, or of the others, as `dataset/id`, with any hash."""
+    """The distinct photos of the training split, or of the others, as `dataset/id`, with hashes."""
     parts = [pa.schema({"photo": pa.string(), "content_hash": pa.string()}).empty_table()]
     for name in dict.fromkeys(datasets):
         stories = tables.read(Part(STORIES, name), ["split", "photo_ids"])
-        ids = pc.unique(
-            pc.list_flatten(stories.filter((pc.field("split") == "train") == training)["photo_ids"])
-        )
+        chosen = stories.filter((pc.field("split") == "train") == training)
+        ids = pc.unique(pc.list_flatten(chosen["photo_ids"]))
         files = tables.read(Part(PHOTOS, name), ["photo_id", "content_hash"])
         hashes = files["content_hash"].take(pc.index_in(ids, files["photo_id"]))
         parts.append(pa.table({"photo": pc.binary_join_element_wise(name, ids, "/"), "content_hash": hashes}))

@@ -13,7 +13,7 @@ from storymine.vision.scene_graph import SPATIAL
 
 
 class Plan:
-    """`settings` has the data sets filled in where the user left them open."""
+    """The user's settings, with the data sets filled in for each role that the user left empty."""
 
     def __init__(self, workspace: Workspace, settings: Settings) -> None:
         state = workspace.state()
@@ -23,17 +23,14 @@ class Plan:
         given = settings.data
         mine = self.illustrated(train)
         if train and not mine:
-            real = (
-                name for name, each in self.datasets.items() if each.stories and each.stories.kind != "sample"
-            )
+            real = (name for name, x in self.datasets.items() if x.stories and x.stories.kind != "sample")
             mine = self.illustrated(tuple(real))
         self.mines_elsewhere = given.mine not in ((), mine)
-        data = given.model_copy(
-            update={"train": train, "mine": given.mine or mine, "score": given.score or train}
-        )
+        roles = {"train": train, "mine": given.mine or mine, "score": given.score or train}
+        data = given.model_copy(update=roles)
         self.settings = settings.model_copy(update={"data": data})
         if settings.rules.file:
-            # Another workspace's counts cannot be taken apart by album.
+            # Leak-free concepts need counts by album, which a rule file lacks.
             concepts = settings.concepts.model_copy(update={"leak_free": False})
             self.settings = self.settings.model_copy(update={"concepts": concepts})
         self.unlabelled = self._all_with("photos") if data.photos is None else data.photos
@@ -47,6 +44,7 @@ class Plan:
             raise InputError(f"data.mine names {min(texts)}, which has no photos to mine rules from.")
 
     def illustrated(self, datasets: tuple[str, ...]) -> tuple[str, ...]:
+        """Those of the data sets that have photos or vectors, and not only text."""
         return tuple(name for name in datasets if not (name in self.datasets and self.datasets[name].is_text))
 
     @cached_property
@@ -72,11 +70,12 @@ class Plan:
 
     @property
     def swept(self) -> tuple[str, ...]:
-        """The data sets that thresholds are judged on."""
+        """The data sets on which `rules sweep` scores each pair of thresholds."""
         return self.illustrated(self.settings.data.score) or self.settings.data.mine
 
     @property
     def scores_stand_ins(self) -> bool:
+        """Whether a scored data set is text alone, so that its evidence is simulated from its sentences."""
         return self.illustrated(self.settings.data.score) != self.settings.data.score
 
     @property
@@ -102,7 +101,7 @@ class Plan:
 
     @property
     def trains_relations(self) -> bool:
-        """Whether the graphs wait for a classifier trained on the workspace's annotations."""
+        """Whether the scene graphs need a relation classifier trained on the workspace's annotations."""
         detected = any(not self.datasets[name].graphs for name in self.pretrained)
         return detected and self.settings.graphs.relations == "auto" and bool(self.annotated)
 
@@ -154,6 +153,6 @@ class Plan:
                 for name, (backbone, size) in extractors.items()
             )
             raise InputError(
-                f"A channel means nothing across backbones, and these data sets differ in theirs ({listed}). "
+                f"Channels cannot be compared across backbones, and these data sets differ ({listed}). "
                 "Set features.backbone and features.size, or declare imported vectors with --backbone."
             )

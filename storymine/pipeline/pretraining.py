@@ -1,4 +1,4 @@
-"""Which photos the graph encoder may learn from, and the training stage that this names."""
+"""The photos that the graph encoder may learn from, and the key of its pretraining."""
 
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
@@ -37,27 +37,27 @@ def pretraining_split(plan: Plan) -> dict[str, list[GraphPhoto]]:
 
 
 def photo_splits(stories: list[dict], album_photos: list[dict]) -> dict[str, str]:
-    """The most guarded split of each photo's albums. An album without a usable story counts as test."""
-    albums = _most_guarded((story["album_id"], story["split"]) for story in stories)
-    told = [(photo, albums[story["album_id"]]) for story in stories for photo in story["photo_ids"]]
-    known = {photo for photo, _ in told}
+    """Give each photo the strictest split of its albums. An album without a usable story counts as test."""
+    albums = _strictest((story["album_id"], story["split"]) for story in stories)
+    in_stories = [(photo, albums[story["album_id"]]) for story in stories for photo in story["photo_ids"]]
+    known = {photo for photo, _ in in_stories}
     listed = [
         (row["photo_id"], albums.get(row["album_id"], "test"))
         for row in album_photos
         if row["album_id"] in albums or row["photo_id"] not in known
     ]
-    return _most_guarded([*told, *listed])
+    return _strictest([*in_stories, *listed])
 
 
 def divide(
     photos: list[GraphPhoto], splits: Mapping[str, Mapping[str, str]], val_share: float
 ) -> dict[str, list[GraphPhoto]]:
-    """Test photos stay out and validation photos only validate, also where a copy lies among other photos.
+    """Divide photos into `train` and `val`, so that no copy of a held-out photo is trained on.
 
     `splits` has each photo's split for the data sets with stories. A copy has the same contents or, in a
     folder of photos, a path that ends in the same id.
     """
-    by_id = _most_guarded(pair for dataset in splits.values() for pair in dataset.items())
+    by_id = _strictest(pair for dataset in splits.values() for pair in dataset.items())
 
     def own_split(photo: GraphPhoto) -> str:
         if photo.dataset in splits:
@@ -66,7 +66,7 @@ def divide(
         endings = ("/".join(steps[start:]) for start in range(len(steps)))
         return max((by_id.get(ending, "train") for ending in endings), key=SPLITS.index)
 
-    by_content = _most_guarded((photo.content_hash, own_split(photo)) for photo in photos)
+    by_content = _strictest((photo.content_hash, own_split(photo)) for photo in photos)
     if "val" not in by_content.values():
         learnable = sorted(content for content, split in by_content.items() if split == "train")
         by_content |= dict.fromkeys(learnable[: max(1, round(val_share * len(learnable)))], "val")
@@ -75,25 +75,22 @@ def divide(
 
 
 def pretraining(plan: Plan, split: dict[str, list[GraphPhoto]]) -> Training:
-    """The grid search. Stories reach it only through the split, so a changed sentence does not redo it."""
+    """The grid search. Only the stories' split enters its key, so a changed sentence does not redo it."""
     settings = plan.settings.model_dump(mode="json", include={"pretraining"}) | {"photos": fingerprint(split)}
     graphs = [stages.scene_graphs(plan, name) for name in plan.pretrained]
     return Training.of(plan, "pretrain", stages.pretraining_inputs(plan), settings, named_by=graphs)
 
 
 def keep_embeddings(plan: Plan, training: Training) -> bool:
-    """Whether all graphs are embedded by this encoder. If only the stories changed, that is now recorded."""
+    """Whether this encoder has embedded all graphs. If only stories changed, the lineage is updated."""
     if not (outcome := training.finished(tested=False)):
         return False
     tables = plan.tables
-    for stage in (
-        stage for stage in stages_of(plan, stages.graph_embeddings) if not stage.is_current(tables)
-    ):
-        graphs, record = (
-            training.pinned[stages.scene_graphs(plan, stage.output.dataset)],
-            tables.record(stage.output),
-        )
-        if not record or not record.digest:
+    for stage in stages_of(plan, stages.graph_embeddings):
+        if stage.is_current(tables):
+            continue
+        graphs = training.pinned[stages.scene_graphs(plan, stage.output.dataset)]
+        if not (record := tables.record(stage.output)) or not record.digest:
             return False
         if tables.first(stage.output, ["encoder"]) != {"encoder": outcome.model}:
             return False
@@ -104,5 +101,6 @@ def keep_embeddings(plan: Plan, training: Training) -> bool:
     return True
 
 
-def _most_guarded(pairs: Iterable[tuple[str, str]]) -> dict[str, str]:
+def _strictest(pairs: Iterable[tuple[str, str]]) -> dict[str, str]:
+    """Keep one split for each key: test before val, and val before train."""
     return dict(sorted(pairs, key=lambda pair: SPLITS.index(pair[1])))

@@ -1,4 +1,4 @@
-"""Doing each stale stage in order."""
+"""Running the stale stages and trainings in order."""
 
 from collections.abc import Sequence
 
@@ -44,7 +44,7 @@ def update_sources(
 
 
 def update_tables(plan: Plan, target: str, listener: Listener) -> None:
-    """Start Spark only if a stage behind the target is stale."""
+    """Bring the target's tables up to date. Spark starts only if one of its stages is stale."""
     check_stages(plan, target)
     parts = TARGETS[target](plan)
     for stage in stages_behind(plan, *parts):
@@ -101,15 +101,15 @@ def update_graph_encoder(plan: Plan, listener: Listener) -> Outcome:
 
 
 def with_relations(plan: Plan, listener: Listener) -> Plan:
-    """The plan, after training the relation classifier if its graphs wait for one."""
+    """Train the relation classifier if the scene graphs need one, and return the updated plan."""
     if not plan.trains_relations:
         return plan
     update_relation_classifier(plan, listener)
-    return Plan(plan.workspace, plan.settings)  # the scene graphs' variant follows the classifier
+    return Plan(plan.workspace, plan.settings)  # the scene graphs' key depends on the classifier
 
 
 def update_everything(plan: Plan, listener: Listener) -> Outcome:
-    """Every stale stage behind the storyteller, and then the storyteller."""
+    """Check the plan, run every stale stage that the storyteller needs, and then train it."""
     check_storyteller(plan)
     if found := plan_overlap(plan):
         listener(Event(kind="note", text=found.describe()))
@@ -119,7 +119,7 @@ def update_everything(plan: Plan, listener: Listener) -> Outcome:
 
 
 def update_inputs(plan: Plan, listener: Listener) -> Plan:
-    """Every stale stage behind the storyteller. Gives the plan as it stands after them."""
+    """Run every stale stage that the storyteller needs, and return the plan as it stands afterwards."""
     if plan.reads("graph_embeddings"):
         plan = with_relations(plan, listener)
     update_tables(plan, "training", listener)

@@ -19,10 +19,10 @@ class Recipe(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Declaration:
-    """One kind of stage. Calling it names the part of its table that a plan means."""
+    """One kind of stage. Calling it returns the part of its table that a plan's settings select."""
 
     define: Callable[[Plan, str], Recipe | Part]
-    """Gives a data set's recipe, or else a part that is made in another way, as an imported one is."""
+    """Returns a data set's recipe, or else the part itself if it is made elsewhere, such as by an import."""
     table: Table
     job: str
     """The script that writes the table, in `spark_jobs/` or in `trainer/`."""
@@ -30,7 +30,7 @@ class Declaration:
     code_version: int
     """Raise it when a correction changes what the job writes. Tables that earlier code wrote turn stale."""
     covers: Callable[[Plan], tuple[str, ...]]
-    """The data sets that the job does when it is run alone."""
+    """The data sets that the job processes when it is run alone."""
 
     def __call__(self, plan: Plan, dataset: str = "") -> Part:
         found = self.resolve(plan, dataset)
@@ -41,10 +41,8 @@ class Declaration:
         if isinstance(recipe := self.define(plan, dataset), Part):
             return recipe
         # Data sets share a variant of the table, each in its own partition, unless the table pools them.
-        upstream = sorted(
-            {(part.path, "" if self.table.by_dataset else part.dataset) for part in recipe.inputs}
-        )
-        output = Part(self.table, dataset, fingerprint([recipe.settings, upstream]))
+        upstream = {(part.path, "" if self.table.by_dataset else part.dataset) for part in recipe.inputs}
+        output = Part(self.table, dataset, fingerprint([recipe.settings, sorted(upstream)]))
         return Stage(self, output, tuple(recipe.inputs), recipe.settings)
 
 
@@ -64,20 +62,16 @@ class Stage:
 
     def record(self, digest: str | None, inputs: Sequence[Snapshot] = (), rejected: int = 0) -> Record:
         """The lineage of a commit of the output."""
-        version = self.declaration.code_version
+        version, read = self.declaration.code_version, list(inputs)
         return Record(
-            digest=digest,
-            settings=self.settings,
-            inputs=list(inputs),
-            code_version=version,
-            rejected=rejected,
+            digest=digest, settings=self.settings, inputs=read, code_version=version, rejected=rejected
         )
 
     def reads(self, table: Table) -> bool:
         return any(part.table is table for part in self.inputs)
 
     def is_current(self, tables: Tables) -> bool:
-        """Whether today's code made the output from what the inputs hold now."""
+        """Whether this code version made the output from what the inputs hold now."""
         record = tables.record(self.output)
         if record is None or record.code_version != self.declaration.code_version:
             return False

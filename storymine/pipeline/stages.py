@@ -92,9 +92,8 @@ def weighted_rules(plan: Plan, _: str) -> Recipe:
     if plan.settings.rules.file:
         raise InputError("rules.file holds mined rules. To use it, set concepts.method=rules.")
     inputs = [made(plan, name) for name in plan.mined for made in (features, text_transactions)]
-    return Recipe(
-        inputs, {"min_count": plan.settings.rules.min_count, "sparsity": plan.settings.concepts.sparsity}
-    )
+    settings = {"min_count": plan.settings.rules.min_count, "sparsity": plan.settings.concepts.sparsity}
+    return Recipe(inputs, settings)
 
 
 @stage(schemas.CONCEPTS, covers=_illustrated)
@@ -108,9 +107,8 @@ def concepts(plan: Plan, dataset: str) -> Recipe:
         return Recipe(inputs, {"leak_free": leak_free, "count": chosen.count})
     require_channels(plan, dataset)
     candidates = [rule_candidates(plan)] if leak_free else []
-    return Recipe(
-        [image_transactions(plan, dataset), rules(plan), *words, *candidates], {"leak_free": leak_free}
-    )
+    inputs = [image_transactions(plan, dataset), rules(plan), *words, *candidates]
+    return Recipe(inputs, {"leak_free": leak_free})
 
 
 @stage(schemas.TEXT_VECTORS)
@@ -145,9 +143,8 @@ def bridged(plan: Plan, dataset: str) -> Recipe:
     if mined:
         of_photos = (features, text_vectors, concepts) if with_concepts else (features, text_vectors)
         inputs += [bridge(plan), *(made(plan, name) for made in of_photos for name in mined)]
-    return Recipe(
-        inputs, {"mined": list(mined), **chosen.model_dump(include={"sentences", "noise", "recall"})}
-    )
+    settings = {"mined": list(mined), **chosen.model_dump(include={"sentences", "noise", "recall"})}
+    return Recipe(inputs, settings)
 
 
 @stage(schemas.OBJECTS, code_version=2, covers=lambda plan: plan.pretrained)
@@ -196,7 +193,7 @@ def pretraining_inputs(plan: Plan) -> tuple[Part, ...]:
 
 
 def require_channels(plan: Plan, dataset: str) -> None:
-    """Refuse a rule file whose channels are not the data set's. Only its vectors tell their revision."""
+    """Refuse a rule file whose channels are not the data set's. Only its features give the revision."""
     if plan.rule_file is None:
         return
     backbone, size = plan.extractor(dataset)

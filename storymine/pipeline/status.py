@@ -19,6 +19,8 @@ from storymine.store.registry import MODEL_CURE, Registry, describe_lost
 from storymine.store.tables import Part, Tables
 from storymine.store.workspace import Dataset, Workspace
 
+_CURE = "`storymine run` makes it again."
+
 
 def workspace_status(workspace: Workspace) -> dict[str, Any]:
     """The document that `status --json` prints. Derived tables are the variants that were used last."""
@@ -28,6 +30,8 @@ def workspace_status(workspace: Workspace) -> dict[str, Any]:
     lost = {name: lost_parts(tables, name, dataset) for name, dataset in state.datasets.items()}
     unread = [name for name in state.last_datasets if lost.get(name)]
     found = None if unread else overlap(tables, state.last_datasets, state.last_datasets)
+    damaged = [f"{fault} {_CURE}" for part, fault in faults.items() if fault and part.key]
+    damaged += [_describe_lost(tables, name, state.datasets[name], x) for name, x in lost.items() if x]
     return {
         "tables": {
             part.table.name: {"path": tables.uri(part), "rows": None if fault else tables.count(part)}
@@ -35,32 +39,16 @@ def workspace_status(workspace: Workspace) -> dict[str, Any]:
             if fault or tables.open(part)
         },
         "datasets": {name: sources.model_dump(exclude_none=True) for name, sources in state.datasets.items()},
-        "damaged": [
-            *(
-                f"{fault} `storymine run` makes it again."
-                for part, fault in faults.items()
-                if fault and part.key
-            ),
-            *(
-                _describe_lost(tables, name, state.datasets[name], each)
-                for name, each in lost.items()
-                if each
-            ),
-            *_mlflow_damage(Registry(workspace)),
-        ],
-        "stale": [
-            *(f"ingest ({name})" for name in unread),
-            *(_stale(workspace) if state.last_datasets else []),
-        ],
+        "damaged": [*damaged, *_mlflow_damage(Registry(workspace))],
+        "stale": [f"ingest ({name})" for name in unread] + (_stale(workspace) if state.last_datasets else []),
         "overlap": found and asdict(found),
         "rejected": [] if faults[Part(REJECTS)] else _rejects_by_reason(tables),
     }
 
 
 def _rejects_by_reason(tables: Tables) -> list[dict[str, Any]]:
-    rejects = (
-        tables.read(Part(REJECTS)).sort_by("key").group_by(["dataset", "stage", "reason"], use_threads=False)
-    )
+    rows = tables.read(Part(REJECTS)).sort_by("key")
+    rejects = rows.group_by(["dataset", "stage", "reason"], use_threads=False)
     counted = rejects.aggregate([("key", "count"), ("key", "first"), ("detail", "first")]).sort_by("reason")
     names = {"key_count": "count", "key_first": "example", "detail_first": "detail"}
     return counted.rename_columns(names).to_pylist()
@@ -93,28 +81,20 @@ def _stale(workspace: Workspace) -> list[str]:
         settings = settings.model_copy(update={"data": Data()})
     try:
         plan = Plan(workspace, settings)
-        labels = [
-            stage.label for stage in stale_stages(stages_behind(plan, *training_inputs(plan)), plan.tables)
-        ]
-        if (
-            plan.reads("graph_embeddings")
-            and plan.trains_relations
-            and not relation_training(plan).finished(tested=False)
-        ):
-            return list(dict.fromkeys(["relations", *labels, "scene_graphs", "pretrain", "train"]))
-        if plan.reads("graph_embeddings") and not labels and not _has_encoder(plan):
-            labels.append("pretrain")
+        stale = stale_stages(stages_behind(plan, *training_inputs(plan)), plan.tables)
+        labels = [stage.label for stage in stale]
+        if plan.reads("graph_embeddings"):
+            if plan.trains_relations and not relation_training(plan).finished(tested=False):
+                return list(dict.fromkeys(["relations", *labels, "scene_graphs", "pretrain", "train"]))
+            if not labels and not pretraining(plan, pretraining_split(plan)).finished(tested=False):
+                labels.append("pretrain")
         return labels if finished_story(plan) else [*labels, "train"]
     except InputError as error:
         return [f"unknown: {error}"]
 
 
-def _has_encoder(plan: Plan) -> bool:
-    return pretraining(plan, pretraining_split(plan)).finished(tested=False) is not None
-
-
 def rejected(plan: Plan) -> dict[str, int]:
-    """Records left out of the plan's data sets, by reason."""
+    """Count the records that were left out of the plan's data sets, by reason."""
     datasets = dict.fromkeys(plan.used + (plan.pretrained if plan.reads("graph_embeddings") else ()))
     reasons = (plan.tables.read(Part(REJECTS, name), ["reason"])["reason"].to_pylist() for name in datasets)
     return dict(sum(map(Counter, reasons), Counter()).most_common())

@@ -10,16 +10,15 @@ from storymine.schemas import STORIES
 from storymine.store.tables import Part
 
 
-def training_inputs(plan: Plan, only_those_that_matter: bool = False) -> tuple[Part, ...]:
-    """What the storyteller's training reads. The tables that only explain its stories can be left out."""
+def training_inputs(plan: Plan, key_only: bool = False) -> tuple[Part, ...]:
+    """The parts that the storyteller's training reads. The flag omits those that only explain stories."""
     plan.require_data(plan.settings.data.train)
     names = [kind.gives[column] for column, kind in plan.columns.items()]
     for kind in plan.evidence.values():
-        names += kind.stores if only_those_that_matter else (*kind.stores, *kind.shows)
+        names += kind.stores if key_only else (*kind.stores, *kind.shows)
     if "vector" in plan.columns:
-        plan.require_one_extractor(
-            plan.illustrated(plan.used if plan.reads("bridged") else plan.story_datasets)
-        )
+        datasets = plan.used if plan.reads("bridged") else plan.story_datasets
+        plan.require_one_extractor(plan.illustrated(datasets))
     parts = [Part(STORIES, dataset) for dataset in plan.story_datasets]
     parts += [STAGES[name](plan, dataset) for name in names for dataset in plan.story_datasets]
     if "concepts" in plan.columns:  # their quality is measured against these words
@@ -46,13 +45,13 @@ def stages_behind(plan: Plan, *parts: Part) -> list[Stage]:
     found: dict[Part, Stage] = {}
 
     def visit(part: Part) -> None:
-        makers = (each.resolve(plan, part.dataset) for each in STAGES.values() if each.table is part.table)
-        if part not in found and (
-            stage := next((x for x in makers if isinstance(x, Stage) and x.output == part), None)
-        ):
-            for each in stage.inputs:
-                visit(each)
-            found[part] = stage
+        for declaration in STAGES.values():
+            if part not in found and declaration.table is part.table:
+                stage = declaration.resolve(plan, part.dataset)
+                if isinstance(stage, Stage) and stage.output == part:
+                    for each in stage.inputs:
+                        visit(each)
+                    found[part] = stage
 
     for part in parts:
         visit(part)
@@ -60,17 +59,16 @@ def stages_behind(plan: Plan, *parts: Part) -> list[Stage]:
 
 
 def spark_stages(plan: Plan, target: str) -> list[Stage]:
-    return [
-        stage for stage in stages_behind(plan, *TARGETS[target](plan)) if stage.declaration.runner == "spark"
-    ]
+    needed = stages_behind(plan, *TARGETS[target](plan))
+    return [stage for stage in needed if stage.declaration.runner == "spark"]
 
 
 def stages_of(plan: Plan, declaration: Declaration) -> list[Stage]:
     """One job's stages, whether or not the chosen model needs them."""
-    plan.require_data(datasets := declaration.covers(plan))
-    resolved = (
-        declaration.resolve(plan, name) for name in (datasets if declaration.table.by_dataset else [""])
-    )
+    datasets = declaration.covers(plan) if declaration.table.by_dataset else ("",)
+    if declaration.runner == "spark":  # an encoder that is pretrained on photos alone has nothing to embed
+        plan.require_data(datasets)
+    resolved = (declaration.resolve(plan, name) for name in datasets)
     return [stage for stage in resolved if isinstance(stage, Stage)]
 
 

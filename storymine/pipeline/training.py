@@ -1,4 +1,4 @@
-"""A training stage: its checkpoint folder, and what it leaves there when it has finished."""
+"""A training's key, its checkpoint folder, and the outcome that it records there."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -15,7 +15,7 @@ from storymine.models.writers.kinds import chosen_writer, writer_kind
 from storymine.pipeline.plan import Plan
 from storymine.pipeline.stage import pin
 from storymine.pipeline.targets import stages_behind, training_inputs
-from storymine.schemas import RELATIONS
+from storymine.schemas import BRIDGED, RELATIONS
 from storymine.store.downloads.hub import local_weights
 from storymine.store.files import read_versioned, write_atomically
 from storymine.store.lineage import Snapshot, fingerprint
@@ -51,29 +51,29 @@ class Outcome(BaseModel):
     model: str | None = None
     """The registered version's URI, once there is one."""
     scores: dict[str, dict[str, float]] = {}
-    """By split. A split that has no stories has no scores."""
+    """The scores of each split. A split that has no stories has no scores."""
     examples: list[Example] = []
     graphs: str | None = None
     """Where the scene graphs came from, if any were used."""
 
     def shown(self, tested: bool) -> dict[str, dict[str, float]]:
-        """The scores to report: the test split's only if asked for, though an earlier run may have them."""
+        """The scores to report. Test scores are left out unless `tested`, even if an earlier run has them."""
         return {split: each for split, each in self.scores.items() if each and (tested or split != "test")}
 
 
 @dataclass(frozen=True)
 class Training:
-    """A training is named by its settings and the contents of its inputs. Changing either starts another."""
+    """A training's key hashes its settings and its inputs' contents. Changing either starts another."""
 
     name: str
     settings: dict[str, Any]
     pinned: dict[Part, Snapshot]
     contents: list[tuple[str, str, str]]
-    """The table, data set and digest of the inputs that name it."""
+    """The table, data set and digest of each input that is part of the key."""
     workspace: Workspace
     registry: Registry
     steering: dict[str, Any] = field(default_factory=dict)
-    """Settings that change a model's stories, but not its weights: they share the checkpoints."""
+    """Settings that change stories but not weights. Models that differ in these share checkpoints."""
 
     @classmethod
     def of(
@@ -84,7 +84,7 @@ class Training:
         settings: dict[str, Any],
         named_by: Sequence[Part] = (),
     ) -> "Training":
-        """`named_by` lists the inputs that name the training, if the others do not change its result."""
+        """Pin the inputs. If some do not affect the result, `named_by` lists those that enter the key."""
         if stale := [stage for stage in stages_behind(plan, *inputs) if not stage.is_current(plan.tables)]:
             raise InputError(
                 f"Training needs {', '.join(stage.label for stage in stale)} up to date for these settings. "
@@ -105,11 +105,11 @@ class Training:
 
     @property
     def seed_group(self) -> str:
-        """The same for trainings that differ in nothing but their seed."""
+        """A key that is shared by trainings that differ only in their seed."""
         return fingerprint([self.settings | {"seed": None} | self.steering, self.contents])
 
     def outcome(self) -> Outcome | None:
-        """What is still in MLflow of this training: the user may have deleted the run or the model."""
+        """The recorded outcome, as far as MLflow still has it: a user may have deleted the run or model."""
         outcomes = list(self._outcomes().values())
         for outcome in outcomes:
             if outcome.model and not self.registry.has_model(outcome.model):
@@ -117,7 +117,7 @@ class Training:
         return max(outcomes, key=lambda each: (bool(each.model), len(each.scores)), default=None)
 
     def forget_scored(self) -> None:
-        """Leave scores and models to the weights that gave them: new weights will get a new run."""
+        """Forget outcomes with scores or a model, so that weights that are trained again get a new run."""
         for path, outcome in self._outcomes().items():
             if outcome.scores or outcome.model:
                 path.unlink()
@@ -128,10 +128,8 @@ class Training:
         return outcome if outcome and outcome.model and ("test" in outcome.scores or not tested) else None
 
     def save(self, outcome: Outcome) -> None:
-        write_atomically(
-            self.folder / self._outcome_name(self.registry.identity),
-            outcome.model_dump_json(indent=1).encode(),
-        )
+        path = self.folder / self._outcome_name(self.registry.identity)
+        write_atomically(path, outcome.model_dump_json(indent=1).encode())
 
     def open_run(self, plan: Plan, parent: str | None = None, name: str | None = None) -> tuple[Run, Outcome]:
         """This training's MLflow run: the one that was interrupted, or a new one with its settings logged."""
@@ -143,9 +141,8 @@ class Training:
         run = self.registry.new_run(name or self.name, dict(flatten(everything)) | versions, parent)
         run.tag(seed_group=self.seed_group)
         run.log_json(everything, "settings.json")
-        run.log_json(
-            {"root": plan.tables.root, "read": [s.model_dump() for s in self.pinned.values()]}, "tables.json"
-        )
+        snapshots = [snapshot.model_dump() for snapshot in self.pinned.values()]
+        run.log_json({"root": plan.tables.root, "read": snapshots}, "tables.json")
         self.save(outcome := Outcome(run_id=run.id))
         return run, outcome
 
@@ -163,12 +160,11 @@ class Training:
 
 
 def story_training(plan: Plan) -> Training:
-    """A setting is part of the training's key unless it is known not to matter."""
+    """The storyteller's training. Every setting is part of its key unless it is known not to matter."""
     chosen, own = plan.settings, plan.settings.network.own_parts
     of_any_source = {name for kind in EVIDENCE.values() for name in kind.settings}
-    in_use = {name for kind in plan.evidence.values() for name in kind.settings} | {
-        f"network.{x}" for x in own
-    }
+    in_use = {name for kind in plan.evidence.values() for name in kind.settings}
+    in_use |= {f"network.{part}" for part in own}
     unused = (of_any_source - in_use) | writer_kind(chosen_writer(chosen)).ignores(chosen)
     settings = without(chosen.model_dump(mode="json"), HARMLESS | _INDIRECT | unused)
     # An empty section, or a further part that was not asked for, says nothing about the training.
@@ -178,14 +174,16 @@ def story_training(plan: Plan) -> Training:
         from storymine.models.own_classes import source_digest  # torch takes seconds to import
 
         settings["own_code"] = {part: source_digest(path) for part, path in own.items()}
-    named_by = training_inputs(plan, only_those_that_matter=True)
+    named_by = training_inputs(plan, key_only=True)
+    if "concepts" in plan.columns:
+        # Stored keys list a bridged part twice: once for its vectors, and once for its concepts.
+        named_by += tuple(part for part in named_by if part.table is BRIDGED)
     training = Training.of(plan, chosen.model, training_inputs(plan), settings, named_by)
-    return replace(training, steering=chosen.decoding.steering.model_dump(exclude_defaults=True))
+    return replace(training, steering=chosen.decoding.model_dump(exclude={"beam"}, exclude_defaults=True))
 
 
 def relation_training(plan: Plan) -> Training:
-    datasets = plan.annotated
-    if not datasets:
+    if not (datasets := plan.annotated):
         raise InputError(
             "The workspace has no relation annotations. Add some: storymine ingest relations:PATH"
         )
@@ -195,7 +193,7 @@ def relation_training(plan: Plan) -> Training:
 
 
 def finished_story(plan: Plan) -> Outcome | None:
-    """The storyteller's outcome, unless something is left to do for it."""
+    """The storyteller's outcome, or None if a stage, the training or its scoring is still to do."""
     if not all(stage.is_current(plan.tables) for stage in stages_behind(plan, *training_inputs(plan))):
         return None
     return story_training(plan).finished(plan.settings.evaluation.score_test)

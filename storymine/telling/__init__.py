@@ -1,1 +1,1 @@
-"""A trained storyteller: its stored form, and stories from it."""
+"""Storing, loading and running a trained storyteller."""

@@ -66,11 +66,7 @@ class Bundle:
     @classmethod
     def load(cls, folder: Path) -> "Bundle":
         stored = read_versioned(folder / MANIFEST, FORMAT_VERSION)
-        manifest = Manifest.model_validate(
-            with_parts(stored, folder) if stored["format_version"] < 3 else stored
-        )
-        evidence = {
-            each.kind: evidence_kind(each.kind).source.load(folder, each.config) for each in manifest.evidence
-        }
+        manifest = Manifest(**(with_parts(stored, folder) if stored["format_version"] < 3 else stored))
+        evidence = {x.kind: evidence_kind(x.kind).source.load(folder, x.config) for x in manifest.evidence}
         writer = writer_kind(manifest.writer.kind).writer.load(folder, manifest.writer.config)
         return cls(manifest.model, manifest.synthetic, evidence, manifest.writer.kind, writer)

@@ -16,7 +16,10 @@ from storymine.vision.scene_graph import Relation
 
 @dataclass(frozen=True)
 class Concept:
-    """A word, and the best rule that gave it: `count` of the `antecedent_count` training photos had it."""
+    """A concept word and its best rule.
+
+    `antecedent_count` training photos had the rule's channels, and `count` of those had the word.
+    """
 
     word: str
     confidence: float
@@ -24,9 +27,9 @@ class Concept:
     antecedent_count: int
     channels: tuple[int, ...]
     reasons: tuple[Reason, ...] = ()
-    """With weighted rules: those that added most. `confidence` is then the score of all that fired."""
+    """The weighted rules that added most to the score. `confidence` is then the sum of all that fired."""
     named_by: str | None = None
-    """The class or object whose name has the word, if that gave it its score."""
+    """The class or object whose name contains the word, if the score came from there and not from a rule."""
 
     @classmethod
     def of(cls, row: Row) -> "Concept":
@@ -50,13 +53,13 @@ class SeenObject:
 class ExplainedPhoto:
     name: str
     picture: Image.Image
-    """Upright and reduced."""
+    """The photo, turned upright and scaled down."""
     words: Sequence[Word]
     concepts: list[Concept]
     objects: list[SeenObject]
     relations: list[Relation]
     heat_maps: dict[int, np.ndarray]
-    """For the channels of its concepts' rules, as `Backbone.heat_maps` gives them."""
+    """The result of `Backbone.heat_maps` for each channel of the concepts' rules."""
 
     @classmethod
     def of(cls, found: Findings, sentence: Sentence) -> "ExplainedPhoto":
@@ -69,10 +72,7 @@ class ExplainedPhoto:
             picture=found.picture,
             words=sentence.words,
             concepts=concepts,
-            objects=[
-                SeenObject(each["label"], each["score"], tuple(each["box"]), weight)
-                for each, weight in weights
-            ],
+            objects=[SeenObject(x["label"], x["score"], tuple(x["box"]), weight) for x, weight in weights],
             relations=[Relation(**each) for each in found.relations],
             heat_maps=found.heat_maps(channels) if channels else {},
         )

@@ -1,4 +1,4 @@
-"""The MLflow face of a storyteller.
+"""The MLflow pyfunc wrapper of a storyteller.
 
 Every registered model holds a copy of this file, which later releases run: use only the public API here.
 """

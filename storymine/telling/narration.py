@@ -32,7 +32,7 @@ class Narration:
 def narrate(
     bundle: Bundle, photos: Sequence[PhotoSource], wishes: Wishes, pictures: bool = False
 ) -> Narration:
-    """`pictures` keeps a small copy of each photo, for a page."""
+    """Tell the story of an album. `pictures` keeps a small copy of each photo, for an HTML page."""
     columns, findings = observe(bundle.evidence.values(), photos, pictures)
     draft = bundle.writer.write(columns, wishes)
     notes = [*draft.notes, *wishes.unmet(draft.text, draft.alternatives)]
@@ -47,9 +47,8 @@ def observe(
         raise InputError(f"A story has 1 to {MAX_PHOTOS} photos, not {len(photos)}.")
     sources, findings, shrunk = list(sources), [], []
     for number, photo in enumerate(photos, 1):
-        findings.append(
-            found := Findings(f"Photo {number}" if isinstance(photo, bytes) else os.fspath(photo))
-        )
+        found = Findings(f"Photo {number}" if isinstance(photo, bytes) else os.fspath(photo))
+        findings.append(found)
         decode = cache(partial(_open, photo, found.name))
         shrunk.append([source.shrink(decode) for source in sources])
         if pictures:

@@ -17,7 +17,7 @@ from storymine.store.registry import STORYTELLER, Run
 def register_storyteller(
     run: Run, bundle: Path, tags: Mapping[str, str], requirements: Sequence[str] = ()
 ) -> str:
-    """Log a saved bundle as a pyfunc model, register it, and give its `models:/` URI.
+    """Log a saved bundle as a pyfunc model, register it, and return its `models:/` URI.
 
     `requirements` are the pip requirements that it has besides storymine.
     """

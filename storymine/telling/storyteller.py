@@ -27,13 +27,13 @@ class Story:
     tokens: tuple[tuple[str, ...], ...]
     """The sentences as the decoder wrote them, and as they are scored."""
     concepts: tuple[tuple[str, ...], ...]
-    """The words that the mined rules inferred, the surest first."""
+    """The words that the mined rules inferred, the most confident first."""
     objects: tuple[tuple[str, ...], ...]
-    """The labels of the scene graph's objects, the surest first."""
+    """The labels of the scene graph's objects, the most confident first."""
     alternatives: tuple[str, ...]
     """Other whole stories."""
     notes: tuple[str, ...]
-    """How a folder was ordered, what in it was passed over, and which wishes were not met."""
+    """How a folder was ordered, which of its files were skipped, and which wishes were not met."""
     guesses: tuple[tuple[str, ...], ...] = ()
     """For each photo, the nouns of its sentence that none of its concepts or objects supports."""
 
@@ -75,9 +75,9 @@ class Storyteller:
     ) -> Story:
         """Tell the story of 1 to 32 photos: paths or files' contents in the order given, or a folder.
 
-        Each word of `require` is somewhere in the story, and none of `forbid` is. `names` has what to write
-        for `male`, `female`, `location` and `organization`. A `temperature` above 0 samples the story, by
-        `seed`. Raises `InputError` with the cause if it cannot.
+        Each word of `require` is somewhere in the story, and none of `forbid` is. `names` gives the name to
+        write for `male`, `female`, `location` and `organization`. A `temperature` above 0 samples the story,
+        with the random `seed`. Raises `InputError` with the cause if the story cannot be told.
         """
         wishes = Wishes.of(alternatives, require, forbid, names or {}, temperature, seed)
         sources = [photos] if isinstance(photos, str | bytes | os.PathLike) else list(photos)

@@ -29,7 +29,7 @@ class SpooledTable:
         return pc.index_in(ids, self.table["id"]).fill_null(-1).to_numpy()
 
     def take(self, column: str, rows: np.ndarray) -> pa.Array:
-        """At least one row of a column. Arrow's own `take` would first copy all chunks into one."""
+        """Gather one or more rows of a column. Arrow's own `take` would first copy all chunks into one."""
         owners, chunks = self._starts.searchsorted(rows, "right") - 1, self._chunks[column]
         places = zip(owners.tolist(), (rows - self._starts[owners]).tolist(), strict=True)
         return pa.concat_arrays([chunks[owner].slice(place, 1) for owner, place in places])
@@ -38,7 +38,7 @@ class SpooledTable:
 def spool(
     parent: Path, tables: Mapping[str, Callable[[], Iterable[pa.RecordBatch]]]
 ) -> dict[str, SpooledTable]:
-    """Write each table's batches, which have an `id` column. The first rank to come does, and others wait."""
+    """Write each table's batches, which have an `id` column. The first rank writes, and the others wait."""
     folder, partial = parent / _NAME, parent / f"{_NAME}.partial"
     parent.mkdir(parents=True, exist_ok=True)
     with FileLock(parent / ".spool.lock"):
@@ -56,7 +56,7 @@ def spool(
 
 
 def remove_spool(parent: Path) -> None:
-    """It is renamed first, so that what a kill or a mapped file on NFS leaves is never taken for a spool."""
+    """Rename it before deleting, so that files left by a kill, or still mapped on NFS, are never reused."""
     with suppress(FileNotFoundError):
         renamed = (parent / _NAME).rename(parent / f"{_NAME}.{uuid4().hex}")
         shutil.rmtree(renamed, ignore_errors=True)

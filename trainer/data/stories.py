@@ -23,7 +23,7 @@ _STORIES_AT_ONCE = 4096
 
 
 def share_of_albums(albums: np.ndarray, share: float, seed: int) -> np.ndarray:
-    """Whether each story is in a random share of the albums, at least one. A larger share holds a smaller."""
+    """Mask the stories of a random `share` of the albums, at least one. A larger share contains a smaller."""
     drawn = np.unique(albums).tolist()
     Random(seed).shuffle(drawn)
     return np.isin(albums, drawn[: max(1, round(share * len(drawn)))])
@@ -66,16 +66,12 @@ class Stories:
 
     def sentences(self, numbers: np.ndarray) -> list[str]:
         rows = self._rows[numbers]
-        stories = zip(
-            self._stories.take("sentences", rows).to_pylist(), self._follows_vist[rows], strict=True
-        )
-        return [
-            " ".join(bracketed(text.split())) if bare else text for story, bare in stories for text in story
-        ]
+        pairs = zip(self._stories.take("sentences", rows).to_pylist(), self._follows_vist[rows], strict=True)
+        return [" ".join(bracketed(x.split())) if bare else x for story, bare in pairs for x in story]
 
     @cached_property
     def references(self) -> list[Reference]:
-        """The stories as text. Only the leader asks for them."""
+        """The stories as references for scoring. Only rank 0 needs them."""
         rows = self._stories.table.take(self._rows).to_pylist()
         return [Reference(x["id"], x["album_id"], tuple(x["photo_ids"]), tuple(x["sentences"])) for x in rows]
 
@@ -86,12 +82,11 @@ class Stories:
 
 
 def load_splits(tables: PinnedTables, folder: Path) -> dict[str, Stories]:
-    """Spool the stories and their evidence in `folder`. Ids of several data sets get the set's name."""
+    """Spool the stories and their evidence in `folder`. Return the stories of each split."""
     settings = tables.settings
     writers = {split: partial(_stories, tables, split) for split in SPLITS}
-    spooled = spool(
-        folder, writers | {name: partial(_evidence, tables, name) for name in tables.plan.columns}
-    )
+    writers |= {name: partial(_evidence, tables, name) for name in tables.plan.columns}
+    spooled = spool(folder, writers)
     evidence = {name: spooled[name] for name in tables.plan.columns}
     splits = {"train": Stories(spooled["train"], evidence, settings.training.share, settings.seed)}
     splits |= {split: Stories(spooled[split], evidence) for split in ("val", "test")}
@@ -100,10 +95,8 @@ def load_splits(tables: PinnedTables, folder: Path) -> dict[str, Stories]:
             raise InputError(
                 f"No {split} story has all its photos. `storymine status` says what was rejected."
             )
-    if (
-        "vector" in evidence
-        and len(widths := pc.list_value_length(evidence["vector"].table["vector"]).unique()) > 1
-    ):
+    widths = pc.list_value_length(evidence["vector"].table["vector"]).unique() if "vector" in evidence else ()
+    if len(widths) > 1:
         raise InputError(
             f"The data sets' vectors differ in width ({widths[0]} and {widths[1]}): use one backbone for all."
         )
@@ -111,6 +104,7 @@ def load_splits(tables: PinnedTables, folder: Path) -> dict[str, Stories]:
 
 
 def qualified(tables: PinnedTables, dataset: str, ids: pa.Array) -> pa.Array:
+    """Prefix ids with their data set's name if the training reads several, so that they stay distinct."""
     return ids if len(tables.datasets) == 1 else pc.binary_join_element_wise(dataset, ids, "/")
 
 

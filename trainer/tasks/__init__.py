@@ -1,1 +1,1 @@
-"""What is learned: each task gives the training loop a network, batches, a loss and validation."""
+"""Training tasks: each gives the training loop a network, batches, a loss and validation."""

@@ -66,9 +66,8 @@ class LabelTask:
         self.seed = self._settings.seed
         torch.manual_seed(self.seed)
         encoder = None if candidate.without == "graph" else GraphEncoder(design)
-        self.network = LabelGenerator(
-            encoder, _UNKNOWN + 1 + len(labels), candidate.lstm_width, design.dropout
-        )
+        outputs = _UNKNOWN + 1 + len(labels)
+        self.network = LabelGenerator(encoder, outputs, candidate.lstm_width, design.dropout)
 
     def prepare(self, examples: np.ndarray) -> list[SceneGraph]:
         return self._train.take(examples)
@@ -83,9 +82,7 @@ class LabelTask:
         return {"loss": loss / (len(self._val.column("labels").flatten()) + len(self._val))}
 
     def _batch(self, graphs: Sequence[SceneGraph]) -> tuple[GraphBatch | None, Tensor]:
-        sequences = [
-            [*(self._label_ids.get(label, _UNKNOWN) for label in graph.labels), END] for graph in graphs
-        ]
+        sequences = [[*(self._label_ids.get(x, _UNKNOWN) for x in graph.labels), END] for graph in graphs]
         targets = pad_sequence(list(map(torch.tensor, sequences)), batch_first=True, padding_value=PADDING)
         encoder = self.network.encoder
         return encoder.collate(graphs) if encoder else None, targets.to(self.network.embed.weight.device)

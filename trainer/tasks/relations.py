@@ -17,10 +17,10 @@ from storymine.vision.label_vectors import LabelVectors, TextEncoder
 from storymine.vision.relation_classifier import RelationClassifier
 from storymine.vision.relation_network import RelationDesign, RelationNetwork, pair_geometry
 
-# Pairs drawn from its photo with each annotated relation. All of them would cost the square of the objects.
+# Negative pairs sampled for each annotated relation. Using all pairs would be quadratic in the objects.
 _DRAWS = 2
 _PAIRS_PER_PASS = 4096
-# Many true relations go unannotated, so a missed annotation tells more than a seeming false alarm.
+# Many true relations go unannotated, so recall is more trustworthy than precision.
 _RECALL_WEIGHT = 2
 
 
@@ -59,7 +59,7 @@ class Annotations:
         return self._keys.take(self._keys.searchsorted(keys), mode="clip") == keys
 
     def draw_unannotated(self, relations: np.ndarray, generator: torch.Generator | None) -> np.ndarray:
-        """Up to `_DRAWS` pairs from each relation's photo."""
+        """Sample up to `_DRAWS` unannotated pairs from each relation's photo."""
         photos = self.photos[relations].repeat(_DRAWS)
         sizes = self.sizes[photos]
         first, step = torch.randint(2**31, (2, len(photos)), generator=generator).numpy()
@@ -113,17 +113,17 @@ class RelationTask:
         self.network = RelationNetwork(design)
 
     def prepare(self, examples: np.ndarray) -> np.ndarray:
-        """Nothing can be done ahead: the unrelated pairs are drawn at random."""
+        """Nothing can be prepared ahead, because the negative pairs are sampled at random."""
         return examples
 
     def loss(self, forward: Callable[..., Any], prepared: np.ndarray, epoch: int) -> Tensor:
-        return self._judge(forward, "train", prepared, None)[0]
+        return self._loss_and_hits(forward, "train", prepared, None)[0]
 
     def validate(self) -> dict[str, float]:
         return self._figures("val")
 
     def scores(self, split: str) -> dict[str, float]:
-        """With true boxes and labels. A pair gets one predicate, and each of its annotations counts."""
+        """Score with the true boxes and labels. A pair gets one predicate, and each annotation counts."""
         if not self.splits[split]:
             return {}
         curve = self._relatedness(split)
@@ -141,10 +141,10 @@ class RelationTask:
         network.load_state_dict(self.network.state_dict())
         return RelationClassifier(network.eval(), self.vectors, threshold)
 
-    def _judge(
+    def _loss_and_hits(
         self, forward: Callable[..., Any], split: str, examples: np.ndarray, draws: torch.Generator | None
     ) -> tuple[Tensor, Tensor]:
-        """The summed loss of some relations and of the pairs drawn with them, and how many are right."""
+        """The summed loss of some relations and their negative pairs, and the number of right predicates."""
         annotations, count = self.splits[split], len(examples)
         pairs = np.concatenate([annotations.pairs[examples], annotations.draw_unannotated(examples, draws)])
         related, predicates = forward(*self._inputs(split, pairs))
@@ -155,9 +155,9 @@ class RelationTask:
 
     @torch.no_grad()
     def _figures(self, split: str) -> dict[str, float]:
-        # The same draws every time, so that epochs compare.
+        # The negative pairs are the same every time, so that epochs can be compared.
         count, draws = len(self.splits[split]), torch.Generator().manual_seed(0)
-        judged = [self._judge(self.network, split, batch, draws) for batch in _batches(np.arange(count))]
+        judged = [self._loss_and_hits(self.network, split, x, draws) for x in _batches(np.arange(count))]
         return {
             "loss": sum(loss.item() for loss, _ in judged) / count,
             "accuracy": sum(right.item() for _, right in judged) / count,

@@ -58,9 +58,8 @@ class StoryTask:
         self._writer, self._scoring, self._settings = writer, scoring, scoring.settings
         self.criterion: str = self._settings.training.select_by
         self.seed, self._stories = self._settings.seed, scoring.splits["train"]
-        tokens = np.concatenate(
-            [writer.count_tokens(self._stories.sentences(x)) for x in self._stories.chunks()]
-        )
+        chunks = map(self._stories.sentences, self._stories.chunks())
+        tokens = np.concatenate([writer.count_tokens(sentences) for sentences in chunks])
         firsts = self._stories.lengths.cumsum() - self._stories.lengths
         self.weights = np.tile(np.add.reduceat(tokens, firsts), self._settings.training.repeats)
 
@@ -76,13 +75,8 @@ class StoryTask:
         return self._writer.loss(forward, prepared, epoch)
 
     def validate(self) -> dict[str, float]:
-        writer, scoring, stories, loss, tokens = (
-            self._writer,
-            self._scoring,
-            self._scoring.splits["val"],
-            0.0,
-            0,
-        )
+        writer, scoring, stories = self._writer, self._scoring, self._scoring.splits["val"]
+        loss, tokens = 0.0, 0
         for numbers in stories.chunks(4 * self._settings.training.batch_size):
             sentences = stories.sentences(numbers)
             loss += writer.loss(self.network, writer.prepare(stories.albums(numbers), sentences), 0).item()
@@ -90,7 +84,7 @@ class StoryTask:
         if not math.isfinite(loss) or self.criterion == "loss":
             return {"loss": loss / tokens}
         chosen = scoring.items("val", self._settings.evaluation.level)
-        # METEOR needs a JVM and many seconds, so it is computed between epochs only when it decides.
+        # METEOR needs a JVM and many seconds, so it is computed between epochs only if it is the criterion.
         metrics = [metric for metric in METRICS if metric != "meteor" or metric == self.criterion]
         predictions = scoring.predict("val", chosen.values(), steered=False)
         return {"loss": loss / tokens, **scoring.score(chosen, predictions, metrics)}

@@ -1,4 +1,4 @@
-"""Each photo in the light of the others in its sequence."""
+"""The album encoder: a bidirectional GRU that puts each photo in the context of its sequence."""
 
 import torch
 from torch import Tensor, nn
@@ -16,12 +16,12 @@ class AlbumEncoder(nn.Module):
         self.project = nn.Linear(hidden, hidden)
 
     def forward(self, photos: Tensor, lengths: list[int], even: bool = False) -> Tensor:
-        """`even` takes a path for sequences of one length."""
+        """`even` says that all sequences have the same length, which allows a path without packing."""
         states = self._even(photos, lengths[0]) if even else self._uneven(photos, lengths)
         return torch.relu(photos + self.project(states))
 
     def _even(self, photos: Tensor, length: int) -> Tensor:
-        """Both directions at once, with no work on the CPU that a CUDA graph would miss."""
+        """Run both directions at once, without any work on the CPU, which a CUDA graph could not record."""
         input_weights, state_weights, input_biases, state_biases = (
             torch.stack([getattr(self.gru, f"{name}_l0{direction}") for direction in ("", "_reverse")])
             for name in ("weight_ih", "weight_hh", "bias_ih", "bias_hh")
@@ -37,7 +37,7 @@ class AlbumEncoder(nn.Module):
         return torch.cat([forwards, backwards.flip(1)], -1).flatten(0, 1)
 
     def _uneven(self, photos: Tensor, lengths: list[int]) -> Tensor:
-        # Packing row numbers, not the vectors, moves these with one gather each way.
+        # Packing row numbers instead of vectors moves the vectors with one gather each way.
         rows = pack_sequence(list(torch.arange(len(photos)).split(lengths)), enforce_sorted=False)
         order = rows.data.to(photos.device)
         states, _ = self.gru(PackedSequence(photos[order], rows.batch_sizes))

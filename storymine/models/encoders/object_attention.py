@@ -27,7 +27,7 @@ class AdditiveAttention(nn.Module):
 
 
 class LocationAttention(nn.Module):
-    """W q (Luong et al., 2015): a score for each place in the order of detector confidence."""
+    """W q (Luong et al., 2015): a score for each rank in the order of detector confidence."""
 
     def __init__(self, width: int, max_objects: int) -> None:
         super().__init__()

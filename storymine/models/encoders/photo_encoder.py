@@ -1,4 +1,4 @@
-"""From what is known of a photo to one vector."""
+"""Photo encoders, which combine views of a photo (its CNN vector, its scene graph) into one vector."""
 
 from collections.abc import Sequence
 
@@ -44,7 +44,7 @@ class ObjectView(FeatureView):
 
 
 class BasePhotoEncoder(nn.Module):
-    """What every photo encoder starts from: the views of each photo, less their training means."""
+    """The part that all photo encoders share: the views of each photo, minus their training means."""
 
     def __init__(self, views: Sequence[FeatureView]) -> None:
         super().__init__()
@@ -58,9 +58,8 @@ class BasePhotoEncoder(nn.Module):
 
     def object_attention(self, batch: Batch, row: int) -> list[float]:
         """The attention weights of one photo's objects. Empty if no view attends to objects."""
-        return next(
-            (view.weights(batch)[row].tolist() for view in self.views if isinstance(view, ObjectView)), []
-        )
+        attending = [view for view in self.views if isinstance(view, ObjectView)]
+        return attending[0].weights(batch)[row].tolist() if attending else []
 
     def centred(self, batch: Batch) -> list[Tensor]:
         # DeepSpeed lowers the precision of parameters, but not of buffers.
@@ -70,8 +69,9 @@ class BasePhotoEncoder(nn.Module):
 class PhotoEncoder(BasePhotoEncoder):
     """v = dropout(relu(Σ norm(W (x − mean)))) over the views x [P, width] of each photo. Gives [P, hidden].
 
-    A fixed mean and LayerNorm stand where VSCMR's code has BatchNorm, which depends on the rank count.
-    Each view has its own, so that none wins by its scale. Views after the first start with a gain of zero.
+    A fixed mean and LayerNorm replace the BatchNorm of VSCMR's code, which depends on the number of ranks.
+    Each view is normalised separately, so that none dominates by its scale. Views after the first start
+    with a gain of zero.
     """
 
     def __init__(self, views: Sequence[FeatureView], hidden: int, dropout: float) -> None:
@@ -85,14 +85,12 @@ class PhotoEncoder(BasePhotoEncoder):
         self.dropout = nn.Dropout(dropout)
 
     def forward(self, batch: Batch) -> Tensor:
-        projected = [
-            project(seen) for project, seen in zip(self.projections, self.centred(batch), strict=True)
-        ]
-        return self.dropout(torch.stack(projected).sum(0).relu())
+        pairs = zip(self.projections, self.centred(batch), strict=True)
+        return self.dropout(torch.stack([project(view) for project, view in pairs]).sum(0).relu())
 
 
 class OwnPhotoEncoder(BasePhotoEncoder):
-    """A researcher's `Class(width, hidden)`, which gets the views side by side.
+    """A researcher's `Class(width, hidden)`, which gets the views concatenated.
 
     A call with (photos [P, width], lengths) gives [P, hidden].
     """

@@ -28,11 +28,11 @@ class EncoderDesign(BaseModel, frozen=True):
     layers: int
     dropout: float
     relations: tuple[str, ...]
-    """The labels that it knows. With none, it sees only the global node's edges."""
+    """The relation labels that the encoder knows. With none, it sees only the global node's edges."""
 
 
 class GraphEncoder(nn.Module):
-    """Layers of one kind. Nodes are normalised between them, or six sums over neighbours would blow up."""
+    """A stack of layers of one kind. Without normalisation between them, sums over neighbours would grow."""
 
     def __init__(self, design: EncoderDesign) -> None:
         super().__init__()
@@ -48,7 +48,7 @@ class GraphEncoder(nn.Module):
         return collate_graphs(graphs, self._relation_ids, like=next(self.parameters()))
 
     def forward(self, batch: GraphBatch) -> Tensor:
-        """[N, width]"""
+        """Return the embeddings [N, width] of all nodes."""
         nodes = _normalised(batch.nodes)
         for layer in self.layers:
             nodes = _normalised(layer(self.dropout(nodes), batch))

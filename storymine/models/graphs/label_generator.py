@@ -17,7 +17,7 @@ class LabelGenerator(nn.Module):
 
     h_C is the state of a two-layer LSTM over the labels so far. It attends to all nodes (Luong's global
     attention), and two feed-forward layers make h_G of the result. Without an encoder there is no h_G, and
-    the loss shows what the labels alone tell of each other.
+    the loss shows how well the labels alone predict each other.
     """
 
     def __init__(self, encoder: GraphEncoder | None, labels: int, hidden: int, dropout: float) -> None:

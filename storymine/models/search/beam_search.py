@@ -10,7 +10,7 @@ _BLOCK = 64
 
 
 def largest(values: Tensor, count: int) -> tuple[Tensor, Tensor]:
-    """`topk` along the last axis, within the blocks that have the largest maxima, which are quick to find."""
+    """A faster `topk` along the last axis: it searches only the blocks that have the largest maxima."""
     size, device = values.shape[-1], values.device
     whole = size // _BLOCK * _BLOCK
     if whole <= count * _BLOCK:
@@ -24,10 +24,10 @@ def largest(values: Tensor, count: int) -> tuple[Tensor, Tensor]:
 
 @torch.inference_mode()
 def beam_search(cursor: Cursor, beam: int, max_tokens: int) -> list[list[int]]:
-    """The best sentence for each of the cursor's, of 1 to `max_tokens` words, none of them unknown.
+    """Find the best wording of each of the cursor's sentences, in 1 to `max_tokens` known words.
 
-    A hypothesis that ends gives up its place, so a sentence's search is over once `beam` have ended. Of
-    those, the one with the highest log probability per token (END included) wins.
+    The beam shrinks by one whenever a hypothesis ends, so a sentence's search is over once `beam` have
+    ended. Of those, the one with the highest log probability per token (END included) wins.
     """
     count, device = cursor.sentences, cursor.device
     best = torch.full((count, max_tokens + 1), END, device=device)
@@ -35,7 +35,7 @@ def beam_search(cursor: Cursor, beam: int, max_tokens: int) -> list[list[int]]:
 
     rows = torch.arange(count, device=device)  # the sentences that are still being written
     places = torch.full((count, 1), beam, device=device)
-    origins = rows[:, None]  # the cursor holds only live hypotheses: the one that each goes on from
+    origins = rows[:, None]  # each hypothesis's parent, among the live ones that the cursor holds
     scores = torch.zeros(count, 1, device=device)
     history = torch.full((count, 1, 1), END, device=device)
     for length in range(1, max_tokens + 2):

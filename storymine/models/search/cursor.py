@@ -9,20 +9,21 @@ from storymine.text.vocabulary import END, NO_CONCEPT, UNKNOWN
 
 
 class Cursor(Protocol):
-    """Hypotheses in the writing. At first there is an empty one for each sentence, and its word is END."""
+    """A decoder's state for some partial hypotheses. It starts with an empty one for each sentence."""
 
     sentences: int
     device: torch.device
 
     def advance(self, words: Tensor, parents: Tensor) -> Tensor:
-        """Replace the hypotheses by H new ones: each of `parents`, followed by its one of `words`.
+        """Replace the hypotheses by H new ones: hypothesis `parents[i]` followed by `words[i]`.
 
-        Gives the log probabilities [H, outputs] of their next words, which the caller may change.
+        The first words are END. Returns the log probabilities [H, outputs] of the next words, which the
+        caller may modify.
         """
 
 
 def next_words(cursor: Cursor, words: Tensor, parents: Tensor, length: int, max_tokens: int) -> Tensor:
-    """`advance` for the word at `length`, from 1, of sentences that have 1 to `max_tokens` known words."""
+    """Advance to word number `length` (from 1). Unknown words, and empty or overlong sentences, get −∞."""
     log_probabilities = cursor.advance(words, parents)
     log_probabilities[:, [UNKNOWN, NO_CONCEPT]] = -torch.inf
     if length == 1:

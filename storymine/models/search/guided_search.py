@@ -1,4 +1,4 @@
-"""Beam search for one sentence that must hold some words and avoid others (Hokamp and Liu, 2017)."""
+"""Lexically constrained beam search for one sentence (grid beam search: Hokamp and Liu, 2017)."""
 
 from collections.abc import Collection
 from typing import NamedTuple
@@ -29,10 +29,10 @@ def guided_search(
     required: frozenset[int] = frozenset(),
     forbidden: Collection[int] = (),
 ) -> list[Candidate]:
-    """Sentences from a cursor of one, the best first. None if the required words do not fit.
+    """Return candidates for the cursor's one sentence, the best first, or none if the words cannot fit.
 
-    Each number of required words still owed has a beam of its own, or hypotheses that put an unlikely word
-    off would crowd out those that have paid for it.
+    Hypotheses compete only with those that lack as many required words. In one beam, those that postpone an
+    unlikely word would crowd out those that already have it.
     """
     live, ended = [_Hypothesis(0.0, (), 0)], []
     for length in range(max_tokens + 1):
@@ -41,21 +41,21 @@ def guided_search(
         steps[:, [UNKNOWN, NO_CONCEPT, *forbidden]] = -torch.inf
         beams: dict[int, list[_Hypothesis]] = {}
         for parent, (each, step) in enumerate(zip(live, steps, strict=True)):
-            owed = required.difference(each.words)
+            missing = required.difference(each.words)
             likely = step.topk(min(beam + 1, len(step))).indices.tolist() if length < max_tokens else [END]
-            for word in {*likely, *owed}:
-                still, total = len(owed - {word}), each.log_probability + step[word].item()
-                fits = length and not owed if word == END else length + still < max_tokens
+            for word in {*likely, *missing}:
+                still, total = len(missing - {word}), each.log_probability + step[word].item()
+                fits = length and not missing if word == END else length + still < max_tokens
                 if fits and total > -torch.inf:
                     beams.setdefault(still, []).append(_Hypothesis(total, (*each.words, word), parent))
-        kept = [each for rivals in beams.values() for each in sorted(rivals, reverse=True)[:beam]]
+        kept = [each for group in beams.values() for each in sorted(group, reverse=True)[:beam]]
         ended += [
             Candidate(each.log_probability / (length + 1), each.words[:-1])
             for each in kept
             if each.words[-1] == END
         ]
         live = [each for each in kept if each.words[-1] != END]
-        # Left to run on, the search finds loops of likely words whose mean beats any sound sentence's.
+        # A longer search finds loops of likely words, whose mean score beats that of any real sentence.
         if len(ended) >= beam * (1 + 2 * len(required)) or not live:
             break
     return sorted(ended, reverse=True)

@@ -12,18 +12,18 @@ from storymine.text.vocabulary import END
 def sample(
     cursor: Cursor, candidates: int, max_tokens: int, settings: Steering, random: Generator
 ) -> list[list[int]]:
-    """For each of the cursor's sentences, the one of some draws that has the highest score per token."""
+    """Sample `candidates` wordings of each sentence, and keep the one with the highest score per token."""
     count, device = cursor.sentences * candidates, cursor.device
     drawn, totals = torch.full((count, max_tokens + 2), END, device=device), torch.zeros(count, device=device)
     live = torch.arange(count, device=device)
     parents = live // candidates
     for length in range(1, max_tokens + 2):
         scores = next_words(cursor, drawn[live, length - 1], parents, length, max_tokens)
-        # A sentence that has no word left to it ends.
+        # A sentence ends if every word is banned.
         scores[:, END] = torch.where(scores.amax(1).isfinite(), scores[:, END], 0)
-        chances, order = (scores / settings.temperature).softmax(-1).sort(descending=True)
-        chances[chances.cumsum(1) - chances >= settings.top_p] = 0
-        words = order.gather(1, chances.multinomial(1, generator=random))
+        probabilities, order = (scores / settings.temperature).softmax(-1).sort(descending=True)
+        probabilities[probabilities.cumsum(1) - probabilities >= settings.top_p] = 0
+        words = order.gather(1, probabilities.multinomial(1, generator=random))
         drawn[live, length] = words[:, 0]
         totals[live] += scores.gather(1, words)[:, 0]
         parents = (words[:, 0] != END).nonzero()[:, 0]

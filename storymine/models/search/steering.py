@@ -1,4 +1,4 @@
-"""A decoder's choices, weighed by what the story has said and by what its photos show."""
+"""Bonuses and penalties on a decoder's log probabilities, for grounding and against repetition."""
 
 import torch
 from torch import Tensor
@@ -8,12 +8,12 @@ from storymine.models.batch import Batch, by_form
 from storymine.models.search.cursor import Cursor
 from storymine.text.vocabulary import END, Vocabulary
 
-# A cost and not a ban, so that a sentence with nothing more to say can still end.
+# A penalty and not a ban, so that a sentence with nothing more to say can still end.
 _EARLY_END = 3.0
 
 
 class Support:
-    """How far each photo of a batch bears out each word that can be written, and the kinds of those words."""
+    """How well each photo's evidence supports each output word, and the lemmas and kinds of those words."""
 
     def __init__(self, vocabulary: Vocabulary, batch: Batch) -> None:
         device = batch.concepts.device
@@ -40,7 +40,7 @@ class SteeredCursor:
     def __init__(
         self, cursor: Cursor, settings: Steering, support: Support, rows: Tensor, others: Tensor
     ) -> None:
-        """For the photos `rows`. `others` [S, L] has their stories' other sentences, each with its END."""
+        """Steer the photos `rows`. `others` [S, L] has their stories' other sentences, each with its END."""
         self.sentences, self.device = cursor.sentences, cursor.device
         self._cursor, self._settings, self._support = cursor, settings, support
         self._gains, self._guesses = settings.grounding * support.scores[rows], support.guesses[rows]
@@ -49,28 +49,26 @@ class SteeredCursor:
 
     def advance(self, words: Tensor, parents: Tensor) -> Tensor:
         scores, settings, support = self._cursor.advance(words, parents), self._settings, self._support
-        self._words = said = torch.cat([self._words[parents], words[:, None]], 1)
+        self._words = story = torch.cat([self._words[parents], words[:, None]], 1)
         self._owners = owners = self._owners[parents]
         if settings.grounding:
-            named = torch.zeros(
-                len(words), int(support.lemmas.max()) + 1, dtype=torch.bool, device=self.device
-            )
-            named.scatter_(1, support.lemmas[said], True)
+            named = words.new_zeros(len(words), int(support.lemmas.max()) + 1, dtype=torch.bool)
+            named.scatter_(1, support.lemmas[story], True)
             scores += self._gains[owners].masked_fill_(named[:, support.lemmas], 0)
         if settings.guessing:
             scores -= settings.guessing * self._guesses[owners]
         if settings.cliches:
-            hypotheses, which = (said[:, None, -2:] == support.cliches[:, :2]).all(-1).nonzero(as_tuple=True)
+            hypotheses, which = (story[:, None, -2:] == support.cliches[:, :2]).all(-1).nonzero(as_tuple=True)
             nouns = support.cliches[which, 2]
             scores[hypotheses, nouns] -= settings.cliches * self._guesses[owners[hypotheses], nouns]
         if settings.variety:
-            scores.scatter_add_(1, said, -settings.variety * ~torch.isin(said, support.endings))
+            scores.scatter_add_(1, story, -settings.variety * ~torch.isin(story, support.endings))
         if self._length < settings.min_tokens:
             scores[:, support.endings] -= _EARLY_END
         self._length += 1
-        if 0 < (size := settings.no_repeat) <= said.shape[1]:
-            phrases = said.unfold(1, size, 1)
-            begun = (phrases[..., :-1] == said[:, None, said.shape[1] - size + 1 :]).all(-1)
+        if 0 < (size := settings.no_repeat) <= story.shape[1]:
+            phrases = story.unfold(1, size, 1)
+            begun = (phrases[..., :-1] == story[:, None, story.shape[1] - size + 1 :]).all(-1)
             hypotheses, places = (begun & (phrases != END).all(-1)).nonzero(as_tuple=True)
             scores[hypotheses, phrases[hypotheses, places, -1]] = -torch.inf
         return scores

@@ -1,4 +1,4 @@
-"""Whole stories: each sentence is searched for in the light of those before it."""
+"""The search for whole stories, in which each sentence may depend on those before it."""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -36,7 +36,7 @@ class StorySearch:
         self._device = batch.vectors.device
         self._stories = batch.stories
         self._story_of = [story for story in self._stories for _ in story]
-        self.takes_turns = steering.changes_scores or network.reads_history
+        self.is_sequential = steering.changes_scores or network.reads_history
         """Whether a sentence depends on the others of its story."""
 
     @cached_property
@@ -44,27 +44,26 @@ class StorySearch:
         return Support(self._network.vocabulary, self._batch)
 
     def stories(self, beam: int, max_tokens: int, seed: int) -> list[list[int]]:
-        """A sentence for each photo. Those that do not depend on each other are written at once."""
+        """Write a sentence for each photo. Independent sentences are searched in one batch."""
         written: list[list[int]] = [[] for _ in self._story_of]
         turns = [list(range(len(written)))]
-        if self.takes_turns:
+        if self.is_sequential:
             places = range(max(self._batch.lengths))
             turns = [[story[place] for story in self._stories if place < len(story)] for place in places]
         random = torch.Generator(self._device).manual_seed(seed)
         for rows in turns:
             cursor = self.cursor(written, rows)
-            found = (
-                sample(cursor, beam, max_tokens, self._steering, random)
-                if self._steering.temperature
-                else beam_search(cursor, beam, max_tokens)
-            )
+            if self._steering.temperature:
+                found = sample(cursor, beam, max_tokens, self._steering, random)
+            else:
+                found = beam_search(cursor, beam, max_tokens)
             for row, words in zip(rows, found, strict=True):
                 written[row] = words
         return written
 
     @torch.inference_mode()
     def cursor(self, written: Sentences, rows: Sequence[int]) -> Cursor:
-        """At the start of new sentences for the photos `rows`, whatever `written` has for those."""
+        """Start new sentences for the photos `rows`. What `written` has for those photos is ignored."""
         numbers = torch.tensor(rows, device=self._device)
         cursor = self._network.cursor(self._batch, self.padded(written), numbers)
         if not self._steering.changes_scores:
@@ -76,8 +75,7 @@ class StorySearch:
         return SteeredCursor(cursor, self._steering, self.support, numbers, self.padded(others))
 
     def padded(self, written: Sentences) -> Tensor:
-        """[sentences, T], with at least one END after each."""
+        """The sentences as a tensor [sentences, T], with at least one END after each."""
         width = max(map(len, written)) + 1
-        return torch.tensor(
-            [[*words, *[END] * (width - len(words))] for words in written], device=self._device
-        )
+        rows = [[*words, *[END] * (width - len(words))] for words in written]
+        return torch.tensor(rows, device=self._device)

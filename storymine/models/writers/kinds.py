@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 @dataclass(frozen=True)
 class WriterKind:
     path: str
+    """The writer's class, as `package.module:Class`."""
     check: Callable[[Settings, Collection[str]], None] = lambda settings, columns: None
     """Refuses, before any job runs, settings that cannot work with the given evidence columns."""
     ignores: Callable[[Settings], set[str]] = lambda settings: set()

@@ -34,7 +34,7 @@ class TrainingStories(Protocol):
     """Whether the stories follow VIST, which writes "location" and "organization" for names."""
 
     def chunks(self) -> Iterator[np.ndarray]:
-        """Yield the numbers of all stories, in runs that fit in memory."""
+        """Yield the numbers of all stories, in chunks that fit in memory."""
 
     def albums(self, numbers: np.ndarray, columns: Iterable[str] | None = None) -> Albums:
         """The evidence about some stories' photos, in all columns or in those named."""

@@ -1,5 +1,6 @@
-"""What a user asks of a story's wording, whichever writer tells it."""
+"""A user's constraints on a story: required and forbidden words, names, alternatives and sampling."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -21,7 +22,7 @@ class Wishes:
     names: Mapping[str, str] = field(default_factory=dict)
     """The name to write for `male`, `female`, `location` or `organization`."""
     temperature: float | None = None
-    """None keeps the model's own."""
+    """None keeps the model's `decoding.temperature`."""
     seed: int = 0
 
     @classmethod
@@ -68,4 +69,5 @@ def _plain(text: str) -> str:
 
 def _phrases(texts: Iterable[str]) -> tuple[str, ...]:
     listed = [texts] if isinstance(texts, str) else texts
-    return tuple(phrase.strip() for text in listed for phrase in text.split(",") if phrase.strip())
+    # As in the tokeniser, a comma between two digits belongs to a number.
+    return tuple(filter(None, (x.strip() for text in listed for x in re.split(r"(?<!\d),|,(?!\d)", text))))

@@ -3,9 +3,15 @@
 import traceback
 from collections.abc import Collection
 
+import numpy as np
+import pyarrow as pa
+
 from storymine.conf.settings import Settings
 from storymine.errors import InputError
+from storymine.store.arrays.matrices import from_matrices, from_matrix
+from storymine.store.downloads.hub import revision_of
 from storymine.store.downloads.resources import spacy_model
+from storymine.text.vocabulary import END, Vocabulary
 
 GROUNDING_COLUMNS = frozenset({"concepts", "labels"})
 """The evidence columns whose words can support a sentence's nouns."""
@@ -26,7 +32,8 @@ def check(settings: Settings, columns: Collection[str]) -> None:
         )
     if "attention" in settings.network.own_parts and not {"concepts", "nodes"}.intersection(columns):
         raise InputError(
-            f"model={settings.model} attends to nothing, so network.attention would not be used."
+            f"model={settings.model} attends to nothing, so your network.attention would not be used. "
+            "Choose a model with concepts or objects."
         )
     if settings.network.own_parts:
         _try_own_parts(settings, columns)
@@ -40,9 +47,8 @@ def _try_own_parts(settings: Settings, columns: Collection[str]) -> None:
     try:
         _train_and_tell(settings, columns)
     except Exception as error:
-        frames = [
-            at for at in traceback.walk_tb(error.__traceback__) if at[0].f_globals["__name__"] in modules
-        ]
+        stack = traceback.walk_tb(error.__traceback__)
+        frames = [(frame, line) for frame, line in stack if frame.f_globals["__name__"] in modules]
         where = f" in {frames[-1][0].f_code.co_filename}, line {frames[-1][1]}" if frames else ""
         raise InputError(
             f"A trial step with {', '.join(paths)} failed{where}: {type(error).__name__}: {error}\n"
@@ -51,29 +57,25 @@ def _try_own_parts(settings: Settings, columns: Collection[str]) -> None:
 
 
 def _train_and_tell(settings: Settings, columns: Collection[str]) -> None:
-    """Take one training step and write one story, on three photos of random numbers."""
-    import numpy as np
+    """Take one training step and write two stories, on three photos of random numbers."""
     import torch
 
-    from storymine.models.batch import Photo
     from storymine.models.writers.word_level.design import Design
-    from storymine.store.downloads.hub import revision_of
-    from storymine.text.vocabulary import END, Vocabulary
 
     random, vocabulary = np.random.default_rng(0).random, Vocabulary(["a", "b", "c"])
-    words = vocabulary.encode_concepts(vocabulary.written)
-    design = Design.of(
-        settings, dict.fromkeys(columns, _TRIAL_WIDTH), revision_of(settings.network.language_model)
-    )
-    nodes = (random((1 + min(n, settings.graphs.max_objects), _TRIAL_WIDTH), np.float32) for n in (0, 2, 3))
-    photos = [Photo(random(_TRIAL_WIDTH, np.float32), words[: len(each) - 1], each) for each in nodes]
+    sizes = [min(objects, settings.graphs.max_objects) for objects in (0, 2, 3)]
+    photos = {
+        "vector": from_matrix(random((3, _TRIAL_WIDTH))),
+        "concepts": pa.array([[{"word": word, "score": 1.0} for word in text] for text in ("", "ab", "abc")]),
+        "nodes": from_matrices([random((1 + size, _TRIAL_WIDTH)) for size in sizes]),
+    }
+    widths, revision = dict.fromkeys(columns, _TRIAL_WIDTH), revision_of(settings.network.language_model)
+    targets = torch.tensor([[*vocabulary.encode_concepts("abc"), END]] * 3)
     with torch.random.fork_rng(devices=[]):
-        network = design.build(vocabulary)
-        batch = network.collate([photos[:2], photos[2:]])
-        network(batch, torch.tensor([[*words, END]] * 3), torch.tensor([4, 4, 4]), 0.5).backward()
+        network = Design.of(settings, widths, revision).build(vocabulary)
+        batch = network.collate(photos, [2, 1]).to(network.like)
+        network(batch, targets, torch.tensor([4, 4, 4]), 0.5).backward()
     for name, weight in network.named_parameters():
         if weight.requires_grad and weight.grad is None:
-            raise ValueError(
-                f"{name} takes no part in the loss, and ZeRO needs a gradient for each parameter"
-            )
+            raise ValueError(f"{name} takes no part in the loss, but ZeRO needs every parameter's gradient")
     network.eval().tell(batch, beam=2, max_tokens=3)

@@ -1,4 +1,4 @@
-"""Semantic attention: the decoder's look at a photo's concepts."""
+"""Semantic attention: the decoder's attention over a photo's concepts."""
 
 from typing import NamedTuple
 
@@ -28,10 +28,9 @@ class ConceptAttention(nn.Module):
         self.value = nn.Linear(embedding, embedding)
 
     def remember(self, embedded: Tensor) -> ConceptMemory:
-        """From the embeddings [U, embedding] of the batch's concepts."""
-        return ConceptMemory(
-            self.bilinear(embedded).T / self.bilinear.out_features**0.5, self.value(embedded)
-        )
+        """Compute keys and values from the embeddings [U, embedding] of the batch's concepts."""
+        keys = self.bilinear(embedded).T / self.bilinear.out_features**0.5
+        return ConceptMemory(keys, self.value(embedded))
 
     def forward(self, state: Tensor, memory: ConceptMemory, mask: Tensor) -> Tensor:
         """c [N, embedding], from decoder outputs [N, hidden] and the mask [N, U] of their concepts."""

@@ -1,4 +1,4 @@
-"""Concept scores as a direct nudge towards the words that spell them."""
+"""A bias on the logits of the words that are forms of a photo's concepts."""
 
 import torch
 from torch import Tensor, nn
@@ -8,7 +8,7 @@ from storymine.text.vocabulary import END, Vocabulary
 
 
 class ConceptHints(nn.Module):
-    """logitᵥ += g(h) log(1 + sᵥ / rᵥ), for each form v of a concept with the score s.
+    """logitᵥ += g(h) log(1 + sᵥ / rᵥ), for each word v that is a form of a concept with the score sᵥ.
 
     rᵥ is how often a sentence has that lemma, so the hint is near the log of how much likelier the photo
     makes the word. The gate g learns where in a sentence that matters.
@@ -29,7 +29,7 @@ class ConceptHints(nn.Module):
         self.rates.copy_((by_lemma[self.lemmas] + 1) / counts[END])
 
     def of(self, batch: Batch) -> Tensor:
-        """[P, outputs]"""
+        """[P, outputs]: log(1 + s / r) for each photo and output word."""
         scores = by_form(batch.scores_by_word(self.inputs), self.lemmas)
         return (scores / self.rates).log1p().to(scores)
 

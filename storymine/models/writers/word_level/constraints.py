@@ -1,4 +1,4 @@
-"""A user's required and forbidden words, as numbers of a vocabulary."""
+"""A user's required and forbidden words, as vocabulary ids."""
 
 import difflib
 
@@ -9,7 +9,7 @@ from storymine.text.vocabulary import Vocabulary
 
 
 def required_numbers(vocabulary: Vocabulary, wishes: Wishes) -> list[int]:
-    """A name that the user gave is required through its placeholder."""
+    """The ids of the required words. A word of a name that the user gave becomes that name's placeholder."""
     wanted = distinct_words(wishes.required)
     # A word that is in two names goes to the name of which more words are required.
     named = [
@@ -36,7 +36,7 @@ def forbidden_numbers(vocabulary: Vocabulary, wishes: Wishes) -> frozenset[int]:
 def _number(vocabulary: Vocabulary, word: str) -> int:
     if (number := vocabulary.number(word)) is None:
         if vocabulary.number(f"[{word}]"):
-            raise InputError(f"{word!r} stands for a name, and is never shown. Give one, and require that.")
+            raise InputError(f"{word!r} stands for a name, and is never written. Give a name and require it.")
         near = difflib.get_close_matches(word, vocabulary.written, n=3)
         advice = f" It knows {', '.join(near)}." if near else ""
         raise InputError(

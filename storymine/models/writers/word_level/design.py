@@ -6,6 +6,7 @@ from typing import Literal
 from pydantic import BaseModel
 
 from storymine.conf.settings import Network, Settings
+from storymine.models.batch import Scope
 from storymine.models.encoders import photo_encoder as encoders
 from storymine.models.encoders.album_encoder import AlbumEncoder
 from storymine.models.encoders.object_attention import object_attention
@@ -35,15 +36,14 @@ class Design(BaseModel, frozen=True):
     feature_width: int | None
     """None for a network that reads no photo vector."""
     graph: GraphInput | None = None
-    concept_scope: Literal["photo", "story"] | None
-    """None for a network that reads no concepts."""
+    concept_scope: Scope
     concept_scores: bool = False
     language_revision: str | None = None
     """The revision of `network.language_model`."""
 
     @classmethod
     def of(cls, settings: Settings, widths: Mapping[str, int], revision: str | None = None) -> "Design":
-        """`widths` has an entry for each evidence column. Only those of vectors and nodes are read."""
+        """`widths` has a key for each evidence column. Only the widths of vectors and nodes are read."""
         graph = GraphInput(
             view="objects" if "nodes" in widths else "global_node",
             width=widths.get("nodes") or widths.get("global_node", 0),
@@ -61,11 +61,8 @@ class Design(BaseModel, frozen=True):
     def build(self, vocabulary: Vocabulary) -> StoryNetwork:
         """The order in which the parts are made decides the weights that a seed gives."""
         sizes, views = self.network, self._views()
-        photos = (
-            encoders.OwnPhotoEncoder(views, sizes.hidden, sizes.encoder)
-            if sizes.encoder
-            else encoders.PhotoEncoder(views, sizes.hidden, sizes.photo_dropout)
-        )
+        own = encoders.OwnPhotoEncoder(views, sizes.hidden, sizes.encoder) if sizes.encoder else None
+        photos = own or encoders.PhotoEncoder(views, sizes.hidden, sizes.photo_dropout)
         album = AlbumEncoder(sizes.hidden)
         return StoryNetwork(vocabulary, self.concept_scope, photos, album, self._decoder(vocabulary))
 
@@ -84,12 +81,9 @@ class Design(BaseModel, frozen=True):
     def _decoder(self, vocabulary: Vocabulary) -> RecurrentDecoder | LanguageDecoder:
         sizes, attention = self.network, None
         if sizes.language_model:
-            language = LanguageModel(
-                sizes.language_model, self.language_revision, sizes.lora_rank, vocabulary
-            )
-            return LanguageDecoder(
-                language, sizes.hidden, vocabulary, bool(self.concept_scope), self.concept_scores
-            )
+            revision, concepts = self.language_revision, bool(self.concept_scope)
+            language = LanguageModel(sizes.language_model, revision, sizes.lora_rank, vocabulary)
+            return LanguageDecoder(language, sizes.hidden, vocabulary, concepts, self.concept_scores)
         if self.concept_scope:
             own, widths = sizes.own_parts.get("attention"), (sizes.embedding, sizes.hidden)
             attention = OwnConceptAttention(own, *widths) if own else ConceptAttention(*widths)

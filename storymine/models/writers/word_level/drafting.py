@@ -20,22 +20,23 @@ from storymine.text.prose import prose_pieces
 from storymine.text.vocabulary import NO_CONCEPT
 
 Words = tuple[int, ...]
-_LEAST_BEAM = 5
+_MIN_BEAM = 5
 _ENDS = (".", "!", "?")
 
 
 class Drafting:
-    """The search that scores a split writes the story. A sentence that breaks a wish is searched again."""
+    """Writes a story with the same search that is used for scoring.
+
+    A sentence that breaks one of the user's wishes is then written again by constrained beam search.
+    """
 
     def __init__(
         self, network: StoryNetwork, batch: Batch, decoding: Decoding, max_tokens: int, wishes: Wishes
     ) -> None:
         self._network, self._batch, self._max_tokens, self._wishes = network, batch, max_tokens, wishes
         self._vocabulary = vocabulary = network.vocabulary
-        required, self._forbidden = (
-            required_numbers(vocabulary, wishes),
-            forbidden_numbers(vocabulary, wishes),
-        )
+        required = required_numbers(vocabulary, wishes)
+        self._forbidden = forbidden_numbers(vocabulary, wishes)
         if wishes.temperature is not None:
             decoding = decoding.model_copy(update={"temperature": wishes.temperature})
         self._samples = decoding.temperature > 0
@@ -85,10 +86,10 @@ class Drafting:
         return "".join(self._pieces(words))
 
     def _alternatives(self) -> tuple[str, ...]:
-        """The nth alternative has each photo's nth other sentence. There may be fewer than were asked for."""
+        """Alternative n has each photo's nth runner-up sentence. There may be fewer than were asked for."""
         count, others = self._wishes.alternatives, []
         for row, chosen in enumerate(self._sentences if count else ()):
-            found = self._search(row, self._required_in[row], 2 * count + _LEAST_BEAM)
+            found = self._search(row, self._required_in[row], 2 * count + _MIN_BEAM)
             texts = list(dict.fromkeys(map(self._prose, [chosen, *(each.words for each in found)])))
             others.append(texts[1:] or texts)
         stories = (" ".join(texts[number % len(texts)] for texts in others) for number in range(count))
@@ -105,14 +106,13 @@ class Drafting:
             yield "The seed changed nothing: a story is sampled only at a temperature above 0."
 
     def _require(self, word: int) -> None:
-        """Give the word to a sentence that has it, or else to the one that loses least by it."""
+        """Assign the word to a sentence that has it, or else to the one whose score falls least with it."""
         row = next((row for row, words in enumerate(self._sentences) if word in words), None)
         if row is None:
             losses = {}
             for at, required in enumerate(self._required_in):
-                before, after = (
-                    self._search(at, each, _LEAST_BEAM) for each in (required, required | {word})
-                )
+                before = self._search(at, required, _MIN_BEAM)
+                after = self._search(at, required | {word}, _MIN_BEAM)
                 if before and after:
                     losses[at] = before[0].score - after[0].score
             if not losses:
@@ -123,12 +123,12 @@ class Drafting:
             self._sentences[row] = self._best(row)
 
     def _best(self, row: int) -> Words:
-        if not (found := self._search(row, self._required_in[row], _LEAST_BEAM)):
-            raise InputError("The model can write nothing without the forbidden words.")
+        if not (found := self._search(row, self._required_in[row], _MIN_BEAM)):
+            raise InputError("The model can write no sentence without the forbidden words. Forbid fewer.")
         return found[0].words
 
     def _search(self, row: int, required: frozenset[int], beam: int) -> list[Candidate]:
-        story = tuple(self._sentences) if self._story.takes_turns else ((),) * len(self._sentences)
+        story = tuple(self._sentences) if self._story.is_sequential else ((),) * len(self._sentences)
         return self._searches(story, row, required, beam)
 
     def _guided(

@@ -1,13 +1,13 @@
-"""The story so far, for a decoder that writes each sentence from a fresh state."""
+"""An encoding of the earlier sentences, for a decoder that starts each sentence from a fresh state."""
 
 import torch
 from torch import Tensor, nn
 
 
 class History(nn.Module):
-    """W [mean word of the last sentence; mean of that over all earlier sentences], as [P, hidden].
+    """W [m of the previous sentence; the mean of m over all earlier ones], where m pools word embeddings.
 
-    Means need no recurrence over the story, so training still does all sentences at once.
+    Pooling needs no recurrence over the story, so training still processes all sentences at once.
     """
 
     def __init__(self, embedding: int, hidden: int) -> None:
@@ -15,11 +15,10 @@ class History(nn.Module):
         self.project = nn.Linear(2 * embedding, hidden, bias=False)
 
     def forward(self, words: Tensor, present: Tensor, places: Tensor) -> Tensor:
-        """From embedded sentences [P, T, embedding], their mask [P, T], and their `Batch.places`."""
-        # Scaled by the root of their number, which keeps the size of a single word.
-        means = (words * present[..., None]).sum(1) / present.sum(1, keepdim=True).clamp(min=1).sqrt().to(
-            words
-        )
+        """[P, hidden], from embedded sentences [P, T, embedding], their mask [P, T] and `Batch.places`."""
+        # Dividing by the root of the length, not the length, keeps the norm of a single embedding.
+        scale = present.sum(1, keepdim=True).clamp(min=1).sqrt().to(words)
+        means = (words * present[..., None]).sum(1) / scale
         longest, places = int(places.max()) + 1, places.to(words.device)[:, None]
         rows = torch.arange(len(words), device=words.device)[:, None]
         back = torch.arange(1, longest + 1, device=words.device)

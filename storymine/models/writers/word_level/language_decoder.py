@@ -18,9 +18,9 @@ _CONCEPTS = 8
 
 
 class LanguageDecoder(nn.Module):
-    """A story is one sequence: for each photo its surest concepts, a token for the photo, and its sentence.
+    """Reads a story as one sequence: for each photo, its best concepts, a photo token, and its sentence.
 
-    An encoder-decoder gets the concepts, and the photos' tokens again, through its encoder instead.
+    An encoder-decoder model reads the concepts in its encoder instead, with a copy of the photo tokens.
     """
 
     reads_history = True
@@ -43,7 +43,7 @@ class LanguageDecoder(nn.Module):
             self.hints.start_from_frequencies(counts)
 
     def concept_attention(self, encoded: Encoded, story: Tensor, row: int) -> None:
-        """Its attention is spread over many layers and heads, and none of them is the reason for a word."""
+        """None: attention is spread over many layers and heads, and no single one explains a word."""
 
     def forward(self, encoded: Encoded, targets: Tensor, lengths: Tensor, sampling: float) -> Tensor:
         """As `RecurrentDecoder.forward`, but without scheduled sampling."""
@@ -58,15 +58,10 @@ class LanguageDecoder(nn.Module):
         return F.cross_entropy(self.logits(states, hints), wanted, reduction="sum")
 
     def cursor(self, encoded: Encoded, story: Tensor, rows: Tensor) -> Cursor:
-        """`rows` has at most one photo of each story."""
-        batch, (tokens, present, memory) = (
-            encoded.batch,
-            self._tokens(encoded, story.index_fill(0, rows, END)),
-        )
-        stories = batch.stories
-        owners = (
-            torch.arange(len(stories)).repeat_interleave(torch.tensor(batch.lengths))[rows.cpu()].tolist()
-        )
+        """Start the sentences of the photos `rows`, of which each story may have at most one."""
+        tokens, present, memory = self._tokens(encoded, story.index_fill(0, rows, END))
+        batch, stories = encoded.batch, encoded.batch.stories
+        owners = torch.repeat_interleave(torch.tensor(batch.lengths))[rows.cpu()].tolist()
         so_far = [range(stories[n].start, row + 1) for n, row in zip(owners, rows.tolist(), strict=True)]
         inputs, mask = _joined(tokens, present, so_far, "left")
         hints = self.hints.of(batch)[rows] if self.hints else None
@@ -75,7 +70,7 @@ class LanguageDecoder(nn.Module):
     def logits(self, states: Tensor, hints: Tensor | None) -> Tensor:
         logits = self.language.output(states)
         if self.hints:
-            # Some models' states are so large that one step of Adam would swing the gate.
+            # Some models' states are so large that one step of Adam would move the gate too far.
             logits = self.hints(logits, F.normalize(states), hints)
         return logits.float()
 
@@ -118,7 +113,7 @@ class _LanguageCursor:
         self._cache.reorder_cache(parents)
         self._mask, self._encoded = self._mask[parents], tuple(each[parents] for each in self._encoded)
         self._hints = None if self._hints is None else self._hints[parents]
-        if self._first is not None:  # the photo's token has started the sentence, in END's place
+        if self._first is not None:  # the photo token starts the sentence, as END does for the GRU
             states, self._first = self._first[parents], None
         else:
             self._mask = F.pad(self._mask, (0, 1), value=True)
@@ -128,7 +123,7 @@ class _LanguageCursor:
 
 
 def _joined(tokens: Tensor, present: Tensor, stories: list[range], side: str) -> tuple[Tensor, Tensor]:
-    """The present tokens of each run of photos, padded on one side: [stories, T, width], and their mask."""
+    """Join each story's unmasked tokens and pad them on one side. Returns [stories, T, width] and a mask."""
     numbers = torch.arange(present.numel(), device=present.device).view(present.shape)
     runs = (slice(rows.start, rows.stop) for rows in stories)
     chosen = pad_sequence([numbers[rows][present[rows]] for rows in runs], True, -1, side)

@@ -1,4 +1,4 @@
-"""A pretrained language model that reads and writes a storyteller's own words."""
+"""A pretrained language model that reads and writes the whole words of a storyteller's vocabulary."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -15,11 +15,12 @@ _ENCODER_DECODERS = ("t5", "mt5", "umt5")
 
 
 class LanguageModel(nn.Module):
-    """The model's layers between two tables of whole words, which start from its own tables of pieces.
+    """A pretrained transformer whose input and output embeddings are replaced by whole-word ones.
 
-    A word is read as the mean of its pieces and written as its first. With whole words, searches, wishes
-    and concepts are those of every other decoder, and the softmax is a fraction of the model's own.
-    Frozen weights are left out of the state: a stored model names them by revision.
+    A word's input embedding starts as the mean of its subwords', and its output embedding as its first
+    subword's. Whole words let it share searches, constraints and concepts with the other decoders, and
+    make the softmax much smaller. The state dict omits frozen weights, which a stored model names by
+    revision.
     """
 
     def __init__(self, name: str, revision: str | None, lora_rank: int, vocabulary: Vocabulary) -> None:
@@ -57,7 +58,7 @@ class LanguageModel(nn.Module):
 
     @torch.no_grad()
     def start_from_frequencies(self, counts: Tensor) -> None:
-        """Words that start with the same piece share its probability as they do in `counts` [outputs]."""
+        """Split a subword's probability among the words that start with it, by their `counts` [outputs]."""
         counts = counts + 1.0
         shared = torch.bincount(self.first_pieces, counts)[self.first_pieces]
         self.output.bias.copy_((counts / shared).log())
@@ -69,7 +70,7 @@ class LanguageModel(nn.Module):
     def decode(
         self, inputs: Tensor, mask: Tensor, encoded: tuple[Tensor, ...], cache: Any = None
     ) -> tuple[Tensor, Any]:
-        """The states after `inputs` [N, T, width], and a cache of all so far. `mask` covers those too.
+        """Return the states for `inputs` [N, T, width] and the key-value cache. `mask` spans the cache too.
 
         `encoded` has the encoder's states and their mask, or nothing.
         """

@@ -1,16 +1,14 @@
 """The story network: a photo encoder, the album encoder and a decoder, put together."""
 
-from collections.abc import Sequence
 from functools import partial
 from itertools import islice
-from typing import Literal
 
 import torch
 from torch import Tensor, nn
 
 from storymine.conf.settings import Steering
 from storymine.hardware.onednn import use_onednn
-from storymine.models.batch import Batch, Encoded, Photo, PhotoColumns, collate
+from storymine.models.batch import Batch, Encoded, Scope, collate
 from storymine.models.cuda_graphs import CudaGraphs, Inputs
 from storymine.models.encoders.album_encoder import AlbumEncoder
 from storymine.models.encoders.photo_encoder import BasePhotoEncoder
@@ -19,6 +17,7 @@ from storymine.models.search.story_search import StorySearch
 from storymine.models.writers.word_level.language_decoder import LanguageDecoder
 from storymine.models.writers.word_level.padding import pad
 from storymine.models.writers.word_level.recurrent_decoder import RecurrentDecoder
+from storymine.store.arrays.matrices import Columns
 from storymine.text.vocabulary import Vocabulary
 
 
@@ -26,7 +25,7 @@ class StoryNetwork(nn.Module):
     def __init__(
         self,
         vocabulary: Vocabulary,
-        concept_scope: Literal["photo", "story"] | None,
+        concept_scope: Scope,
         photo_encoder: BasePhotoEncoder,
         album_encoder: AlbumEncoder,
         decoder: RecurrentDecoder | LanguageDecoder,
@@ -44,12 +43,11 @@ class StoryNetwork(nn.Module):
         """A tensor with the network's device and precision."""
         return self.album_encoder.project.weight
 
-    def collate(self, sequences: Sequence[Sequence[Photo]]) -> Batch:
-        photos = PhotoColumns.of([photo for sequence in sequences for photo in sequence])
-        return collate(photos, list(map(len, sequences)), self.concept_scope).to(self.like)
+    def collate(self, photos: Columns, lengths: list[int]) -> Batch:
+        return collate(photos, lengths, self.vocabulary, self.concept_scope)
 
     def use_cuda_graphs(self, max_objects: int) -> None:
-        """Replay training steps on a GPU. Every sequence of every rank must have the same length.
+        """Replay training steps as CUDA graphs. Every sequence of every rank must have the same length.
 
         ZeRO 2 sums gradients in the order in which they come, so all ranks must take the same path.
         """
@@ -76,7 +74,7 @@ class StoryNetwork(nn.Module):
         return self._graphs.loss(self, compute, inputs, (batch.lengths[0], sampling > 0))
 
     def padded_loss(self, inputs: Inputs, lengths: list[int], samples: bool) -> Tensor:
-        """The same loss from the tensors that `pad` gives."""
+        """The loss of `forward`, from the tensors of `pad`. `samples` enables scheduled sampling."""
         assert isinstance(self.decoder, RecurrentDecoder)
         tensors = dict(inputs)
         targets, places, sampling = map(tensors.pop, ("targets", "places", "sampling"))
@@ -87,7 +85,7 @@ class StoryNetwork(nn.Module):
     def tell(
         self, batch: Batch, beam: int, max_tokens: int, steering: Steering | None = None, seed: int = 0
     ) -> list[list[str]]:
-        """A sentence for each photo of each sequence. The network must be in evaluation mode."""
+        """Write a sentence for each photo of each sequence. The network must be in evaluation mode."""
         search = StorySearch(self, batch, steering or Steering())
         sentences = map(self.vocabulary.decode, search.stories(beam, max_tokens, seed))
         return [list(islice(sentences, length)) for length in batch.lengths]

@@ -9,13 +9,13 @@ from storymine.models.batch import Batch
 from storymine.models.cuda_graphs import Inputs, bucket
 from storymine.text.vocabulary import END, NO_CONCEPT
 
-_LEAST_CONCEPTS = 256
+_MIN_CONCEPTS = 256
 
 
 def pad(batch: Batch, targets: Tensor, lengths: Tensor, sampling: float, max_objects: int) -> Inputs:
-    """The batch's tensors, and the arguments of `Decoder.padded_loss`."""
+    """Return the batch's tensors and the arguments of `RecurrentDecoder.padded_loss`, all padded."""
     longest = targets.shape[1]
-    concepts = bucket(max(len(batch.concepts), _LEAST_CONCEPTS), 1) - len(batch.concepts)
+    concepts = bucket(max(len(batch.concepts), _MIN_CONCEPTS), 1) - len(batch.concepts)
     objects = max_objects - batch.objects.shape[1]
     real = np.flatnonzero(np.arange(longest)[:, None] < lengths.numpy())
     places = torch.full((bucket(len(real), 4),), -1, pin_memory=targets.is_cuda)

@@ -19,14 +19,14 @@ from storymine.text.vocabulary import END, Vocabulary
 
 @dataclass(frozen=True)
 class Prompt:
-    """What S sentences are written from. It stays the same from word to word."""
+    """The conditioning of S sentences, which stays the same from word to word."""
 
     state: Tensor
     """[S, hidden]: the first state (equation 13)."""
     context: Tensor
     """[S, any width]: the album context, as the cell reads it."""
     shortcut: Tensor
-    """[S, output]: the photo's share of the layer before the vocabulary, or [S, 1] of zeros."""
+    """[S, output]: the photo's term in the layer before the softmax, or [S, 1] of zeros."""
     concept_mask: Tensor
     """[S, U]"""
     hints: Tensor
@@ -42,7 +42,7 @@ class Prompt:
 class RecurrentDecoder(nn.Module):
     """VSCMR's equations 13 to 16 around a recurrent cell.
 
-    Equation 16's tanh is on a hidden layer, as on the logits it would flatten every distribution.
+    Equation 16's tanh is applied to a hidden layer, because on the logits it would flatten the softmax.
     """
 
     def __init__(
@@ -110,7 +110,7 @@ class RecurrentDecoder(nn.Module):
     def forward(self, encoded: Encoded, targets: Tensor, lengths: Tensor, sampling: float) -> Tensor:
         """The summed negative log likelihood of `targets` [S, T], whose `lengths` [S] (on the CPU) count END.
 
-        Sentences are packed by falling length, so no work is spent on padding.
+        Sentences are packed in order of decreasing length, so no work is spent on padding.
         """
         lengths, order = lengths.sort(descending=True, stable=True)
         order = order.to(targets.device)
@@ -147,16 +147,16 @@ class RecurrentDecoder(nn.Module):
         return F.cross_entropy(logits, wanted, ignore_index=-1, reduction="sum")
 
     def read(self, words: Tensor) -> Tensor:
-        """Words as the cell takes them."""
+        """Embed word ids, and apply the cell's input projection."""
         return self.cell.read_words(self.embed(words))
 
     def logits(self, states: Tensor, prompt: Prompt, rows: Tensor) -> Tensor:
         """[H, outputs], for H states of the sentences `rows`."""
         outputs = self._output(states)
         logits = self.output(self.state_output(outputs) + prompt.shortcut.index_select(0, rows))
-        return (
-            self.hints(logits, outputs, prompt.hints.index_select(0, rows)) if self.hints else logits
-        ).float()
+        if self.hints:
+            logits = self.hints(logits, outputs, prompt.hints.index_select(0, rows))
+        return logits.float()
 
     @torch.no_grad()
     def _mix_in_padded_samples(self, inputs: Tensor, prompt: Prompt, share: Tensor) -> Tensor:
@@ -164,9 +164,9 @@ class RecurrentDecoder(nn.Module):
         state, mixed, rows = prompt.state, [inputs[0]], torch.arange(inputs.shape[1], device=inputs.device)
         for words, replaced in zip(inputs[1:], sampled[1:], strict=True):
             state = self._step(self.read(mixed[-1]), state, prompt)
-            chances = self.logits(state, prompt, rows).softmax(-1)
+            probabilities = self.logits(state, prompt, rows).softmax(-1)
             # This is the draw of `multinomial` without its check, which would wait for the GPU.
-            drawn = (chances / torch.empty_like(chances).exponential_()).argmax(-1)
+            drawn = (probabilities / torch.empty_like(probabilities).exponential_()).argmax(-1)
             mixed.append(torch.where(replaced, drawn, words))
         return torch.stack(mixed)
 
@@ -192,9 +192,8 @@ class RecurrentDecoder(nn.Module):
     def _step(self, words: Tensor, state: Tensor, prompt: Prompt) -> Tensor:
         """Advance the first `len(words)` sentences by one word. The others have ended."""
         live = len(words)
-        return self.cell(
-            words, prompt.context[:live], state[:live], prompt.concepts, prompt.concept_mask[:live]
-        )
+        context, mask = prompt.context[:live], prompt.concept_mask[:live]
+        return self.cell(words, context, state[:live], prompt.concepts, mask)
 
 
 class _RecurrentCursor:

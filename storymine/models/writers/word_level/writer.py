@@ -1,4 +1,4 @@
-"""The word-level writer: how it is created from the training stories, trained, asked and stored."""
+"""The word-level writer: how it is created from the training stories, trained, run and stored."""
 
 import json
 import math
@@ -13,7 +13,7 @@ from pydantic import BaseModel
 from torch import Tensor
 
 from storymine.conf.settings import Decoding, Settings, Training
-from storymine.models.batch import Batch, PhotoColumns, collate
+from storymine.models.batch import Batch, collate
 from storymine.models.writers.protocol import Albums, Draft, TrainableWriter, TrainingStories
 from storymine.models.writers.wishes import Wishes
 from storymine.models.writers.word_level.checks import GROUNDING_COLUMNS
@@ -64,10 +64,9 @@ class WordLevelWriter(TrainableWriter):
             add_word_forms(stories, vocabulary)  # hints reach a word through its lemma
         step = math.ceil(stories.lengths.sum() / _PHOTOS_FOR_MEAN)
         photos = stories.albums(np.arange(0, len(stories.lengths), step)).photos
-        sample = PhotoColumns.from_evidence(photos, vocabulary)
-        widths = {
-            name: (sample.vectors if name == "vector" else sample.nodes.values).shape[1] for name in photos
-        }
+        sample = collate(photos, [1] * len(photos[stories.columns[0]]), vocabulary, None)
+        widths = dict.fromkeys(photos, sample.global_nodes.shape[1])
+        widths |= {"vector": sample.vectors.shape[1]} if "vector" in photos else {}
         design = Design.of(settings, widths, _first_revision(settings.network.language_model, folder))
         torch.manual_seed(settings.seed)
         config = Config(design=design, decoding=settings.decoding, max_tokens=settings.text.max_tokens)
@@ -75,12 +74,11 @@ class WordLevelWriter(TrainableWriter):
 
         network, counts = writer.network, torch.zeros(vocabulary.outputs, dtype=torch.long)
         for targets, lengths in map(writer._targets, map(stories.sentences, stories.chunks())):
-            counts += targets[torch.arange(targets.shape[1]) < lengths[:, None]].bincount(
-                minlength=len(counts)
-            )
+            words = targets[torch.arange(targets.shape[1]) < lengths[:, None]]
+            counts += words.bincount(minlength=len(counts))
         network.decoder.start_from_frequencies(counts)
-        network.photo_encoder.centre(collate(sample, [1] * len(sample.vectors), None).to(network.like))
-        # A CUDA graph cannot wait for the CPU, as history does and a researcher's own parts may.
+        network.photo_encoder.centre(sample.to(network.like))
+        # A CUDA graph cannot synchronise with the CPU, which `History` does and a user's classes may.
         can_replay = not (network.reads_history or settings.network.own_parts or np.ptp(stories.lengths))
         if settings.deepspeed.cuda_graphs and can_replay:
             network.use_cuda_graphs(design.graph.max_objects if design.graph else 1)
@@ -107,10 +105,8 @@ class WordLevelWriter(TrainableWriter):
             self.network.to(learned.like.device).eval().load_state_dict(learned.state_dict())
         if GROUNDING_COLUMNS.intersection(stories.columns) and not self.vocabulary.nouns:
             add_word_forms(stories, self.vocabulary)
-        # SGEmb's Table 1 reports this count.
-        return {
-            "photo_encoder_parameters": sum(each.numel() for each in self.network.photo_encoder.parameters())
-        }
+        size = sum(each.numel() for each in self.network.photo_encoder.parameters())
+        return {"photo_encoder_parameters": size}  # as in SGEmb's Table 1
 
     def albums_at_once(self, longest: int) -> int:
         return max(1, self.network.decoder.hypotheses_at_once // (self.config.decoding.beam * longest))
@@ -118,14 +114,11 @@ class WordLevelWriter(TrainableWriter):
     def predict(self, albums: Albums, seed: int, steered: bool) -> list[str]:
         decoding = self.config.decoding
         batch = self._batch(albums, with_labels=steered and decoding.needs_support).to(self.network.like)
-        steering = decoding if steered else None
-        return list(
-            map(" ".join, self.network.tell(batch, decoding.beam, self.config.max_tokens, steering, seed))
-        )
+        steering, limit = decoding if steered else None, self.config.max_tokens
+        return [" ".join(story) for story in self.network.tell(batch, decoding.beam, limit, steering, seed)]
 
     def write(self, photos: Columns, wishes: Wishes) -> Draft:
-        columns = PhotoColumns.from_evidence(photos, self.vocabulary)
-        batch = collate(columns, [len(columns.vectors)], self.network.concept_scope).to(self.network.like)
+        batch = self.network.collate(photos, [len(next(iter(photos.values())))]).to(self.network.like)
         return Drafting(self.network, batch, self.config.decoding, self.config.max_tokens, wishes).draft()
 
     def save(self, folder: Path) -> dict[str, Any]:
@@ -143,9 +136,7 @@ class WordLevelWriter(TrainableWriter):
 
     def _batch(self, albums: Albums, with_labels: bool) -> Batch:
         photos = {name: column for name, column in albums.photos.items() if with_labels or name != "labels"}
-        return collate(
-            PhotoColumns.from_evidence(photos, self.vocabulary), albums.lengths, self.network.concept_scope
-        )
+        return self.network.collate(photos, albums.lengths)
 
     def _targets(self, sentences: Sequence[str]) -> tuple[Tensor, Tensor]:
         """The first `max_tokens` words of each sentence, padded with END, and their lengths with one END."""
@@ -162,7 +153,7 @@ def sampling_share(settings: Training, epoch: int) -> float:
 
 
 def _first_revision(language_model: str | None, folder: Path) -> str | None:
-    """The revision that the language model had when the training began, which its checkpoints fit."""
+    """The language model's revision when the training began. Its checkpoints fit no other revision."""
     if language_model is None:
         return None
     path = folder / "revision.txt"
