@@ -9,16 +9,14 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 from figures import require, timed
-from generated_workspace import plan_of, trainer_inputs
+from generated_workspace import plan_of, spooled, story_task
 
-from storymine.evaluation.scorer import Scorer
 from storymine.pipeline.plan import Plan
-from storymine.pipeline.stage import pin
 from storymine.trainer.checkpoints import Checkpoints, Progress
-from storymine.trainer.data.stories import Corpus
+from storymine.trainer.data.stories import Stories
 from storymine.trainer.loop import Loop
 from storymine.trainer.ranks import Ranks, join_ranks
-from storymine.trainer.tasks.stories import StoryTask
+from storymine.trainer.tasks.stories import StoryScoring
 
 
 class TimedLoop(Loop):
@@ -32,30 +30,30 @@ class TimedLoop(Loop):
         print(f"Validation, with its loss and scores: {seconds:.1f} s", flush=True)
 
 
-def fit(plan: Plan, corpus: Corpus, epochs: int, folder: Path, ranks: Ranks) -> tuple[StoryTask, list[float]]:
-    task, optimiser = (
-        StoryTask(corpus, Scorer()),
-        plan.settings.training.model_copy(update={"epochs": epochs}),
-    )
+def fit(
+    plan: Plan, splits: dict[str, Stories], epochs: int, folder: Path, ranks: Ranks
+) -> tuple[StoryScoring, list[float]]:
+    task, scoring = story_task(plan, splits, folder)
+    optimiser = plan.settings.training.model_copy(update={"epochs": epochs})
     progress = TimedLoop("epoch", task, optimiser, plan.settings, ranks, Checkpoints(folder), None).fit()
-    return task, [value for name, _, value in progress.curves if name == "train/loss"]
+    return scoring, [value for name, _, value in progress.curves if name == "train/loss"]
 
 
 def main(plan: Plan, ranks: Ranks, folder: Path) -> None:
-    seconds, corpus = timed(lambda: Corpus(plan, pin(trainer_inputs(plan), plan.tables), folder))
-    print(f"{len(corpus.splits['train']):,} stories spooled in {seconds:.1f} s", flush=True)
-    _, before = fit(plan, corpus, 2, folder, ranks)
+    seconds, splits = timed(lambda: spooled(plan, folder))
+    print(f"{len(splits['train']):,} stories spooled in {seconds:.1f} s", flush=True)
+    _, before = fit(plan, splits, 2, folder, ranks)
     ranks.meet()
-    task, after = fit(plan, corpus, 3, folder, ranks)
+    scoring, after = fit(plan, splits, 3, folder, ranks)
     # Fresh weights would start where the first epoch did.
     require(after[len(before)] < (before[0] + before[-1]) / 2, "The losses before and after resuming")
     print(
         f"Loss at the start {before[0]:.3f}, before resuming {before[-1]:.3f}, after {after[len(before)]:.3f}"
     )
-    sequences = task.items("val", "sequence").values()
-    seconds, told = timed(lambda: task.tell(sequences))
-    words = np.mean([len(story.split()) for story in told.values()])
-    print(f"{len(told):,} validation stories of {words:.0f} words decoded in {seconds:.2f} s")
+    sequences = scoring.items("val", "sequence").values()
+    seconds, predictions = timed(lambda: scoring.predict("val", sequences, steered=False))
+    words = np.mean([len(story.split()) for story in predictions.values()])
+    print(f"{len(predictions):,} validation stories of {words:.0f} words decoded in {seconds:.2f} s")
     ranks.meet()
 
 

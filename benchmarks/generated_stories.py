@@ -1,12 +1,18 @@
 """Seeded stories with the shape of VIST's: five photos, its sentence lengths and its vocabulary's size."""
 
+from typing import NamedTuple
+
 import numpy as np
+import pyarrow as pa
 import torch
 from torch import Tensor
 
 from storymine.conf.settings import Network
-from storymine.models.batch import Photo
-from storymine.models.writers.word_level.network import Design, GraphInput, StoryNetwork
+from storymine.models.batch import Batch
+from storymine.models.writers.word_level.design import Design, GraphInput
+from storymine.models.writers.word_level.network import StoryNetwork
+from storymine.schemas import CONCEPT
+from storymine.store.arrays.matrices import from_matrices, from_matrix
 from storymine.text.vocabulary import END, NO_CONCEPT, Vocabulary
 
 PHOTOS, WORDS, CONCEPT_WORDS, WIDTH, MAX_TOKENS = 5, 9837, 2000, 2048, 30
@@ -49,6 +55,12 @@ _LENGTHS = np.array(
 )
 
 
+class Photo(NamedTuple):
+    vector: np.ndarray
+    concepts: tuple[int, ...]
+    nodes: np.ndarray
+
+
 def sentence_lengths(random: np.random.Generator, count: int) -> np.ndarray:
     return 1 + random.choice(len(_LENGTHS), count, p=_LENGTHS / _LENGTHS.sum())
 
@@ -75,27 +87,37 @@ def sentences(random: np.random.Generator, count: int) -> tuple[Tensor, Tensor]:
     return torch.from_numpy(targets), torch.from_numpy(lengths + 1)
 
 
+def batch_of(network: StoryNetwork, stories: list[list[Photo]]) -> Batch:
+    photos = [photo for story in stories for photo in story]
+    concepts = [[{"word": word, "score": 1.0} for word in VOCABULARY.tokens(x.concepts)] for x in photos]
+    columns = {
+        "vector": from_matrix(np.stack([photo.vector for photo in photos])),
+        "concepts": pa.array(concepts, pa.list_(CONCEPT)),
+    }
+    if photos[0].nodes.size:
+        columns["nodes"] = from_matrices([photo.nodes for photo in photos])
+    return network.collate(columns, list(map(len, stories))).to(network.like)
+
+
 def paper_network(node_width: int = 0, **sizes: float) -> StoryNetwork:
     torch.manual_seed(0)
-    graph = (
-        GraphInput(view="objects", width=node_width, max_objects=16, embedded=True) if node_width else None
-    )
+    graph = GraphInput(view="objects", width=node_width, max_objects=16) if node_width else None
     design = Design(network=Network(**sizes), feature_width=WIDTH, graph=graph, concept_scope="story")
-    network = StoryNetwork(design, VOCABULARY)
-    network.use_cuda_graphs()
+    network = design.build(VOCABULARY)
+    network.use_cuda_graphs(graph.max_objects if graph else 1)
     return network
 
 
 @torch.no_grad()
 def talking_network() -> StoryNetwork:
-    """Random weights, but for one unit that counts the words and ends sentences at about VIST's lengths."""
+    """Random weights, except one unit that counts the words and ends sentences at about VIST's lengths."""
     network = paper_network().eval()
-    decoder, hidden = network.decoder, network.design.network.hidden
-    output, clock = decoder.output[-1], [0, hidden, 2 * hidden]
-    for gates in (decoder.word_gates, decoder.context_gates, decoder.concept_gates, decoder.state_gates):
+    decoder, cell = network.decoder, network.decoder.cell
+    output, clock = decoder.output[-1], [0, decoder.hidden, 2 * decoder.hidden]
+    for gates in (cell.read_words, cell.read_context, cell.concept_gates, cell.state_gates):
         gates.weight[clock] = 0
-    decoder.state_gates.bias[clock] = 0
-    decoder.context_gates.bias[clock] = torch.tensor([0, 2.7, 9])
+    cell.state_gates.bias[clock] = 0
+    cell.read_context.bias[clock] = torch.tensor([0, 2.7, 9])
     decoder.state_output.weight[0] = decoder.shortcut.weight[0] = decoder.state_output.bias[0] = 0
     decoder.state_output.weight[0, 0] = 1
     output.weight *= 12

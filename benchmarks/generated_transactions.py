@@ -50,7 +50,7 @@ def generate(photos: int, seed: int = 0) -> Iterator[pa.Table]:
         channels[:, :-1] = channels[np.maximum.accumulate(np.arange(count) * ~repeats), :-1]
         words = _words(random, count, _WORD_DRAWS + 1)
         words[:, :6] = np.where(random.random((count, 6)) < 0.7, scene_words[scenes], words[:, :6])
-        said = _distinct(words)
+        distinct = _distinct(words)
         yield pa.table(
             {
                 "dataset": pa.repeat("generated", count),
@@ -58,7 +58,7 @@ def generate(photos: int, seed: int = 0) -> Iterator[pa.Table]:
                 "album_id": pa.array(numbers // ALBUM).cast(pa.string()),
                 "split": pa.repeat("train", count),
                 "channels": _distinct(channels),
-                "words": pa.ListArray.from_arrays(said.offsets, _WORDS.take(said.values)),
+                "words": pa.ListArray.from_arrays(distinct.offsets, _WORDS.take(distinct.values)),
             }
         )
 

@@ -13,12 +13,20 @@ import pyarrow.compute as pc
 from generated_stories import CONCEPT_WORDS, PHOTOS, STORIES, VOCABULARY, WIDTH, WORDS, sentence_lengths, zipf
 
 from storymine.conf.loading import load_settings
+from storymine.evaluation.scorer import Scorer
+from storymine.models.writers.word_level.writer import WordLevelWriter
+from storymine.pipeline.pinned import PinnedTables
 from storymine.pipeline.plan import Plan
-from storymine.schemas import CONCEPT
+from storymine.pipeline.stage import pin
+from storymine.pipeline.stages import STAGES
+from storymine.schemas import CONCEPT, OBJECTS
+from storymine.schemas import STORIES as STORY_TABLE
 from storymine.store.arrays.matrices import from_matrix
 from storymine.store.lineage import Record
 from storymine.store.tables import Part
 from storymine.store.workspace import Dataset, Workspace
+from storymine.trainer.data.stories import Stories, load_splits
+from storymine.trainer.tasks.stories import StoryScoring, StoryTask
 
 _NAME, _ROWS_AT_ONCE, _NODE_WIDTH = "generated", 4096, 128
 # VIST has this many photos for SGEmb's graphs, of which its stories show the fewer that need CNN features.
@@ -32,8 +40,19 @@ def plan_of(folder: Path, overrides: list[str]) -> Plan:
 
 
 def trainer_inputs(plan: Plan) -> tuple[Part, ...]:
-    makers = [plan.graph_embeddings] if plan.settings.uses_graphs else [plan.features, plan.concepts]
-    return tuple(make(_NAME) for make in (plan.stories, *makers))
+    """The stories, and then the tables that give the model its evidence."""
+    names = dict.fromkeys(kind.gives[column] for column, kind in plan.columns.items())
+    return Part(STORY_TABLE, _NAME), *(STAGES[name](plan, _NAME) for name in names)
+
+
+def spooled(plan: Plan, folder: Path) -> dict[str, Stories]:
+    return load_splits(PinnedTables(plan, pin(trainer_inputs(plan), plan.tables)), folder)
+
+
+def story_task(plan: Plan, splits: dict[str, Stories], folder: Path) -> tuple[StoryTask, StoryScoring]:
+    writer = WordLevelWriter.create(plan.settings, splits["train"], folder)
+    scoring = StoryScoring(writer, splits, plan.settings, Scorer())
+    return StoryTask(writer, scoring), scoring
 
 
 def generate(folder: Path, model: str, scale: float) -> None:
@@ -57,8 +76,13 @@ def generate(folder: Path, model: str, scale: float) -> None:
 
     story_part, *photo_parts = trainer_inputs(plan)
     _write(plan, story_part, train + round(STORIES["val"] * min(scale, 1)), stories)
+    columns = {
+        "features": _features,
+        "concepts": _concepts,
+        "graph_embeddings": _embeddings,
+        "objects": _objects,
+    }
     for part in photo_parts:
-        columns = {"features": _features, "concepts": _concepts, "graph_embeddings": _embeddings}
         _write(plan, part, photos, columns[part.table.name])
 
 
@@ -72,7 +96,7 @@ def _features(random: np.random.Generator, numbers: np.ndarray) -> dict[str, pa.
 def _concepts(random: np.random.Generator, numbers: np.ndarray) -> dict[str, pa.Array]:
     counts = random.integers(12, size=len(numbers))
     words = _WORDS.take(zipf(random, CONCEPT_WORDS, counts.sum()))
-    fields = [words, *(pa.nulls(len(words), field.type) for field in list(CONCEPT)[1:])]
+    fields = [words, pa.repeat(1.0, len(words)), *(pa.nulls(len(words), x.type) for x in list(CONCEPT)[2:])]
     return {
         "photo_id": _ids(numbers),
         "concepts": _lists(counts, pa.StructArray.from_arrays(fields, CONCEPT.names)),
@@ -87,6 +111,14 @@ def _embeddings(random: np.random.Generator, numbers: np.ndarray) -> dict[str, p
     counts = random.integers(11, size=len(numbers))
     objects = _lists(counts, nodes(counts.sum()))
     return {"photo_id": _ids(numbers), "global_node": nodes(len(numbers)), "objects": objects}
+
+
+def _objects(random: np.random.Generator, numbers: np.ndarray) -> dict[str, pa.Array]:
+    """The trainer reads only the objects' labels, which steer the search and are not learned from."""
+    return {
+        "photo_id": _ids(numbers),
+        "objects": pa.array([[]] * len(numbers), OBJECTS.schema.field("objects").type),
+    }
 
 
 def _ids(numbers: np.ndarray) -> pa.Array:

@@ -1,4 +1,4 @@
-"""Hold the GPU path against the CPU's, and time it. It needs no DeepSpeed, Spark, MLflow or data.
+"""Check the GPU path against the CPU's, and time it. It needs no DeepSpeed, Spark, MLflow or data.
 
 Usage: python benchmarks/gpu.py
 """
@@ -8,7 +8,7 @@ import copy
 import numpy as np
 import torch
 from figures import require, timed
-from generated_stories import PHOTOS, STORIES, paper_network, sentences, sequences, talking_network
+from generated_stories import PHOTOS, STORIES, batch_of, paper_network, sentences, sequences, talking_network
 from storyteller import tell_all, training_step
 from torch import Tensor
 
@@ -21,13 +21,13 @@ _TOLERANCES = {torch.float32: 1e-3, torch.bfloat16: 5e-2}
 def loss_and_gradient(
     network: StoryNetwork, seed: int, sampling: float = 0.0, packed: bool = False
 ) -> Tensor:
-    """Side by side, for a batch that the seed decides."""
+    """The loss and the gradient, concatenated, for a batch that the seed decides."""
     random = np.random.default_rng(seed)
     photos = sequences(random, _STORIES, _NODE_WIDTH)
     targets, lengths = sentences(random, _STORIES * PHOTOS)
     network.zero_grad()
     network.training = not packed  # its layers stay in training mode, which cuDNN's backward pass needs
-    loss = network(network.collate(photos), targets.to(network.like.device), lengths, sampling)
+    loss = network(batch_of(network, photos), targets.to(network.like.device), lengths, sampling)
     (loss / int(lengths.sum())).backward()
     parts = [loss.detach()[None], *(weight.grad.flatten() for weight in network.parameters())]
     return torch.cat([part.float() for part in parts]).cpu()
@@ -65,8 +65,8 @@ def check_and_time_search() -> None:
     expected = tell_all(network, photos[:100])
     for precision in _TOLERANCES:
         network.to("cuda", precision)
-        seconds, told = timed(lambda: tell_all(network, photos), repeats=2)
-        same = np.mean([one == other for one, other in zip(told, expected, strict=False)])
+        seconds, texts = timed(lambda: tell_all(network, photos), repeats=2)
+        same = np.mean([one == other for one, other in zip(texts, expected, strict=False)])
         print(
             f"{precision}: {len(photos):,} stories in {seconds:.2f} s; {same:.1%} of sentences as on the CPU"
         )

@@ -38,9 +38,11 @@ def fit_joined(
     cores = image_transactions.sparkSession.sparkContext.defaultParallelism
     photo = ["dataset", "photo_id"]
     training = text_transactions.where("split = 'train'").join(image_transactions, photo)
-    said = training.select(*photo, F.explode("words").alias("word"))
-    vocabulary = said.select("word").distinct().withColumn("id", -F.row_number().over(Window.orderBy("word")))
-    ids = said.join(vocabulary.cache(), "word").groupBy(*photo).agg(F.collect_list("id").alias("ids"))
+    words = training.select(*photo, F.explode("words").alias("word"))
+    vocabulary = (
+        words.select("word").distinct().withColumn("id", -F.row_number().over(Window.orderBy("word")))
+    )
+    ids = words.join(vocabulary.cache(), "word").groupBy(*photo).agg(F.collect_list("id").alias("ids"))
     items = F.concat("channels", F.coalesce("ids", F.array().cast("array<int>"))).alias("items")
     transactions = training.join(ids, photo, "left").select(items).repartition(cores).cache()
 

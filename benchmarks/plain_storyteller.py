@@ -23,21 +23,23 @@ class PlainDecoder:
 
     def __init__(self, network: StoryNetwork, photos: Tensor, context: Tensor, concepts: Tensor) -> None:
         self.decoder = decoder = network.decoder
-        blocks = decoder.word_gates, decoder.context_gates, decoder.concept_gates
+        self.cell = cell = decoder.cell
+        blocks = cell.read_words, cell.read_context, cell.concept_gates
         self.input_weight = torch.cat([block.weight for block in blocks], 1)
         self.first, self.context = decoder.first_state(photos), context
         self.shortcut = F.linear(self.first, decoder.shortcut.weight)
         self.embedded, self.padding = decoder.embed(concepts), concepts == END
-        self.keys = F.linear(self.embedded, decoder.attention.bilinear.weight) / photos.shape[1] ** 0.5
+        self.keys = F.linear(self.embedded, cell.attention.bilinear.weight) / photos.shape[1] ** 0.5
 
     def step(self, words: Tensor, state: Tensor, rows: slice = slice(None)) -> tuple[Tensor, Tensor]:
-        decoder, value, output = self.decoder, self.decoder.attention.value, self.decoder.output[-1]
+        decoder, cell = self.decoder, self.cell
+        value, output = cell.attention.value, decoder.output[-1]
         scores = (self.keys[rows] @ state[:, :, None])[:, :, 0].masked_fill(self.padding[rows], -torch.inf)
         attended = (scores.softmax(-1)[:, None] @ self.embedded[rows])[:, 0]
         concept = F.linear(attended, value.weight, value.bias).tanh()
         inputs = torch.cat([decoder.embed(words), self.context[rows].expand(len(words), -1), concept], 1)
-        biases = decoder.context_gates.bias, decoder.state_gates.bias
-        state = torch.gru_cell(inputs, state, self.input_weight, decoder.state_gates.weight, *biases)
+        biases = cell.read_context.bias, cell.state_gates.bias
+        state = torch.gru_cell(inputs, state, self.input_weight, cell.state_gates.weight, *biases)
         hidden = F.linear(state, decoder.state_output.weight, decoder.state_output.bias) + self.shortcut[rows]
         logits = F.linear(decoder.output[1](hidden.tanh()), output.weight, output.bias)
         return logits.log_softmax(-1, dtype=torch.float32), state

@@ -48,11 +48,11 @@ def teller(model: str | None) -> Teller:
 
 
 def tell(folder: Path, output: Path, model: str | None) -> None:
-    """It goes on from the stories that `output` has."""
-    told, write = list(read_entries(output)) if output.exists() else [], teller(model)
-    for entry, photos in sequences(folder)[len(told) :]:
-        told.append(Entry(entry.id, " ".join(write(photos)), entry.photo_ids))
-        write_atomically(output, json.dumps(challenge_document(told, model or "SmolVLM")).encode())
+    """Write a story for each sequence, resuming after those that `output` already has."""
+    entries, write = list(read_entries(output)) if output.exists() else [], teller(model)
+    for entry, photos in sequences(folder)[len(entries) :]:
+        entries.append(Entry(entry.id, " ".join(write(photos)), entry.photo_ids))
+        write_atomically(output, json.dumps(challenge_document(entries, model or "SmolVLM")).encode())
 
 
 def time(folder: Path, model: str) -> None:

@@ -9,7 +9,15 @@ from collections.abc import Callable
 import numpy as np
 import torch
 from figures import require, row, timed
-from generated_stories import MAX_TOKENS, PHOTOS, paper_network, sentences, sequences, talking_network
+from generated_stories import (
+    MAX_TOKENS,
+    PHOTOS,
+    batch_of,
+    paper_network,
+    sentences,
+    sequences,
+    talking_network,
+)
 from plain_storyteller import padded_concepts, plain_decoder
 from torch import Tensor
 
@@ -20,11 +28,11 @@ BATCH, BEAM = 64, 3
 
 def training_step(like: Tensor, steps: int, sampling: float = 0.0) -> None:
     """Forward, backward, clipping and Adam. The batches are on the device already."""
-    random, network, lessons = np.random.default_rng(0), paper_network().to(like), []
+    random, network, batches = np.random.default_rng(0), paper_network().to(like), []
     for _ in range(steps):
         photos, (targets, lengths) = sequences(random, BATCH), sentences(random, BATCH * PHOTOS)
         concepts = padded_concepts(photos).to(like.device)
-        lessons.append((network.collate(photos), targets.to(like.device), lengths, concepts))
+        batches.append((batch_of(network, photos), targets.to(like.device), lengths, concepts))
 
     def ours(batch, targets: Tensor, lengths: Tensor, _: Tensor) -> Tensor:
         return network(batch, targets, lengths, sampling)
@@ -36,8 +44,8 @@ def training_step(like: Tensor, steps: int, sampling: float = 0.0) -> None:
         adam = torch.optim.Adam(network.parameters(), 4e-4, fused=fused)
 
         def learn() -> float:
-            for lesson in lessons:
-                (loss := loss_of(*lesson) / int(lesson[2].sum())).backward()
+            for each in batches:
+                (loss := loss_of(*each) / int(each[2].sum())).backward()
                 torch.nn.utils.clip_grad_norm_(network.parameters(), 10)
                 adam.step()
                 adam.zero_grad()
@@ -47,7 +55,7 @@ def training_step(like: Tensor, steps: int, sampling: float = 0.0) -> None:
 
     with torch.no_grad():
         network.eval()
-        losses = network(*lessons[0][:3]), plain(*lessons[0])
+        losses = network(*batches[0][:3]), plain(*batches[0])
     require(torch.allclose(*losses, rtol=1e-3), "The losses")
     network.train()
     stage = "Training step, with scheduled sampling" if sampling else "Training step"
@@ -55,8 +63,8 @@ def training_step(like: Tensor, steps: int, sampling: float = 0.0) -> None:
 
 
 def tell_all(network: StoryNetwork, photos: list) -> list[str]:
-    step = network.hypotheses_at_once // (BEAM * PHOTOS)
-    batches = (network.collate(photos[start : start + step]) for start in range(0, len(photos), step))
+    step = network.decoder.hypotheses_at_once // (BEAM * PHOTOS)
+    batches = (batch_of(network, photos[start : start + step]) for start in range(0, len(photos), step))
     return [text for batch in batches for story in network.tell(batch, BEAM, MAX_TOKENS) for text in story]
 
 
@@ -64,20 +72,20 @@ def tell_all(network: StoryNetwork, photos: list) -> list[str]:
 def tell_one_at_a_time(network: StoryNetwork, photos: list) -> list[str]:
     texts = []
     for story in photos:
-        decoder = plain_decoder(network, network.collate([story]), padded_concepts([story]))
+        decoder = plain_decoder(network, batch_of(network, [story]), padded_concepts([story]))
         texts += [network.vocabulary.decode(decoder.search(n, BEAM, MAX_TOKENS)) for n in range(PHOTOS)]
     return texts
 
 
 def search(stories: int = 1000) -> None:
     network, photos = talking_network(), sequences(np.random.default_rng(0), stories)
-    ours, told = timed(lambda: tell_all(network, photos))
+    ours, texts = timed(lambda: tell_all(network, photos))
     theirs, expected = timed(lambda: tell_one_at_a_time(network, photos))
-    same = sum(one == other for one, other in zip(told, expected, strict=True))
+    same = sum(one == other for one, other in zip(texts, expected, strict=True))
     # The order of a sum can turn a tie between two words.
-    require(same >= 0.995 * len(told), "The sentences")
-    words = np.mean([len(text.split()) for text in told])
-    note = f"{same:,} of {len(told):,} sentences the same, of {words:.1f} words"
+    require(same >= 0.995 * len(texts), "The sentences")
+    words = np.mean([len(text.split()) for text in texts])
+    note = f"{same:,} of {len(texts):,} sentences the same, of {words:.1f} words"
     row(f"Beam search, {stories:,} stories", ours, "One sentence at a time", theirs, note)
 
 

@@ -11,12 +11,7 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 import psutil
-from generated_workspace import plan_of, trainer_inputs
-
-from storymine.evaluation.scorer import Scorer
-from storymine.pipeline.stage import pin
-from storymine.trainer.data.stories import Corpus
-from storymine.trainer.tasks.stories import StoryTask
+from generated_workspace import plan_of, spooled, story_task
 
 _BATCHES = 20
 
@@ -38,14 +33,14 @@ def main(folder: Path) -> None:
     threading.Thread(target=watch, daemon=True).start()
     plan = plan_of(folder, ["model=sgemb"])
     with TemporaryDirectory(dir=folder) as scratch:
-        corpus = Corpus(plan, pin(trainer_inputs(plan), plan.tables), Path(scratch))
-        spooled, size = len(seen), sum(path.stat().st_size for path in Path(scratch).rglob("*")) / 1e9
-        task = StoryTask(corpus, Scorer())
+        splits = spooled(plan, Path(scratch))
+        samples, size = len(seen), sum(path.stat().st_size for path in Path(scratch).rglob("*")) / 1e9
+        task, _ = story_task(plan, splits, Path(scratch))
         for examples in np.random.default_rng(0).integers(len(task.weights), size=(_BATCHES, 64)):
             task.loss(task.network, task.prepare(examples), 0).backward()
     print(
-        f"{len(task.weights):,} stories, a spool of {size:.2f} GB. Peak memory: {max(seen[:spooled]):.2f} GB "
-        f"while spooling, {max(seen[spooled:]):.2f} GB while learning."
+        f"{len(task.weights):,} stories, a spool of {size:.2f} GB. Peak memory: {max(seen[:samples]):.2f} GB "
+        f"while spooling, {max(seen[samples:]):.2f} GB while learning."
     )
 
 

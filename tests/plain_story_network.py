@@ -1,29 +1,70 @@
 """Small random story networks, and VSCMR's equations written for one sentence and one word at a time."""
 
+from dataclasses import dataclass
+
 import numpy as np
+import pyarrow as pa
 import torch
 
-from storymine.conf.settings import Network
-from storymine.models.batch import Photo
-from storymine.models.writers.word_level.network import Design, StoryNetwork
+from storymine.conf.settings import Decoding, Network
+from storymine.models.writers.word_level.design import Design
+from storymine.models.writers.word_level.writer import Config, WordLevelWriter
+from storymine.schemas import CONCEPT
+from storymine.store.arrays.matrices import from_matrices, from_matrix
 from storymine.text.vocabulary import END, NO_CONCEPT, UNKNOWN, Vocabulary
 
 VOCABULARY = Vocabulary(list("abcdef"), concept_only=list("xyz"))
 WIDTH = 5
 
 
-def random_network(seed, scope):
+@dataclass(frozen=True)
+class Photo:
+    """One photo's evidence. Concepts and labels are vocabulary ids, and a concept's score defaults to 1."""
+
+    vector: np.ndarray
+    concepts: tuple[int, ...] = ()
+    nodes: np.ndarray | None = None
+    scores: tuple[float, ...] = ()
+    labels: tuple[int, ...] = ()
+
+
+def columns_of(vocabulary, photos):
+    def concepts(photo):
+        pairs = zip(vocabulary.tokens(photo.concepts), photo.scores or [1] * len(photo.concepts), strict=True)
+        return [{"word": word, "score": score} for word, score in pairs]
+
+    columns = {
+        "vector": from_matrix(np.stack([photo.vector for photo in photos])),
+        "concepts": pa.array(map(concepts, photos), pa.list_(CONCEPT)),
+        "labels": pa.array([vocabulary.tokens(photo.labels) for photo in photos], pa.list_(pa.string())),
+    }
+    if photos[0].nodes is not None:
+        columns["nodes"] = from_matrices([photo.nodes for photo in photos])
+    return columns
+
+
+def batch_of(network, sequences):
+    columns = columns_of(network.vocabulary, [photo for sequence in sequences for photo in sequence])
+    return network.collate(columns, list(map(len, sequences))).to(network.like)
+
+
+def random_writer(seed, scope):
     torch.manual_seed(seed)
     design = Design(
         network=Network(hidden=8, embedding=6, output=7, shortcut=seed % 2 == 0),
         feature_width=WIDTH,
         concept_scope=scope,
     )
-    network = StoryNetwork(design, VOCABULARY).eval()
+    writer = WordLevelWriter(Config(design=design, decoding=Decoding(beam=2), max_tokens=5), VOCABULARY)
+    decoder = writer.network.eval().decoder
     with torch.no_grad():
-        network.decoder.embed.weight *= 2
-        network.decoder.output[-1].weight *= 6  # so that words differ in probability, and sentences in length
-    return network
+        decoder.embed.weight *= 2
+        decoder.output[-1].weight *= 6  # so that words differ in probability, and sentences in length
+    return writer
+
+
+def random_network(seed, scope):
+    return random_writer(seed, scope).network
 
 
 def random_sequences(seed):
@@ -44,12 +85,12 @@ def random_sequences(seed):
 
 def plain_writers(network, sequence):
     """For each photo: its first state, and a function from (word, state) to (log probabilities, state)."""
-    decoder, scope = network.decoder, network.design.concept_scope
-    photos = network.photo_encoder(network.collate([sequence]))
+    decoder, cell, scope = network.decoder, network.decoder.cell, network.concept_scope
+    photos = network.photo_encoder(batch_of(network, [sequence]))
     contexts = torch.relu(photos + network.album_encoder.project(network.album_encoder.gru(photos)[0]))
-    blocks = [decoder.word_gates, decoder.context_gates, *([decoder.concept_gates] if scope else [])]
-    weights = torch.cat([block.weight for block in blocks], 1), decoder.state_gates.weight
-    biases = decoder.context_gates.bias, decoder.state_gates.bias
+    blocks = [cell.read_words, cell.read_context, *([cell.concept_gates] if scope else [])]
+    weights = torch.cat([block.weight for block in blocks], 1), cell.state_gates.weight
+    biases = cell.read_context.bias, cell.state_gates.bias
 
     def writer(first, context, concepts):
         def write(word, state):
@@ -57,10 +98,10 @@ def plain_writers(network, sequence):
             if scope:
                 embedded = [decoder.embed.weight[concept] for concept in concepts or [NO_CONCEPT]]
                 attention = torch.stack(
-                    [state @ decoder.attention.bilinear(e) / len(state) ** 0.5 for e in embedded]
+                    [state @ cell.attention.bilinear(e) / len(state) ** 0.5 for e in embedded]
                 ).softmax(0)
                 attended = sum(share * e for share, e in zip(attention, embedded, strict=True))
-                inputs.append(torch.tanh(decoder.attention.value(attended)))
+                inputs.append(torch.tanh(cell.attention.value(attended)))
             state = torch.gru_cell(torch.cat(inputs)[None], state[None], *weights, *biases)[0]
             hidden = decoder.state_output(state) + (decoder.shortcut(first) if decoder.shortcut else 0)
             return decoder.output(hidden).log_softmax(0), state

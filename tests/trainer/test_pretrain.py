@@ -3,18 +3,20 @@ import pytest
 
 from storymine import Storyteller
 from storymine.conf.loading import load_settings
-from storymine.evaluation.scorer import Scorer
+from storymine.models.writers.word_level.writer import WordLevelWriter
 from storymine.pipeline import stages
+from storymine.pipeline.pinned import PinnedTables
 from storymine.pipeline.plan import Plan
 from storymine.pipeline.pretraining import pretraining_split
 from storymine.pipeline.training import story_training
 from storymine.schemas import STORIES
+from storymine.store.arrays.matrices import to_matrix
 from storymine.store.registry import Registry
 from storymine.store.tables import Part
 from storymine.store.workspace import Workspace
-from storymine.trainer.bundling import story_bundle
-from storymine.trainer.data.stories import Corpus
-from storymine.trainer.tasks.stories import StoryTask
+from storymine.telling.bundle import Bundle
+from storymine.telling.narration import observe
+from storymine.trainer.data.stories import load_splits
 from tests.commands import storymine_json
 from tests.demo import DEMO, OVERRIDES
 
@@ -62,15 +64,22 @@ def test_the_classifier_trained_in_the_workspace_gives_the_graphs_their_relation
 @pytest.mark.parametrize("model", ["graph_global", "regions", "sgemb"])
 def test_a_saved_graph_model_sees_in_raw_photos_what_it_was_trained_on(demo, model, tmp_path):
     plan = plan_of(demo, f"model={model}")
-    corpus = Corpus(plan, story_training(plan).pinned, tmp_path)
-    story_bundle(corpus, StoryTask(corpus, Scorer()).network).save(tmp_path / "model")
-    storyteller = Storyteller.load(tmp_path / "model")
+    tables = PinnedTables(plan, story_training(plan).pinned)
+    splits = load_splits(tables, tmp_path)
+    writer = WordLevelWriter.create(plan.settings, splits["train"], tmp_path)
+    evidence = {name: kind.source.from_tables(tables) for name, kind in plan.evidence.items()}
+    Bundle(model, False, evidence, "word_level", writer).save(tmp_path / "model")
 
-    ids = plan.tables.read(stages.scene_graphs(plan, "sample"), ["photo_id"])["photo_id"].to_pylist()
-    nodes = {name: corpus.columns(corpus.find([name])).nodes.values for name in ids}
-    names = sorted(nodes, key=lambda name: len(nodes[name]))
+    column, nodes = "global_node" if model == "graph_global" else "nodes", {}
+    for stories in splits.values():
+        names = [name for story in stories.references for name in story.photo_ids]
+        graphs = stories.albums(np.arange(len(stories))).photos[column]
+        nodes |= {name: to_matrix(graph.values) for name, graph in zip(names, graphs, strict=True)}
+    rows = tables.read("scene_graphs", "sample").select(["photo_id", "objects"]).to_pylist()
+    names = [row["photo_id"] for row in sorted(rows, key=lambda row: len(row["objects"]))]
     names = [names[0], *names[-2:]]
     paths = [demo[0] / "sample" / f"{name}.jpg" for name in names]
-    for name, seen in zip(names, storyteller._perception.see(paths), strict=True):
-        np.testing.assert_allclose(seen.nodes, nodes[name], atol=0.01, rtol=0.01)
-    assert len(storyteller.tell(paths).sentences) == 3
+    seen, _ = observe(Bundle.load(tmp_path / "model").evidence.values(), paths)
+    for name, graph in zip(names, seen[column], strict=True):
+        np.testing.assert_allclose(to_matrix(graph.values), nodes[name], atol=0.01, rtol=0.01)
+    assert len(Storyteller.load(tmp_path / "model").tell(paths).sentences) == 3

@@ -69,6 +69,6 @@ def test_a_full_disk_gets_one_message_and_costs_nothing_that_was_stored(tmp_path
     before = workspace.state()
     (workspace.folder / ".workspace.json.partial").symlink_to("/dev/full")
     arguments = ["ingest", f"stories:{tmp_path / 'trip.jsonl'}", "--workspace", workspace.folder]
-    said = run("storymine", *arguments, status=2).stderr
-    assert "The disk is full" in said and "Traceback" not in said
+    message = run("storymine", *arguments, status=2).stderr
+    assert "The disk is full" in message and "Traceback" not in message
     assert workspace.state() == before

@@ -3,8 +3,9 @@ import pytest
 from storymine.conf.loading import load_settings
 from storymine.errors import InputError
 from storymine.pipeline.plan import Plan
-from storymine.pipeline.stage import Stage, stale_stages
-from storymine.pipeline.targets import stages_behind, training_inputs
+from storymine.pipeline.stage import stale_stages
+from storymine.pipeline.stages import STAGES
+from storymine.pipeline.targets import stages_behind, stages_of, training_inputs
 from storymine.pipeline.training import story_training
 from storymine.schemas import STORIES
 from storymine.store.lineage import Record
@@ -29,7 +30,7 @@ def stages(workspace, *overrides):
 
 
 def commit(tables, part, digest, inputs=(), code_version=None):
-    code_version = code_version or Stage(part, (), {}).code_version
+    code_version = code_version or next((x.code_version for x in STAGES.values() if x.table is part.table), 1)
     record = Record(digest=digest, inputs=list(map(tables.snapshot, inputs)), code_version=code_version)
     tables.write(part, part.table.schema.empty_table(), record)
 
@@ -47,7 +48,9 @@ def commit(tables, part, digest, inputs=(), code_version=None):
 )
 def test_a_setting_names_new_variants_of_exactly_the_tables_that_depend_on_it(workspace, override, redone):
     before = {stage.output for stage in stages(workspace)}
-    assert [stage.job for stage in stages(workspace, override) if stage.output not in before] == redone
+    assert [
+        stage.declaration.job for stage in stages(workspace, override) if stage.output not in before
+    ] == redone
 
 
 @pytest.mark.parametrize(
@@ -92,22 +95,22 @@ def test_a_job_that_needs_photos_names_the_data_sets_that_have_some(workspace, j
         state.datasets["diary"] = Dataset(stories=Source(kind="text", path="/diary.txt"))
         state.last_datasets = ["diary"]
     with pytest.raises(InputError, match=r"none in diary\..*: a, b, vectors\."):
-        Plan(workspace, load_settings(None, ["data.mine=a"])).stages_of(job)
+        stages_of(Plan(workspace, load_settings(None, ["data.mine=a"])), STAGES[job])
 
 
 def test_a_second_data_set_reuses_the_firsts_per_photo_work(workspace):
     both = {stage.output for stage in stages(workspace, "data.train=a,b")}
-    kept = [stage.job for stage in stages(workspace) if stage.output in both]
+    kept = [stage.declaration.job for stage in stages(workspace) if stage.output in both]
     assert kept == ["features", "image_transactions", "text_transactions"]
 
 
 def test_the_baseline_mines_nothing(workspace):
-    assert [stage.job for stage in stages(workspace, "model=baseline")] == ["features"]
+    assert [stage.declaration.job for stage in stages(workspace, "model=baseline")] == ["features"]
 
 
 def test_only_changed_contents_make_a_stage_stale(workspace):
     planned, tables = stages(workspace), workspace.tables
-    by_job = {stage.job: stage for stage in planned}
+    by_job = {stage.declaration.job: stage for stage in planned}
     photos, stories = by_job["features"].inputs[0], by_job["text_transactions"].inputs[0]
     for part in (photos, stories):
         commit(tables, part, "first")
@@ -117,7 +120,7 @@ def test_only_changed_contents_make_a_stage_stale(workspace):
     commit(tables, photos, "first")
     assert stale_stages(planned, tables) == []
     commit(tables, stories, "second")
-    stale = [stage.job for stage in stale_stages(planned, tables)]
+    stale = [stage.declaration.job for stage in stale_stages(planned, tables)]
     assert stale == ["text_transactions", "mine_rules", "rule_candidates", "concepts"]
     # The new sentences turn out to have the same lemmas.
     commit(tables, by_job["text_transactions"].output, "first", [stories])
@@ -141,6 +144,15 @@ def test_photos_without_stories_join_pretraining_unless_switched_off(workspace):
     assert Plan(workspace, load_settings(None, ["data.photos=[]"])).pretrained == ("a",)
 
 
+def test_an_encoder_can_be_pretrained_on_photos_without_any_stories(workspace):
+    with workspace.editing() as state:
+        state.datasets = {"folder": Dataset(photos=Source(kind="photos", path="/folder"))}
+        state.last_datasets = []
+    plan = Plan(workspace, load_settings())
+    assert [stage.label for stage in stages_of(plan, STAGES["scene_graphs"])] == ["scene_graphs (folder)"]
+    assert stages_of(plan, STAGES["graph_embeddings"]) == []
+
+
 def test_a_classifier_that_the_store_no_longer_has_gives_way_to_spatial_relations(workspace):
     with workspace.editing() as state:
         state.relation_models[Registry(workspace).identity] = "models:/storymine-relations/1"
@@ -150,7 +162,9 @@ def test_a_classifier_that_the_store_no_longer_has_gives_way_to_spatial_relation
 def test_a_table_that_older_code_made_is_stale(workspace):
     (stage,) = stages(workspace, "model=baseline")
     commit(workspace.tables, stage.inputs[0], "first")
-    commit(workspace.tables, stage.output, "first", stage.inputs, code_version=stage.code_version - 1)
+    commit(
+        workspace.tables, stage.output, "first", stage.inputs, code_version=stage.declaration.code_version - 1
+    )
     assert stage.is_stale(workspace.tables)
 
 
@@ -168,7 +182,7 @@ def test_new_weights_in_a_folder_name_a_new_variant(workspace, tmp_path, setting
 
     def variant(name, contents):
         (folder / name).write_text(contents)
-        return Plan(workspace, load_settings(None, [f"{setting}={folder}"])).stages_of(job)[0].output
+        return stages_of(Plan(workspace, load_settings(None, [f"{setting}={folder}"])), STAGES[job])[0].output
 
     first = variant("model.safetensors", "one")
     assert variant("README.md", "notes") == variant("model.safetensors", "one") == first

@@ -5,7 +5,7 @@ def ids(divided):
     return {split: [photo.photo_id for photo in photos] for split, photos in divided.items()}
 
 
-def test_a_photo_takes_the_most_guarded_split_of_its_albums():
+def test_a_photo_takes_the_strictest_split_of_its_albums():
     stories = [
         {"album_id": "a", "split": "train", "photo_ids": ["1", "both"]},
         {"album_id": "b", "split": "test", "photo_ids": ["both"]},
@@ -25,8 +25,8 @@ def test_a_photo_takes_the_most_guarded_split_of_its_albums():
 
 
 def test_copies_of_held_out_photos_in_a_folder_are_not_learned_from():
-    splits = {"told": {"1": "train", "2": "val", "3": "test", "4": "test"}}
-    told = [GraphPhoto("told", name, f"bytes of {name}") for name in "123"]
+    splits = {"stories": {"1": "train", "2": "val", "3": "test", "4": "test"}}
+    in_stories = [GraphPhoto("stories", name, f"bytes of {name}") for name in "123"]
     folder = {
         "renamed-1": "bytes of 1",
         "renamed-2": "bytes of 2",
@@ -34,7 +34,7 @@ def test_copies_of_held_out_photos_in_a_folder_are_not_learned_from():
         "x/4": "new",
         "x/5": "own",
     }
-    photos = [*told, *(GraphPhoto("unlabelled", *pair) for pair in folder.items())]
+    photos = [*in_stories, *(GraphPhoto("unlabelled", *pair) for pair in folder.items())]
     assert ids(divide(photos, splits, 0.1)) == {"train": ["1", "x/5"], "val": ["2"]}
 
 

@@ -11,6 +11,7 @@ from storymine.conf.loading import load_settings
 from storymine.errors import InputError
 from storymine.pipeline import stages
 from storymine.pipeline.plan import Plan
+from storymine.pipeline.targets import training_inputs
 from storymine.pipeline.training import finished_story, story_training
 from storymine.readers.sample.albums import read_sample
 from storymine.rules.weighted import FOLDS, WeightedRules
@@ -61,14 +62,14 @@ def test_raw_photos_get_the_concepts_and_story_of_the_batch_pipeline(bridged):
     workspace, printed = bridged
     plan, trained = plan_of(workspace), find_trained(Registry(workspace), printed["run_id"])
     with trained.fetched("stories/test.json") as path:
-        told = json.loads(path.read_bytes())["output_stories"][0]
-    names = [name.removeprefix("few/") for name in told["photo_sequence"]]
+        predicted = json.loads(path.read_bytes())["output_stories"][0]
+    names = [name.removeprefix("few/") for name in predicted["photo_sequence"]]
     story = Storyteller.load(workspace=workspace.folder).tell(
         [workspace.folder.parent / f"{name}.jpg" for name in names]
     )
     stored = rows_of(plan, stages.bridged(plan, "few"))
     assert story.concepts == tuple(tuple(each["word"] for each in stored[name]["concepts"]) for name in names)
-    assert " ".join(word for words in story.tokens for word in words) == told["story_text_normalized"]
+    assert " ".join(word for words in story.tokens for word in words) == predicted["story_text_normalized"]
     pairs = [pair for words in story.tokens for pair in pairwise(words)]
     assert len(set(pairs)) == len(pairs) > 0
 
@@ -125,4 +126,4 @@ def test_other_steering_is_a_new_model_from_the_same_checkpoints(bridged):
 )
 def test_what_needs_photos_is_refused_for_text(bridged, override, cause):
     with pytest.raises(InputError, match=cause):
-        plan_of(bridged[0], override).training_inputs()
+        training_inputs(plan_of(bridged[0], override))

@@ -6,25 +6,17 @@ import pytest
 from PIL import Image
 
 from storymine import InputError, Storyteller
-from storymine.telling.bundle import MANIFEST, Bundle, Manifest
+from storymine.evidence.cnn import CnnVector
+from storymine.telling.bundle import MANIFEST, Bundle
 from storymine.vision.backbone import Extractor
-from tests.plain_story_network import random_network
+from tests.plain_story_network import WIDTH, random_writer
 
 RESNET = Extractor(backbone="resnet18.a1_in1k", size=64)
 
 
 def saved(tmp_path, extractor):
-    network = random_network(0, None)
-    manifest = Manifest(
-        model="baseline",
-        design=network.design,
-        extractor=extractor,
-        top_k=3,
-        beam=2,
-        max_tokens=5,
-        synthetic=False,
-    )
-    Bundle(manifest, network, None).save(tmp_path / "model")
+    evidence = {"cnn": CnnVector(extractor, WIDTH)}
+    Bundle("baseline", False, evidence, "word_level", random_writer(0, None)).save(tmp_path / "model")
     return tmp_path / "model"
 
 
@@ -57,7 +49,7 @@ def test_the_weights_can_be_read_by_whoever_can_read_the_rest(tmp_path):
 def test_a_folder_may_be_any_path_like_object(tmp_path):
     saved(tmp_path, RESNET)
     (entry,) = os.scandir(tmp_path)
-    assert Storyteller.load(entry)._bundle.manifest.extractor == RESNET
+    assert Storyteller.load(entry)._bundle.evidence["cnn"].extractor == RESNET
 
 
 def test_a_version_may_be_a_number(tmp_path):

@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from storymine.models.search.beam_search import largest
 from tests.plain_story_network import (
     VOCABULARY,
+    batch_of,
     plain_beam_search,
     plain_writers,
     random_network,
@@ -29,7 +30,7 @@ def test_batched_search_finds_the_sentences_of_a_search_for_one_at_a_time(seed, 
             ]
             for photos in sequences
         ]
-    assert network.tell(network.collate(sequences), beam, max_tokens) == expected
+    assert network.tell(batch_of(network, sequences), beam, max_tokens) == expected
 
 
 @given(st.integers(0, 10**6), st.integers(1, 700), st.integers(1, 5))

@@ -5,11 +5,12 @@ import torch
 
 from storymine.conf.loading import load_settings
 from storymine.errors import InputError
+from storymine.evidence.kinds import chosen_evidence, column_givers
 from storymine.models.own_classes import source_digest
-from storymine.models.writers.word_level.checks import try_own_parts
-from storymine.models.writers.word_level.network import Design, StoryNetwork
+from storymine.models.writers.word_level.checks import check
+from storymine.models.writers.word_level.design import Design
 from storymine.text.vocabulary import END
-from tests.plain_story_network import VOCABULARY, WIDTH, random_sequences
+from tests.plain_story_network import VOCABULARY, WIDTH, batch_of, random_sequences
 
 SMALL = ["network.hidden=8", "network.embedding=6", "network.output=7"]
 OTHERS = """
@@ -35,11 +36,15 @@ class Idle(CosineAttention):
 """
 
 
+def try_own_parts(settings):
+    check(settings, column_givers(chosen_evidence(settings)))
+
+
 @pytest.fixture(autouse=True)
 def outside(tmp_path, monkeypatch):
     (tmp_path / "other_parts.py").write_text(OTHERS)
     monkeypatch.syspath_prepend(tmp_path)
-    monkeypatch.syspath_prepend(Path(__file__).parents[3] / "examples" / "own_model")
+    monkeypatch.syspath_prepend(Path(__file__).parents[5] / "examples" / "own_model")
 
 
 @pytest.mark.parametrize("decoder", ["own_parts:LSTMDecoder", "other_parts.Growing"])
@@ -49,11 +54,9 @@ def test_the_packed_loss_equals_the_classes_called_word_by_word(decoder, seed):
     settings = load_settings(None, [*SMALL, *own, f"network.decoder={decoder}", "network.shortcut=false"])
     try_own_parts(settings.model_copy(update={"model": "fused"}))
     torch.manual_seed(seed)
-    network, photos = (
-        StoryNetwork(Design.of(settings, WIDTH, 0), VOCABULARY).eval(),
-        random_sequences(seed)[0],
-    )
-    batch, parts = network.collate([photos]), network.decoder
+    network = Design.of(settings, {"vector": WIDTH, "concepts": 0}).build(VOCABULARY).eval()
+    photos = random_sequences(seed)[0]
+    batch, parts = batch_of(network, [photos]), network.decoder
     targets, lengths = (
         torch.randint(3, VOCABULARY.outputs, (len(photos), 4)),
         torch.randint(1, 5, (len(photos),)),
@@ -62,12 +65,14 @@ def test_the_packed_loss_equals_the_classes_called_word_by_word(decoder, seed):
     vectors, plain = network.photo_encoder.own(batch.vectors, batch.lengths), 0
     for row, context in enumerate(network.album_encoder(vectors, batch.lengths)):
         output, word = parts.first_state(vectors[row])[None], END
-        state, keys = parts.own.start(output), parts.embed(batch.concepts[batch.concept_mask[row]])
+        state, keys = parts.cell.own.start(output), parts.embed(batch.concepts[batch.concept_mask[row]])
         for target in targets[row, : lengths[row]]:
-            attended = parts.attention.value(
-                parts.attention.own(output, keys[None])[0].softmax(0) @ keys
+            attended = parts.cell.attention.value(
+                parts.cell.attention.own(output, keys[None])[0].softmax(0) @ keys
             ).tanh()
-            output, state = parts.own(torch.cat([parts.embed.weight[word], context, attended])[None], state)
+            output, state = parts.cell.own(
+                torch.cat([parts.embed.weight[word], context, attended])[None], state
+            )
             plain, word = plain - parts.output(parts.state_output(output))[0].log_softmax(0)[target], target
     torch.testing.assert_close(network(batch, targets, lengths), plain)
 

@@ -4,9 +4,8 @@ import pytest
 import torch
 
 from storymine.models.search.guided_search import guided_search
-from storymine.models.writers.word_level.recurrent_decoder import DecoderCursor
 from storymine.text.vocabulary import END
-from tests.plain_story_network import VOCABULARY, plain_writers, random_network, random_sequences
+from tests.plain_story_network import VOCABULARY, batch_of, plain_writers, random_network, random_sequences
 
 A, B, C, *OTHERS = map(VOCABULARY.number, VOCABULARY.written)
 
@@ -22,14 +21,14 @@ def plain_score(state, write, words):
 @pytest.mark.parametrize(("seed", "required"), list(enumerate([set(), {A}, {A, B}, {A, B, C}])))
 def test_a_wide_beam_ranks_all_sentences_that_meet_the_wishes_and_a_narrow_one_finds_some(seed, required):
     network, sequence = random_network(seed, "photo"), random_sequences(seed)[0][:1]
-    prompt, (writer,) = network.prompt(network.collate([sequence])), plain_writers(network, sequence)
+    batch, (writer,) = batch_of(network, [sequence]), plain_writers(network, sequence)
     allowed = [
         words for size in (1, 2, 3) for words in product((A, B, C), repeat=size) if required <= set(words)
     ]
     scores = {words: plain_score(*writer, words) for words in allowed}
+    start = torch.tensor([[END]]), torch.tensor([0])
     wide, narrow = (
-        guided_search(DecoderCursor(network.decoder, prompt), beam, 3, frozenset(required), OTHERS)
-        for beam in (99, 1)
+        guided_search(network.cursor(batch, *start), beam, 3, frozenset(required), OTHERS) for beam in (99, 1)
     )
     assert [each.words for each in wide] == sorted(scores, key=scores.get, reverse=True)
     assert narrow
@@ -38,11 +37,11 @@ def test_a_wide_beam_ranks_all_sentences_that_meet_the_wishes_and_a_narrow_one_f
 
 def test_the_traced_attention_is_that_of_the_state_before_each_word():
     network, sequence = random_network(3, "story"), max(random_sequences(3), key=len)
-    batch, decoder = network.collate([sequence]), network.decoder
-    traced = decoder.attended(network.prompt(batch).select(torch.tensor([0])), [B, A, C])
+    batch, decoder = batch_of(network, [sequence]), network.decoder
+    traced = network.concept_attention(batch, torch.tensor([[B, A, C, END]] * len(sequence)), 0)
     (state, write), keys = (
         plain_writers(network, sequence)[0],
-        decoder.attention.bilinear(decoder.embed(batch.concepts)),
+        decoder.cell.attention.bilinear(decoder.embed(batch.concepts)),
     )
     assert len(keys) > 1
     for last, weights in zip([END, B, A], traced, strict=True):

@@ -11,13 +11,13 @@ from torch.nn.utils.rnn import pad_sequence
 
 from storymine.conf.settings import Network, Steering
 from storymine.errors import InputError
-from storymine.models.batch import Photo
 from storymine.models.search.sampling import sample
 from storymine.models.search.story_search import StorySearch
-from storymine.models.writers.word_level.network import Design
+from storymine.models.writers.word_level.design import Design
 from storymine.models.writers.word_level.padding import pad
+from storymine.store.weights import stored_weights
 from storymine.text.vocabulary import END, Vocabulary
-from tests.plain_story_network import WIDTH, random_sequences
+from tests.plain_story_network import WIDTH, Photo, batch_of, random_sequences
 
 # The numbers are those of `random_sequences`: its concepts are the first two words and the last three.
 VOCABULARY = Vocabulary(
@@ -35,7 +35,7 @@ def network_of(seed, **options):
     sizes = Network(hidden=8, embedding=6, output=7, **options)
     design = Design(network=sizes, feature_width=WIDTH, concept_scope="photo", concept_scores=True)
     network = design.build(VOCABULARY).eval()
-    network.start_from_frequencies(torch.arange(9, 0, -1))
+    network.decoder.start_from_frequencies(torch.arange(9, 0, -1))
     if not sizes.language_model:
         network.decoder.output[-1].weight.data *= 6
     return network
@@ -55,16 +55,21 @@ def score_of(cursor, words):
     return sum(cursor.advance(torch.tensor([a]), torch.tensor([0]))[0, b].item() for a, b in steps)
 
 
-def loss_of(network, sequences, told):
-    targets = pad_sequence([torch.tensor([*words, END]) for words in told], batch_first=True)
-    return network(network.collate(sequences), targets, torch.tensor([len(words) + 1 for words in told]))
+def loss_of(network, sequences, sentences):
+    targets = pad_sequence([torch.tensor([*words, END]) for words in sentences], batch_first=True)
+    return network(
+        batch_of(network, sequences), targets, torch.tensor([len(words) + 1 for words in sentences])
+    )
 
 
 @pytest.fixture(scope="module", params=["gru", "google/flan-t5-small", "distilbert/distilgpt2"])
-def network(request):
-    return network_of(
-        0, **({"history": True} if request.param == "gru" else {"language_model": request.param})
-    )
+def options(request):
+    return {"history": True} if request.param == "gru" else {"language_model": request.param}
+
+
+@pytest.fixture(scope="module")
+def network(options):
+    return network_of(0, **options)
 
 
 @torch.inference_mode()
@@ -73,25 +78,25 @@ def test_the_training_loss_is_that_of_writing_each_story_alone_and_word_by_word(
     stories = [[random.choice(WORDS, random.integers(1, 4)).tolist() for _ in each] for each in sequences]
     plain = 0
     for sequence, story in zip(sequences, stories, strict=True):
-        search = StorySearch(network, network.collate([sequence]), Steering())
+        search = StorySearch(network, batch_of(network, [sequence]), Steering())
         for row, words in enumerate(story):
             plain -= score_of(search.cursor([*story[:row], *[[]] * (len(story) - row)], [row]), words)
-    told = [words for story in stories for words in story]
+    sentences = [words for story in stories for words in story]
     assert len({len(each) for each in sequences}) > 1
-    assert loss_of(network, sequences, told).item() == pytest.approx(plain, rel=1e-4)
+    assert loss_of(network, sequences, sentences).item() == pytest.approx(plain, rel=1e-4)
 
 
 def test_stories_told_together_are_those_told_alone(network):
     sequences, steering = scored_sequences(5), Steering(no_repeat=2, grounding=1)
-    alone = [network.tell(network.collate([each]), 2, 3, steering)[0] for each in sequences]
-    assert network.tell(network.collate(sequences), 2, 3, steering) == alone
+    alone = [network.tell(batch_of(network, [each]), 2, 3, steering)[0] for each in sequences]
+    assert network.tell(batch_of(network, sequences), 2, 3, steering) == alone
 
 
-def test_a_sentence_depends_on_the_one_before_and_on_the_scores(network):
+def test_a_sentence_depends_on_the_one_before_and_on_the_scores(network, options):
     photos = [Photo(np.ones(WIDTH, np.float32), (WORDS[0],), scores=(0.2,))] * 2
 
     def second(photos, first):
-        search = StorySearch(network, network.collate([photos]), Steering())
+        search = StorySearch(network, batch_of(network, [photos]), Steering())
         with torch.inference_mode():
             steps = search.cursor([first, []], [1]).advance(torch.tensor([END]), torch.tensor([0]))
         return steps[0, VOCABULARY.number("dogs")] - steps[0, VOCABULARY.number("we")]
@@ -100,16 +105,27 @@ def test_a_sentence_depends_on_the_one_before_and_on_the_scores(network):
     surer = second([replace(each, scores=(0.9,)) for each in photos], WORDS[:1]) - second(photos, WORDS[:1])
     # The hint on "dogs" is ½ log(1 + score / rate), and a language model also reads the score as a token.
     hint = 0.5 * np.log((1 + 0.9 * 9 / 11) / (1 + 0.2 * 9 / 11))
-    assert (surer == pytest.approx(hint, abs=1e-4)) == (network.design.network.language_model is None)
+    assert (surer == pytest.approx(hint, abs=1e-4)) == ("language_model" not in options)
 
 
-def test_all_that_is_stored_is_learned_and_restores_the_network(network):
+def test_all_that_is_stored_is_learned(network):
     loss_of(network, [[Photo(np.ones(WIDTH, np.float32))]], [WORDS[:2]]).backward()
     learned = {name for name, weight in network.named_parameters() if weight.grad is not None}
     state = network.state_dict()
     assert learned == state.keys() - dict(network.named_buffers()).keys()
     assert sum(weight.numel() for weight in state.values()) < 3e6
-    network.load_state_dict(state)
+
+
+@torch.no_grad()
+def test_the_stored_weights_give_a_new_network_the_same_loss(options):
+    trained, restored = network_of(1, **options), network_of(2, **options)
+    for weight in trained.state_dict().values():  # some start the same for every seed, as LoRA's zeros do
+        weight += 0.05 * torch.rand_like(weight)
+    sequences, sentences = [scored_sequences(5)[0][:1] * 2], [WORDS[:3], WORDS[2:]]
+    expected = loss_of(trained, sequences, sentences).item()
+    assert loss_of(restored, sequences, sentences).item() != pytest.approx(expected, rel=1e-3)
+    restored.load_state_dict(stored_weights(trained))
+    assert loss_of(restored, sequences, sentences).item() == pytest.approx(expected, rel=1e-6)
 
 
 def test_a_model_that_writes_no_text_is_refused_as_a_decoder():
@@ -119,7 +135,7 @@ def test_a_model_that_writes_no_text_is_refused_as_a_decoder():
 
 def test_the_padded_loss_has_the_same_hints():
     network, sequences = network_of(1), [scored_sequences(5)[0]] * 2
-    batch = network.collate(sequences)
+    batch = batch_of(network, sequences)
     targets, lengths = torch.tensor([[*WORDS, END]] * len(batch.vectors)), torch.full([len(batch.vectors)], 7)
     padded = network.padded_loss(pad(batch, targets, lengths, 0, 1), batch.lengths, False)
     torch.testing.assert_close(padded, network(batch, targets, lengths))
@@ -129,15 +145,15 @@ def plain_steering(words, earlier, photo, steering):
     """What steering adds to a sentence's log probability."""
     lemma = VOCABULARY.lemma_numbers()
     support = dict(zip(photo.concepts, photo.scores, strict=True)) | dict.fromkeys(photo.labels, 1)
-    said, change = {lemma[word] for sentence in earlier for word in sentence}, 0
+    used, change = {lemma[word] for sentence in earlier for word in sentence}, 0
     for place, word in enumerate(words):
         change -= steering.variety * sum(sentence.count(word) for sentence in [*earlier, words[:place]])
         if VOCABULARY.decode([word]) in VOCABULARY.nouns:
             score = max((x for w, x in support.items() if lemma[word] in (w, *lemma[w : w + 1])), default=0)
-            change += steering.grounding * score * (lemma[word] not in said) - steering.guessing * (not score)
+            change += steering.grounding * score * (lemma[word] not in used) - steering.guessing * (not score)
             phrase = VOCABULARY.decode(words[: place + 1][-3:])
             change -= steering.cliches * (phrase in VOCABULARY.cliches and not score)
-        said.add(lemma[word])
+        used.add(lemma[word])
     change -= 3 * (len(words) < steering.min_tokens)
     size = steering.no_repeat
     phrases = Counter(tuple(s[at : at + size]) for s in [*earlier, words] for at in range(len(s) - size + 1))
@@ -150,7 +166,7 @@ def plain_steering(words, earlier, photo, steering):
 def test_a_wide_steered_beam_finds_the_best_of_all_sentences_given_those_before(seed, no_repeat):
     network, photos = network_of(seed, history=True), scored_sequences(seed)[0][:2]
     photos[0] = replace(photos[0], labels=(VOCABULARY.number("skateboarder"),))
-    steering, batch = Steering(no_repeat=no_repeat, grounding=3, guessing=1), network.collate([photos])
+    steering, batch = Steering(no_repeat=no_repeat, grounding=3, guessing=1), batch_of(network, [photos])
     plain, expected = StorySearch(network, batch, Steering()), []
     for row, photo in enumerate(photos):
         so_far = [*expected, *[[]] * (len(photos) - row)]
@@ -201,7 +217,7 @@ def test_steering_changes_a_sentences_score_as_its_settings_say(seed, no_repeat,
     earlier = random.permutation(WORDS)[:3].tolist()
     words = [*map(VOCABULARY.number, phrase.split()), int(random.choice(WORDS))][:length]
     plain, steered = (
-        score_of(StorySearch(network, network.collate([photos]), each).cursor([earlier, []], [1]), words)
+        score_of(StorySearch(network, batch_of(network, [photos]), each).cursor([earlier, []], [1]), words)
         for each in (Steering(), steering)
     )
     assert steered - plain == pytest.approx(plain_steering(words, [earlier], photos[1], steering), abs=1e-4)
@@ -209,6 +225,6 @@ def test_steering_changes_a_sentences_score_as_its_settings_say(seed, no_repeat,
 
 def test_a_seed_decides_a_sampled_story():
     network, steering = network_of(0, history=True), Steering(temperature=2)
-    batch = network.collate(scored_sequences(5))
+    batch = batch_of(network, scored_sequences(5))
     first, again, other = (network.tell(batch, 1, 6, steering, seed) for seed in (1, 1, 2))
     assert first == again != other

@@ -5,22 +5,29 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from torch.nn.utils.rnn import pad_sequence
 
-from storymine.models.batch import Photo
 from storymine.models.cuda_graphs import bucket, loss_and_gradient
 from storymine.models.writers.word_level.padding import pad
 from storymine.text.vocabulary import END
-from tests.plain_story_network import VOCABULARY, WIDTH, plain_writers, random_network, random_sequences
+from tests.plain_story_network import (
+    VOCABULARY,
+    WIDTH,
+    Photo,
+    batch_of,
+    plain_writers,
+    random_network,
+    random_sequences,
+)
 
 SCOPES = st.sampled_from([None, "photo", "story"])
 
 
 def loss_of(network, sequences, sentences, sampling=0.0):
     targets = pad_sequence([torch.tensor(sentence) for sentence in sentences], batch_first=True)
-    return network(network.collate(sequences), targets, torch.tensor(list(map(len, sentences))), sampling)
+    return network(batch_of(network, sequences), targets, torch.tensor(list(map(len, sentences))), sampling)
 
 
 def padded_loss_of(network, sequences, sentences, sampling=0.0):
-    batch, lengths = network.collate(sequences), torch.tensor(list(map(len, sentences)))
+    batch, lengths = batch_of(network, sequences), torch.tensor(list(map(len, sentences)))
     targets = pad_sequence([torch.tensor(sentence) for sentence in sentences], batch_first=True)
     return network.padded_loss(pad(batch, targets, lengths, sampling, 3), batch.lengths, sampling > 0)
 

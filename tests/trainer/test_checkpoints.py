@@ -33,6 +33,15 @@ def test_a_training_that_cannot_resume_starts_again(checkpoints, name, harm):
     assert checkpoints.progress() is None
 
 
+def test_of_the_first_format_only_a_finished_training_is_kept_and_its_weights_are_renamed(checkpoints):
+    write_weights({"decoder.word_gates.weight": torch.ones(9)}, checkpoints.folder / "best-1.safetensors")
+    progress = checkpoints.progress().model_copy(update={"format_version": 1})
+    (checkpoints.folder / "progress.json").write_text(progress.model_dump_json())
+    assert not checkpoints.discard_damaged(epochs=2)
+    assert list(checkpoints.best_weights(checkpoints.progress())) == ["decoder.cell.read_words.weight"]
+    assert checkpoints.discard_damaged(epochs=3)
+
+
 def test_a_finished_training_needs_only_its_best_weights(checkpoints):
     (checkpoints.folder / SHARD).unlink()
     assert not checkpoints.discard_damaged(epochs=2)
