@@ -20,7 +20,7 @@ _LONGEST_NOTE = 7900  # a tag holds 8,000 characters
 
 
 def command_line(name: str, parameters: dict[str, str]) -> list[str]:
-    """The arguments of `storymine` for MLflow's parameters, which are text and cannot be repeated."""
+    """Turn MLflow's parameters, which are strings and cannot be repeated, into arguments of `storymine`."""
     command: Any = get_command(app)
     for word in name.split():
         command = command.commands[word]
@@ -31,11 +31,11 @@ def command_line(name: str, parameters: dict[str, str]) -> list[str]:
         if parameter is None:
             raise ValueError(f"`{name}` has no parameter {key!r}. It has: {', '.join(known)}.")
         values = shlex.split(value) if parameter.multiple or parameter.nargs == -1 else [value]
-        arguments += [word for each in values if each for word in _spelled(parameter, each)]
+        arguments += [word for each in values if each for word in _arguments_for(parameter, each)]
     return arguments
 
 
-def _spelled(parameter: Any, value: str) -> list[str]:
+def _arguments_for(parameter: Any, value: str) -> list[str]:
     if parameter.param_type_name == "argument":
         return [value]
     if not parameter.is_flag:
@@ -46,7 +46,7 @@ def _spelled(parameter: Any, value: str) -> list[str]:
 
 
 def take_project_run(users_variables: dict[str, str]) -> tuple[str, str]:
-    """The store and id of the run that `mlflow run` made. The environment keeps only what the user chose."""
+    """Return the store and id of the run that `mlflow run` made, and unset the variables that MLflow set."""
     store = os.environ.pop("MLFLOW_TRACKING_URI")
     # MLflow exports its default store if the user named none. Models then belong in the workspace's.
     if "MLFLOW_TRACKING_URI" in users_variables or store != get_tracking_uri():
@@ -63,7 +63,7 @@ def main(name: str, *pairs: str) -> int:
     except ValueError as error:
         print(f"storymine: {error}", file=sys.stderr)
         return 2
-    # MLflow starts us in the project's folder, and does not say where the user was.
+    # MLflow starts this script in the project's folder, and does not pass on the user's working directory.
     caller = psutil.Process(os.getppid())
     os.chdir(caller.cwd())
     store, run_id = take_project_run(caller.environ())

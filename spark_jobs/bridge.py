@@ -1,4 +1,4 @@
-"""Spark job: photos' vectors and their text embeddings to the map from one to the other."""
+"""Spark job: fit the bridge, a map from photos' CNN vectors to the embeddings of their text."""
 
 import pyarrow as pa
 from pyspark.sql import DataFrame
@@ -30,9 +30,8 @@ def bridge(features: DataFrame, text_vectors: DataFrame, recipe: BridgeRecipe) -
 
     photos = described(features, text_vectors)
     require_vectors(photos)
-    return Bridge.fit(
-        summed(photos.coalesce(photos.sparkSession.sparkContext.defaultParallelism), measure), recipe
-    )
+    cores = photos.sparkSession.sparkContext.defaultParallelism
+    return Bridge.fit(summed(photos.coalesce(cores), measure), recipe)
 
 
 def main(job: Job) -> None:

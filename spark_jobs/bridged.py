@@ -1,6 +1,4 @@
-"""Spark job: a data set's photos, or stand-ins for those that it lacks, as text embeddings and concepts."""
-
-from collections.abc import Iterable, Iterator
+"""Spark job: text embeddings and concepts for a data set's photos, or stand-ins if it has no photos."""
 
 import pyarrow as pa
 from pyspark.sql import DataFrame
@@ -12,7 +10,7 @@ from storymine.schemas import BRIDGE, BRIDGED, CONCEPTS, FEATURES, OBJECTS, TEXT
 from storymine.spark_jobs.bridge import described
 from storymine.spark_jobs.runtime.descriptions import PHOTO
 from storymine.spark_jobs.runtime.job import Job, submit
-from storymine.spark_jobs.runtime.session import spark_schema
+from storymine.spark_jobs.runtime.session import map_batches, spark_schema
 from storymine.spark_jobs.text_vectors import words_by_photo
 from storymine.store.arrays.matrices import from_matrix, to_matrix
 from storymine.vision.bridge import Bridge
@@ -22,38 +20,33 @@ _REAL_PHOTOS = 20_000
 
 
 def bridged_photos(photos: DataFrame, bridge: Bridge) -> DataFrame:
-    """From each photo's `vector` and, if it has these columns, its `concepts` and `objects`."""
+    """Bridge each photo's `vector`, and also its `concepts` and `objects` if it has those columns."""
     shared = photos.sparkSession.sparkContext.broadcast(bridge)
-
-    def cross(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-        return (_crossed(batch, shared.value) for batch in batches if len(batch))
-
-    return photos.mapInArrow(cross, spark_schema(BRIDGED))
+    return map_batches(photos, lambda batch: _bridged_batch(batch, shared.value), BRIDGED)
 
 
 def stand_ins(texts: DataFrame, real: RealPhotos, settings: BridgeSettings) -> DataFrame:
-    """From the `vector` and `words` of what is written about each missing photo."""
+    """Make a stand-in for each missing photo, from the `vector` and `words` of the text about it."""
     shared = texts.sparkSession.sparkContext.broadcast(real)
 
-    def draw(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-        for batch in filter(len, batches):
-            ids, words = batch["photo_id"].to_pylist(), batch["words"].to_pylist()
-            vectors, concepts = shared.value.stand_ins(ids, to_matrix(batch["vector"]), words, settings)
-            yield pa.record_batch([batch["dataset"], ids, from_matrix(vectors), concepts], BRIDGED.schema)
+    def draw(batch: pa.RecordBatch) -> pa.RecordBatch:
+        ids, words = batch["photo_id"].to_pylist(), batch["words"].to_pylist()
+        vectors, concepts = shared.value.stand_ins(ids, to_matrix(batch["vector"]), words, settings)
+        return pa.record_batch([batch["dataset"], ids, from_matrix(vectors), concepts], BRIDGED.schema)
 
-    return texts.mapInArrow(draw, spark_schema(BRIDGED))
+    return map_batches(texts, draw, BRIDGED)
 
 
 def real_photos(photos: DataFrame, bridge: Bridge) -> RealPhotos:
-    """A sample of `described` photos, which may have `concepts`."""
+    """Sample the real photos that stand-ins borrow from: `described` ones, which may have `concepts`."""
     drawn = photos.select(PHOTO).orderBy(F.xxhash64(*PHOTO)).limit(_REAL_PHOTOS)
     (rows,) = photos.join(drawn, PHOTO).orderBy(PHOTO).toArrow().combine_chunks().to_batches()
-    crossed = _crossed(rows, bridge)
+    bridged = _bridged_batch(rows, bridge)
     names = bridge.words if "concepts" in photos.columns else set()
-    return RealPhotos(to_matrix(rows["text"]), to_matrix(crossed["vector"]), crossed["concepts"], names)
+    return RealPhotos(to_matrix(rows["text"]), to_matrix(bridged["vector"]), bridged["concepts"], names)
 
 
-def _crossed(batch: pa.RecordBatch, bridge: Bridge) -> pa.RecordBatch:
+def _bridged_batch(batch: pa.RecordBatch, bridge: Bridge) -> pa.RecordBatch:
     vectors, concepts = to_matrix(batch["vector"]), [[]] * len(batch)  # type: ignore[var-annotated]
     if "concepts" in batch.schema.names:
         objects = batch["objects"].to_pylist() if "objects" in batch.schema.names else concepts

@@ -1,4 +1,4 @@
-"""Spark job: one data set's image transactions and the rules to each photo's concepts."""
+"""Spark job: infer each photo's concepts, from one data set's image transactions and the rules."""
 
 from collections.abc import Callable, Iterable, Iterator
 
@@ -7,24 +7,15 @@ import pyarrow as pa
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
+from storymine import schemas
 from storymine.conf.settings import Rules
 from storymine.pipeline import stages
 from storymine.rules.albums import whole_albums
 from storymine.rules.index import RuleIndex
 from storymine.rules.stored import StoredRules
-from storymine.schemas import (
-    CONCEPTS,
-    FEATURES,
-    IMAGE_TRANSACTIONS,
-    RULE_CANDIDATES,
-    RULES,
-    TEXT_TRANSACTIONS,
-    WEIGHTED_RULES,
-    Table,
-)
 from storymine.spark_jobs.runtime.descriptions import PHOTO
 from storymine.spark_jobs.runtime.job import Job, submit
-from storymine.spark_jobs.runtime.session import spark_schema
+from storymine.spark_jobs.runtime.session import map_batches, spark_schema
 from storymine.spark_jobs.weighted_rules import training_folds
 from storymine.store.arrays.matrices import to_matrix
 
@@ -32,11 +23,10 @@ from storymine.store.arrays.matrices import to_matrix
 def concepts(image_transactions: DataFrame, rules: Callable[[], RuleIndex]) -> DataFrame:
     """The words of the rules that fire on each photo (VSCMR, section 3.1.3). Executors call `rules`."""
 
-    def infer(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-        for batch in batches:
-            yield batch.select(PHOTO).append_column("concepts", rules().infer(batch["channels"]))
+    def infer(batch: pa.RecordBatch) -> pa.RecordBatch:
+        return batch.select(PHOTO).append_column("concepts", rules().infer(batch["channels"]))
 
-    return image_transactions.mapInArrow(infer, spark_schema(CONCEPTS))
+    return map_batches(image_transactions, infer, schemas.CONCEPTS)
 
 
 def leak_free_concepts(
@@ -59,7 +49,7 @@ def leak_free_concepts(
         image_transactions.join(training, PHOTO)
         .repartition(cores, "dataset", "album_id")
         .sortWithinPartitions("dataset", "album_id")
-        .mapInArrow(infer, spark_schema(CONCEPTS))
+        .mapInArrow(infer, spark_schema(schemas.CONCEPTS))
     )
     return mined.unionByName(concepts(image_transactions.join(training, PHOTO, "anti"), rules))
 
@@ -67,7 +57,10 @@ def leak_free_concepts(
 def weighted_concepts(
     features: DataFrame, text_transactions: DataFrame | None, rules: StoredRules, count: int
 ) -> DataFrame:
-    """The best-scored words of each photo. With the words mined, those photos get their fold's rules."""
+    """The `count` best-scored words of each photo.
+
+    With `text_transactions`, each training photo gets the rules that were learned without its album's fold.
+    """
 
     def infer(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         for batch in batches:
@@ -82,28 +75,26 @@ def weighted_concepts(
         photos = photos.withColumn("fold", F.lit(None).cast("int"))
     else:
         photos = photos.join(training_folds(text_transactions).drop("words"), PHOTO, "left")
-    return photos.mapInArrow(infer, spark_schema(CONCEPTS))
+    return photos.mapInArrow(infer, spark_schema(schemas.CONCEPTS))
 
 
 def main(job: Job) -> None:
-    if job.stage.reads(WEIGHTED_RULES):
-        mined = job.read(TEXT_TRANSACTIONS) if job.stage.reads(TEXT_TRANSACTIONS) else None
-        weighted = StoredRules(job.tables.root, *job.snapshots(WEIGHTED_RULES))
-        job.write(weighted_concepts(job.read(FEATURES), mined, weighted, job.settings.concepts.count))
+    def stored(table: schemas.Table) -> StoredRules:
+        return StoredRules(job.tables.root, *job.snapshots(table))
+
+    words = job.read(schemas.TEXT_TRANSACTIONS) if job.stage.reads(schemas.TEXT_TRANSACTIONS) else None
+    if job.stage.reads(schemas.WEIGHTED_RULES):
+        weighted = stored(schemas.WEIGHTED_RULES)
+        job.write(weighted_concepts(job.read(schemas.FEATURES), words, weighted, job.settings.concepts.count))
         return
-
-    def stored(table: Table) -> Callable[[], RuleIndex]:
-        (snapshot,) = job.snapshots(table)
-        return StoredRules(job.tables.root, snapshot).index
-
-    # The features may be newer than the plan, and only they tell the backbone's revision.
+    # The features may be newer than the plan, and only they record the backbone's revision.
     stages.require_channels(job.plan, job.stage.output.dataset)
-    photos, rules = job.read(IMAGE_TRANSACTIONS), stored(RULES)
-    if job.stage.reads(RULE_CANDIDATES):
-        words = job.read(TEXT_TRANSACTIONS)
-        job.write(leak_free_concepts(photos, words, rules, stored(RULE_CANDIDATES), job.settings.rules))
-    else:
+    photos, rules = job.read(schemas.IMAGE_TRANSACTIONS), stored(schemas.RULES).index
+    if words is None:
         job.write(concepts(photos, rules))
+    else:
+        candidates = stored(schemas.RULE_CANDIDATES).index
+        job.write(leak_free_concepts(photos, words, rules, candidates, job.settings.rules))
 
 
 if __name__ == "__main__":

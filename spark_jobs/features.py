@@ -1,4 +1,4 @@
-"""Spark job: photos to pooled CNN activations."""
+"""Spark job: compute each photo's pooled CNN activations."""
 
 import numpy as np
 from PIL import Image
@@ -16,10 +16,8 @@ def features(photos: DataFrame, extractor: Extractor, batch_size: int) -> DataFr
     """Each photo's average-pooled activations (VSCMR, section 3.1.1)."""
 
     def compute(pixels: list[np.ndarray]) -> list[Row]:
-        return [
-            {"vector": vector, **extractor.model_dump()}
-            for vector in load_backbone(extractor).vectors(pixels)
-        ]
+        vectors = load_backbone(extractor).vectors(pixels)
+        return [{"vector": vector, **extractor.model_dump()} for vector in vectors]
 
     def resize(photo: Image.Image, _: Row) -> np.ndarray:
         return load_backbone(extractor).resize(photo)
@@ -28,13 +26,12 @@ def features(photos: DataFrame, extractor: Extractor, batch_size: int) -> DataFr
 
 
 def main(job: Job) -> None:
-    # Photos added later, to any data set, must meet the weights that the first ones met.
+    # Photos that are added later, to any data set, must use the same revision of the weights as the first.
     first = job.tables.first(Part(FEATURES, key=job.stage.output.key), ["revision"]) or {}
     extractor = Extractor(**job.stage.settings, **first).pinned()
-    Backbone(extractor)  # fetched and checked here once, where a failure makes a clear message
-    update_photos(
-        job, job.read(PHOTOS), lambda chunk: features(chunk, extractor, job.settings.features.batch_size)
-    )
+    Backbone(extractor)  # downloaded and checked on the driver, where a failure gives a clear message
+    batch_size = job.settings.features.batch_size
+    update_photos(job, job.read(PHOTOS), lambda chunk: features(chunk, extractor, batch_size))
 
 
 if __name__ == "__main__":

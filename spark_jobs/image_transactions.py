@@ -1,6 +1,4 @@
-"""Spark job: features to image transactions."""
-
-from collections.abc import Iterable, Iterator
+"""Spark job: reduce each photo's features to its image transaction, the set of its strongest channels."""
 
 import pyarrow as pa
 from pyspark.sql import DataFrame
@@ -9,21 +7,18 @@ from storymine.pipeline import stages
 from storymine.rules.transactions import top_channels
 from storymine.schemas import FEATURES, IMAGE_TRANSACTIONS
 from storymine.spark_jobs.runtime.job import Job, submit
-from storymine.spark_jobs.runtime.session import spark_schema
+from storymine.spark_jobs.runtime.session import map_batches
 from storymine.store.arrays.matrices import from_matrix, to_matrix
 
 
 def image_transactions(features: DataFrame, top_k: int) -> DataFrame:
     """Keep each photo's `top_k` strongest channels (VSCMR, section 3.1.1)."""
 
-    def strongest(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-        for batch in batches:
-            channels = from_matrix(top_channels(to_matrix(batch["vector"]), top_k))
-            yield pa.record_batch([batch["dataset"], batch["photo_id"], channels], IMAGE_TRANSACTIONS.schema)
+    def strongest(batch: pa.RecordBatch) -> pa.RecordBatch:
+        channels = from_matrix(top_channels(to_matrix(batch["vector"]), top_k))
+        return pa.record_batch([batch["dataset"], batch["photo_id"], channels], IMAGE_TRANSACTIONS.schema)
 
-    return features.select("dataset", "photo_id", "vector").mapInArrow(
-        strongest, spark_schema(IMAGE_TRANSACTIONS)
-    )
+    return map_batches(features.select("dataset", "photo_id", "vector"), strongest, IMAGE_TRANSACTIONS)
 
 
 def main(job: Job) -> None:

@@ -1,4 +1,4 @@
-"""Spark job: image and text transactions to cross-modal rules."""
+"""Spark job: mine cross-modal association rules from the image and text transactions."""
 
 from pyspark.sql import DataFrame
 

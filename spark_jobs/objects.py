@@ -1,19 +1,21 @@
-"""Spark job: photos to objects with region features.
+"""Spark job: detect each photo's objects, and compute their region features.
 
-It is the slow half of the scene graphs, kept apart so that new relations need no second detection.
+This is the slow half of making scene graphs. It is a stage of its own, so that a change of relations needs no
+second detection.
 """
 
+from PIL import Image
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from storymine.pipeline import stages
 from storymine.schemas import IMPORTED_GRAPHS, OBJECTS, PHOTOS
 from storymine.spark_jobs.runtime.job import Job, submit
-from storymine.spark_jobs.runtime.per_photo import map_photos, update_photos
+from storymine.spark_jobs.runtime.per_photo import Row, map_photos, update_photos
 from storymine.store.tables import Part
 from storymine.vision.backbone import Backbone, Extractor
 from storymine.vision.detector import Detection, Detector
-from storymine.vision.objects import Recipe, find_objects, prepare
+from storymine.vision.objects import Prepared, Recipe, find_objects, prepare
 
 
 def objects(photos: DataFrame, recipe: Recipe, batch_size: int) -> DataFrame:
@@ -21,13 +23,11 @@ def objects(photos: DataFrame, recipe: Recipe, batch_size: int) -> DataFrame:
 
     A recipe without a detector takes the boxes of the photos' `objects` column.
     """
-    return map_photos(
-        photos,
-        OBJECTS,
-        batch_size,
-        lambda photo, row: prepare(photo, recipe, row.pop("objects", None)),
-        lambda prepared: find_objects(prepared, recipe),
-    )
+
+    def shrink(photo: Image.Image, row: Row) -> Prepared:
+        return prepare(photo, recipe, row.pop("objects", None))
+
+    return map_photos(photos, OBJECTS, batch_size, shrink, lambda prepared: find_objects(prepared, recipe))
 
 
 def main(job: Job) -> None:
@@ -38,14 +38,14 @@ def main(job: Job) -> None:
         photos = photos.join(job.read(IMPORTED_GRAPHS).select("photo_id", surest), "photo_id")
     else:
         detection = Detection.of(graphs)
-    # Photos added later, to any data set, must meet the weights that the first ones met.
+    # Photos that are added later, to any data set, must use the same revision of the weights as the first.
     if first := job.tables.first(Part(OBJECTS, key=job.stage.output.key), ["recipe"]):
         recipe = Recipe.model_validate_json(first["recipe"])
     else:
         regions = Extractor(backbone=graphs.region_backbone, size=graphs.region_size)
         recipe = Recipe(detection=detection, regions=regions).pinned()
 
-    # Fetched and checked here once, where a failure makes a clear message.
+    # The networks are downloaded and checked on the driver, where a failure gives a clear message.
     Backbone(recipe.regions).require_feature_maps()
     if recipe.detection:
         Detector(recipe.detection)

@@ -1,6 +1,4 @@
-"""Spark job: photos to scene graphs. Run alone, it does the `objects` job first."""
-
-from collections.abc import Iterable, Iterator
+"""Spark job: add relations to each photo's objects. Submitted alone, it runs the `objects` job first."""
 
 import pyarrow as pa
 from pyspark.sql import DataFrame
@@ -11,7 +9,7 @@ from storymine.pipeline.relaters import load_relater
 from storymine.schemas import IMPORTED_GRAPHS, OBJECTS, SCENE_GRAPHS
 from storymine.spark_jobs.runtime.job import Job, submit
 from storymine.spark_jobs.runtime.per_photo import IDENTITY
-from storymine.spark_jobs.runtime.session import spark_schema
+from storymine.spark_jobs.runtime.session import map_batches
 from storymine.store.tables import Part
 from storymine.vision.objects import Recipe, relate_objects
 from storymine.vision.scene_graph import Relater
@@ -21,19 +19,17 @@ def scene_graphs(objects: DataFrame, earlier: DataFrame, relater: Relater, limit
     """Add at most `limit` labelled relations to each photo's objects, unless `earlier` has its graph."""
     relations = SCENE_GRAPHS.schema.field("relations")
 
-    def relate(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-        for batch in batches:
-            rows = (batch.slice(number, 1).to_pylist()[0] for number in range(len(batch)))
-            found = [relate_objects(row, relater, limit) for row in rows]
-            yield batch.append_column(relations, pa.array(found, relations.type))
+    def relate(batch: pa.RecordBatch) -> pa.RecordBatch:
+        rows = (batch.slice(number, 1).to_pylist()[0] for number in range(len(batch)))
+        found = [relate_objects(row, relater, limit) for row in rows]
+        return batch.append_column(relations, pa.array(found, relations.type))
 
     new = objects.join(earlier, IDENTITY, "left_anti").select(*OBJECTS.schema.names)
-    related = new.mapInArrow(relate, spark_schema(SCENE_GRAPHS))
-    return related.unionByName(earlier.join(objects, IDENTITY, "left_semi"))
+    return map_batches(new, relate, SCENE_GRAPHS).unionByName(earlier.join(objects, IDENTITY, "left_semi"))
 
 
 def imported_scene_graphs(objects: DataFrame, imported: DataFrame, limit: int) -> DataFrame:
-    """Add the surest `limit` of another tool's relations between the objects that were kept."""
+    """Add the `limit` highest-scored imported relations whose two objects were both kept."""
     kept = F.filter("relations", lambda each: F.greatest(each["subject"], each["object"]) < F.size("objects"))
     joined = objects.join(imported.drop("objects"), ["dataset", "photo_id"])
     return joined.withColumn("relations", F.slice(kept, 1, limit))

@@ -1,4 +1,4 @@
-"""Spark job: a story for each album of a table, or each photo sequence of a data set."""
+"""Spark job: write a story for each album of a table, or for each photo sequence of a data set."""
 
 import argparse
 import json
@@ -25,13 +25,13 @@ from storymine.store.trained import storyteller_folder
 from storymine.store.workspace import Workspace
 from storymine.vision.photos import UnreadablePhoto, read_uri
 
-# Each worker takes seconds to load the model, which a few albums do not repay.
-_FEWEST_ALBUMS_PER_TASK = 16
+# Each worker takes seconds to load the model, which is not worth it for only a few albums.
+_MIN_ALBUMS_PER_TASK = 16
 _TASKS_PER_CORE = 4
 
 
 def tell_albums(albums: DataFrame, model: ShippedModel, model_uri: str) -> DataFrame:
-    """One row an album: its story, or the reason that it has none."""
+    """Return one row for each album, with its story or the reason why it has none."""
 
     def run(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         for batch in batches:
@@ -54,8 +54,8 @@ def main(spark: SparkSession, arguments: argparse.Namespace) -> dict[str, Any]:
     tables, part = _own_table(spark, output)
     with storyteller_folder(workspace, arguments.model) as (folder, model_uri):
         model = ship(spark, folder)
-    most = _TASKS_PER_CORE * spark.sparkContext.defaultParallelism
-    tasks = max(1, min(most, math.ceil(albums.count() / _FEWEST_ALBUMS_PER_TASK)))
+    max_tasks = _TASKS_PER_CORE * spark.sparkContext.defaultParallelism
+    tasks = max(1, min(max_tasks, math.ceil(albums.count() / _MIN_ALBUMS_PER_TASK)))
     tables.create(part)
     tell_albums(albums.repartition(tasks), model, model_uri).write.save(output, "delta", "overwrite")
     counts = dict(map(tuple, spark.read.load(output, "delta").groupBy("reason").count().collect()))
@@ -69,23 +69,21 @@ def parse(words: list[str] | None = None) -> argparse.Namespace:
     source.add_argument("--dataset", help="a data set of the workspace")
     parser.add_argument("--output", type=_absolute, required=True, help="the Delta table to write")
     parser.add_argument("--model", help="a version, alias, URI or folder; default: champion, else the newest")
-    parser.add_argument("--id-column", default="album_id")
-    parser.add_argument("--photos-column", default="photos")
-    parser.add_argument("--split", choices=SPLITS)
+    parser.add_argument("--id-column", default="album_id", help="the column of album ids in --albums")
+    parser.add_argument("--photos-column", default="photos", help="the column of photos in --albums")
+    parser.add_argument("--split", choices=SPLITS, help="only this split of --dataset")
     arguments = parser.parse_args(words)
     if arguments.albums and arguments.split:
-        parser.error("--split goes with --dataset")
+        parser.error("--split can only be used with --dataset")
     if arguments.albums and arguments.output.startswith(f"{arguments.albums}/"):
-        parser.error("--output is inside the table of albums")
+        parser.error("--output is inside the table of albums; name another folder")
     return arguments
 
 
 def _outcome(storyteller: Storyteller, photos: list[str | bytes | None]) -> dict[str, Any]:
     if not 1 <= len(photos) <= MAX_PHOTOS:
-        return {
-            "reason": "too_many_photos" if photos else "no_photos",
-            "detail": f"A story has 1 to {MAX_PHOTOS} photos, not {len(photos)}.",
-        }
+        detail = f"A story has 1 to {MAX_PHOTOS} photos, not {len(photos)}."
+        return {"reason": "too_many_photos" if photos else "no_photos", "detail": detail}
     try:
         story = storyteller.tell([_contents(photo, number) for number, photo in enumerate(photos, 1)])
     except InputError as error:
@@ -115,7 +113,7 @@ def _own_table(spark: SparkSession, uri: str) -> tuple[Tables, Part]:
 
 
 def _absolute(uri: str) -> str:
-    # A workspace's folder is resolved, and checked for what Delta would read as an escape.
+    # `Workspace` expands `~` and resolves the path.
     return uri.rstrip("/") if "://" in uri else str(Workspace(Path(uri)).folder)
 
 

@@ -1,4 +1,4 @@
-"""Spark job: stories to text transactions."""
+"""Spark job: reduce the sentences about each photo to its text transaction, a set of content lemmas."""
 
 from collections.abc import Iterable, Iterator
 from functools import partial
@@ -46,16 +46,15 @@ def _tag(bare_placeholders: bool, batches: Iterable[pa.RecordBatch]) -> Iterator
         for start in range(0, len(batch), _PHOTOS_PER_CALL):
             photos = batch.slice(start, _PHOTOS_PER_CALL).to_pylist()
             distinct = sorted({sentence for photo in photos for sentence in photo["sentences"]})
-            lemmas = dict(
-                zip(distinct, content_lemmas(distinct, spacy_model(), bare_placeholders), strict=True)
-            )
+            tagged = content_lemmas(distinct, spacy_model(), bare_placeholders)
+            lemmas = dict(zip(distinct, tagged, strict=True))
             for photo in photos:
                 photo["words"] = sorted(set().union(*(lemmas[sentence] for sentence in photo["sentences"])))
             yield pa.RecordBatch.from_pylist(photos, TEXT_TRANSACTIONS.schema)
 
 
 def main(job: Job) -> None:
-    spacy_model()  # fetched here once, where a failure makes a clear message
+    spacy_model()  # downloaded on the driver, where a failure gives a clear message
     captions = job.read(CAPTIONS) if job.stage.reads(CAPTIONS) else None
     bare = has_bare_placeholders(job.tables, job.stage.output.dataset)
     job.write(text_transactions(job.read(STORIES), job.earlier(), captions, bare))

@@ -1,4 +1,4 @@
-"""Spark job: features and text transactions to weighted rules."""
+"""Spark job: learn weighted one-channel rules from the features and the text transactions."""
 
 from math import ceil
 
@@ -19,7 +19,7 @@ from storymine.store.arrays.matrices import to_matrix
 from storymine.store.arrays.ragged import Ragged
 from storymine.store.arrays.sums import Sums, total
 
-# Rarer words hardly ever reach a photo's best few.
+# Rules are learned for this many of the commonest words. Rarer ones hardly ever become a concept.
 _WORDS = 1000
 
 
@@ -32,7 +32,7 @@ def training_folds(text_transactions: DataFrame) -> DataFrame:
 def weighted_rules(
     features: DataFrame, text_transactions: DataFrame, min_count: int, sparsity: float
 ) -> DataFrame:
-    """The rules of all training photos, and for each fold those of the others."""
+    """Learn the rules of all training photos, and for each fold the rules of the other folds."""
     spark = features.sparkSession
     shards = ceil(spark.sparkContext.defaultParallelism / FOLDS)
     photos = training_folds(text_transactions).join(features.select(*PHOTO, "vector"), PHOTO)
@@ -50,9 +50,9 @@ def weighted_rules(
 
     def by_fold(batch: pa.RecordBatch) -> Sums:
         places = Ragged.positions(batch["words"], pa.array(words, pa.string()))
-        said = np.zeros((len(batch), len(words)), bool)
-        said[places.owners(), places.values] = True
-        sums = rule_sums(to_matrix(batch["vector"]), said, thresholds)
+        has_word = np.zeros((len(batch), len(words)), bool)
+        has_word[places.owners(), places.values] = True
+        sums = rule_sums(to_matrix(batch["vector"]), has_word, thresholds)
         return {f"{batch['fold'][0]} {name}": values for name, values in sums.items()}
 
     thresholds = firing_thresholds(summed(photos, moments))

@@ -6,6 +6,7 @@ import pyarrow as pa
 from PIL import Image
 
 from storymine.conf.loading import load_settings
+from storymine.ingest.updating import lost_parts
 from storymine.pipeline import stages
 from storymine.pipeline.plan import Plan
 from storymine.pipeline.targets import remember, spark_stages
@@ -18,6 +19,7 @@ from storymine.vision.photos import content_hash
 
 RESNET = Channels("resnet18.a1_in1k", None, 64, 3)
 SETTINGS = ["features.backbone=resnet18.a1_in1k", "features.size=64", "rules.top_k=3"]
+DIGEST = "0123456789"
 MARKUP = "<script>alert(1)</script>"
 # Id, album, split, channels and words.
 PHOTO_ROWS = [
@@ -61,13 +63,14 @@ def mined_workspace(folder, revision=None):
     stories = [photo | {"sentences": [text]} for photo in photos for text in ("a fine day .", "two dogs .")]
     rows = {stages.rules(plan): rule_set().rules.to_pylist(), Part(STORIES, "x"): stories}
 
-    def write(part, **made):
-        table = pa.Table.from_pylist(rows.get(part, photos), part.table.schema)
-        plan.tables.write(part, table, Record(digest="0123456789", **made))
+    def write(part, record):
+        plan.tables.write(part, pa.Table.from_pylist(rows.get(part, photos), part.table.schema), record)
 
-    write(Part(PHOTOS, "x"))
-    write(Part(STORIES, "x"))
+    write(Part(PHOTOS, "x"), Record(digest=DIGEST))
+    write(Part(STORIES, "x"), Record(digest=DIGEST))
+    for part in lost_parts(plan.tables, "x", plan.datasets["x"]):  # an ingest also writes its empty tables
+        plan.tables.write(part, part.table.schema.empty_table(), Record(digest=DIGEST))
     for stage in spark_stages(plan, "rules"):
-        write(stage.output, settings=stage.settings, inputs=[*map(plan.tables.snapshot, stage.inputs)])
+        write(stage.output, stage.record(DIGEST, [*map(plan.tables.snapshot, stage.inputs)]))
     remember(plan, stages.rules(plan))
     return plan.workspace

@@ -6,8 +6,8 @@ from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 
 from storymine.errors import InputError
-from storymine.schemas import PHOTOS, STORIES, Table
-from storymine.spark_jobs.runtime.session import spark_schema
+from storymine.schemas import PHOTOS, STORIES
+from storymine.spark_jobs.runtime.session import load_part
 from storymine.store.tables import Part, Tables
 
 _URIS, _CONTENTS = "array<string>", "array<binary>"
@@ -16,7 +16,7 @@ _URIS, _CONTENTS = "array<string>", "array<binary>"
 def table_albums(spark: SparkSession, uri: str, id_column: str, photos_column: str) -> DataFrame:
     """The rows of a user's Delta or Parquet table. A photo's id is its URI, if it has one."""
     if not holds_files(spark, uri):
-        raise InputError(f"There is no table at {uri}.")
+        raise InputError(f"There is no table at {uri}. Check --albums.")
     try:
         rows = spark.read.load(uri, "delta" if holds_files(spark, f"{uri}/_delta_log") else "parquet")
     except (AnalysisException, Py4JJavaError):
@@ -26,7 +26,7 @@ def table_albums(spark: SparkSession, uri: str, id_column: str, photos_column: s
         if column not in types:
             raise InputError(f"{uri} has no column {column!r}. Give {option} one of: {', '.join(types)}.")
     if (kind := types[photos_column]) not in (_URIS, _CONTENTS):
-        raise InputError(f"{photos_column!r} is {kind}, but photos are {_URIS} of URIs or {_CONTENTS}.")
+        raise InputError(f"{photos_column!r} is {kind}, but must be {_URIS} of URIs or {_CONTENTS}.")
     if kind == _CONTENTS:
         # A row can hold a hundred megabytes, and a batch of them must fit in memory.
         spark.conf.set("spark.sql.parquet.columnarReaderBatchSize", 4)
@@ -40,14 +40,9 @@ def table_albums(spark: SparkSession, uri: str, id_column: str, photos_column: s
 
 def dataset_albums(spark: SparkSession, tables: Tables, dataset: str, split: str | None) -> DataFrame:
     """Each photo sequence of a data set once, however many stories people wrote for it."""
-
-    def load(table: Table) -> DataFrame:
-        part = Part(table, dataset)
-        if tables.open(part) is None:
-            return spark.createDataFrame([], spark_schema(table))
-        return spark.read.load(tables.uri(part), "delta").where(part.predicate() or "true")
-
-    stories = load(STORIES).where(F.col("split") == split) if split else load(STORIES)
+    stories, photos = (load_part(spark, tables, Part(table, dataset)) for table in (STORIES, PHOTOS))
+    if split:
+        stories = stories.where(F.col("split") == split)
     if stories.isEmpty():
         raise InputError(
             f"The workspace has no {f'{split} ' if split else ''}stories in a data set {dataset!r}. "
@@ -57,7 +52,7 @@ def dataset_albums(spark: SparkSession, tables: Tables, dataset: str, split: str
         stories.select("album_id", "photo_ids")
         .distinct()
         .select("*", F.posexplode("photo_ids").alias("place", "photo_id"))
-        .join(load(PHOTOS).select("photo_id", "uri"), "photo_id", "left")
+        .join(photos.select("photo_id", "uri"), "photo_id", "left")
     )
     in_order = F.array_sort(F.collect_list(F.struct("place", "uri")))
     return places.groupBy("album_id", "photo_ids").agg(in_order["uri"].alias("photos"))

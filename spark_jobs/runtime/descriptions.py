@@ -1,4 +1,4 @@
-"""What is written about each photo."""
+"""The sentences and captions of each photo."""
 
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
@@ -15,7 +15,7 @@ def sentences_by_photo(stories: DataFrame) -> DataFrame:
     )
 
 
-def captions_by_photo(captions: DataFrame, most: int) -> DataFrame:
-    """A row for each photo with some of its `captions`, chosen by their hashes."""
+def captions_by_photo(captions: DataFrame, limit: int) -> DataFrame:
+    """A row for each photo with at most `limit` of its `captions`, chosen reproducibly by their hashes."""
     drawn = F.sort_array(F.collect_set(F.struct(F.xxhash64("text"), "text")))
-    return captions.groupBy(PHOTO).agg(F.slice(drawn["text"], 1, most).alias("captions"))
+    return captions.groupBy(PHOTO).agg(F.slice(drawn["text"], 1, limit).alias("captions"))

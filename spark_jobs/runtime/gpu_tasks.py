@@ -18,12 +18,12 @@ def map_with_network(
         return rows.mapInArrow(run, schema)
     report_gpu_faults()
     gpus, ordinary = usable_gpus(), context.environment
-    # Spark keeps a pool of workers for each environment. In the common pool, any idle worker could get the
-    # next task, and in time all would hold a network.
+    # Spark keeps a pool of Python workers for each environment. In the default pool any idle worker could get
+    # the next task, and in time every worker would hold a copy of the network.
     context.environment = ordinary | {VISIBLE_GPUS: ",".join(gpus)}
     try:
         mapped = rows.mapInArrow(run, schema)
     finally:
         context.environment = ordinary
-    # Each task takes its partitions in turn, so the batches stay the same.
+    # `coalesce` makes a task process its partitions in turn, so the batches do not change.
     return mapped.coalesce(len(gpus)) if gpus else mapped

@@ -16,13 +16,13 @@ from storymine.pipeline.plan import Plan
 from storymine.pipeline.stage import Declaration, Stage, pin
 from storymine.pipeline.targets import remember, stages_of
 from storymine.schemas import Table
-from storymine.spark_jobs.runtime.session import configured, spark_schema, start_spark
+from storymine.spark_jobs.runtime.session import configured, load_part, spark_schema, start_spark
 from storymine.store.lineage import Record, Snapshot, fingerprint
 from storymine.store.tables import Part
 
 
 class Job:
-    """One stage at work."""
+    """One running stage: its Spark session, its inputs at pinned versions, and its commits."""
 
     def __init__(self, spark: SparkSession, plan: Plan, stage: Stage) -> None:
         self.spark = spark
@@ -45,25 +45,13 @@ class Job:
         return reduce(DataFrame.unionByName, frames)
 
     def load(self, part: Part, version: int | None = None) -> DataFrame:
-        """Any part's rows; none if its table does not exist yet."""
-        table = self.tables.open(part)
-        if table is None:
-            return self.spark.createDataFrame([], spark_schema(part.table))
-        # Always a fixed version: the frame is lazy, and the job may write to this very table.
-        reader = self.spark.read.format("delta").option(
-            "versionAsOf", table.version() if version is None else version
-        )
-        return reader.load(self.tables.uri(part)).where(part.predicate() or "true")
-
-    @property
-    def keeps_earlier(self) -> bool:
-        """Whether rows of an earlier run may be kept. Those of another version of the code may not."""
-        record = self.tables.record(self.stage.output)
-        return record is not None and record.code_version == self.stage.declaration.code_version
+        return load_part(self.spark, self.tables, part, version)
 
     def earlier(self) -> DataFrame:
-        """The rows of the stage's output that may be kept."""
-        return self.load(self.stage.output).where(F.lit(self.keeps_earlier))
+        """The output's rows from an earlier run. There are none if another code version wrote them."""
+        record = self.tables.record(self.stage.output)
+        reusable = record is not None and record.code_version == self.stage.declaration.code_version
+        return self.load(self.stage.output).where(F.lit(reusable))
 
     def write(self, rows: DataFrame) -> None:
         """Replace the stage's output in one commit, with a digest that lets unaffected stages be skipped."""
@@ -129,7 +117,7 @@ def _conform(rows: DataFrame, table: Table) -> DataFrame:
 
 @contextmanager
 def _reporting_progress(job: Job) -> Iterator[None]:
-    tracker = job.spark.sparkContext.statusTracker()
+    tracker, label = job.spark.sparkContext.statusTracker(), job.stage.label
     finished = threading.Event()
 
     def watch() -> None:
@@ -137,9 +125,7 @@ def _reporting_progress(job: Job) -> Iterator[None]:
             active = [info for info in map(tracker.getStageInfo, tracker.getActiveStageIds()) if info]
             completed = sum(info.numCompletedTasks for info in active)
             total = sum(info.numTasks for info in active) or None
-            emit(
-                Event(kind="progress", stage=job.stage.label, text=job.note, completed=completed, total=total)
-            )
+            emit(Event(kind="progress", stage=label, text=job.note, completed=completed, total=total))
 
     watcher = threading.Thread(target=watch, daemon=True)
     watcher.start()

@@ -21,8 +21,8 @@ from storymine.schemas import RULES
 from storymine.spark_jobs.runtime.session import spark_schema
 from storymine.spark_jobs.runtime.training_transactions import TrainingTransactions
 
-# Below the first, a task costs more to start than to run. The last bounds a Python worker's memory.
-_FEWEST_TASK_PHOTOS, _AMPLE_TASK_PHOTOS, _MOST_TASK_PHOTOS = 10_000, 100_000, 1_000_000
+# A task below the minimum costs more to start than to run. The maximum bounds a Python worker's memory.
+_MIN_TASK_PHOTOS, _AMPLE_TASK_PHOTOS, _MAX_TASK_PHOTOS = 10_000, 100_000, 1_000_000
 _LARGEST_TASK_SHARE = 1 / 8
 _TASKS_PER_PARTITION = 8
 _SENT = PARCELS.append(pa.field("task", pa.int32()))
@@ -57,15 +57,14 @@ def mine(
             found = _count(training.parcels, itemsets, routes, tasks, Bounds.of(settings, near_misses, shard))
             counts.append(_sum_shards(found, settings) if shard else found.drop("largest_album"))
     confidence = F.col("count") / F.col("antecedent_count")
-    return (
-        reduce(DataFrame.unionByName, counts).withColumn("confidence", confidence).select(*RULES.schema.names)
-    )
+    rules = reduce(DataFrame.unionByName, counts).withColumn("confidence", confidence)
+    return rules.select(*RULES.schema.names)
 
 
 def photos_per_task(photos: int, occurrences: int, cores: int) -> int:
-    """`occurrences` counts each photo once for each of its frequent channels."""
-    most = min(max(ceil(photos * _LARGEST_TASK_SHARE), _AMPLE_TASK_PHOTOS), _MOST_TASK_PHOTOS)
-    return min(max(ceil(occurrences / cores), _FEWEST_TASK_PHOTOS), most)
+    """Choose a task's size. `occurrences` counts each photo once for each of its frequent channels."""
+    limit = min(max(ceil(photos * _LARGEST_TASK_SHARE), _AMPLE_TASK_PHOTOS), _MAX_TASK_PHOTOS)
+    return min(max(ceil(occurrences / cores), _MIN_TASK_PHOTOS), limit)
 
 
 def _frequent_itemsets(training: TrainingTransactions, settings: Rules, cores: int) -> DataFrame:
@@ -73,18 +72,17 @@ def _frequent_itemsets(training: TrainingTransactions, settings: Rules, cores: i
     growth = FPGrowth(
         itemsCol="channels",
         minSupport=(settings.min_count - 0.5) / training.photos,
-        numPartitions=max(cores, ceil(training.photos / _FEWEST_TASK_PHOTOS)),
+        numPartitions=max(cores, ceil(training.photos / _MIN_TASK_PHOTOS)),
     )
-    itemsets = growth.fit(training.channel_lists().persist()).freqItemsets.select(
-        F.col("items").alias("antecedent")
-    )
+    model = growth.fit(training.channel_lists().persist())
+    itemsets = model.freqItemsets.select(F.col("items").alias("antecedent"))
     return itemsets.where(F.size("antecedent") <= settings.max_length) if settings.max_length else itemsets
 
 
 def _count(
     parcels: DataFrame, itemsets: DataFrame | None, routes: Routes, tasks: range, bounds: Bounds
 ) -> DataFrame:
-    """Rows of `WORD_COUNTS` from some tasks. Without `itemsets`, each task finds its own."""
+    """Return the `WORD_COUNTS` rows of some tasks. Without `itemsets`, each task enumerates its own."""
 
     def send_photos(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         for transactions in unpack(batches):
@@ -113,14 +111,9 @@ def _count(
     photos = parcels.mapInArrow(send_photos, from_arrow_schema(_SENT)).repartitionById(partitions, "task")
     if itemsets is None:
         return photos.groupBy("task").applyInArrow(find, from_arrow_schema(WORD_COUNTS))
-    routed = itemsets.mapInArrow(send_itemsets, "antecedent array<int>, task int").repartitionById(
-        partitions, "task"
-    )
-    return (
-        photos.groupBy("task")
-        .cogroup(routed.groupBy("task"))
-        .applyInArrow(count, from_arrow_schema(WORD_COUNTS))
-    )
+    routed = itemsets.mapInArrow(send_itemsets, "antecedent array<int>, task int")
+    by_task = routed.repartitionById(partitions, "task").groupBy("task")
+    return photos.groupBy("task").cogroup(by_task).applyInArrow(count, from_arrow_schema(WORD_COUNTS))
 
 
 def _sum_shards(counts: DataFrame, settings: Rules) -> DataFrame:
@@ -128,12 +121,10 @@ def _sum_shards(counts: DataFrame, settings: Rules) -> DataFrame:
     antecedent = Window.partitionBy("antecedent")
     photos = F.sum(F.when(F.col("word").isNull(), F.col("antecedent_count"))).over(antecedent)
     support = F.greatest(photos - F.max("largest_album").over(antecedent), F.lit(1))
+    sums = (F.sum(name).alias(name) for name in ("count", "antecedent_count"))
     return (
         counts.groupBy("antecedent", "word")
-        .agg(
-            *(F.sum(name).alias(name) for name in ("count", "antecedent_count")),
-            F.max("largest_album").alias("largest_album"),
-        )
+        .agg(*sums, F.max("largest_album").alias("largest_album"))
         .select("antecedent", "word", "count", photos.alias("antecedent_count"), support.alias("support"))
         .where(F.col("count") >= settings.min_count)
         .where(F.col("count") / F.col("support") >= settings.min_confidence)

@@ -1,4 +1,4 @@
-"""Running a network over photos: only the new and changed ones, a chunk a commit."""
+"""Running a network over the new and changed photos, with one Delta commit for each chunk."""
 
 import math
 from collections.abc import Callable, Iterable, Iterator
@@ -33,10 +33,10 @@ def map_photos(
     compute: Callable[[list[Any]], list[Row]],
     least_side: int | None = None,
 ) -> DataFrame:
-    """One row of `table` a photo, with an `error` column that is set where the photo could not be read.
+    """Return one row of `table` for each photo, with an `error` column that is set if it is unreadable.
 
-    `prepare` shrinks one decoded photo, so that a batch never holds many at full size. `compute` gives the
-    table's own columns for a batch of those. `least_side` is `open_photo`'s.
+    `prepare` shrinks one decoded photo, so that a batch never holds many at full size. `compute` returns the
+    table's own columns for a batch of prepared photos. `least_side` is passed to `open_photo`.
     """
     schema = table.schema.append(pa.field("error", pa.string()))
 
@@ -65,7 +65,8 @@ def update_photos(job: Job, photos: DataFrame, transform: Callable[[DataFrame], 
         kept = job.earlier().select(*IDENTITY).join(photos, IDENTITY, "left_semi")
         _delete(job, job.load(output).select(*IDENTITY).join(kept, IDENTITY, "left_anti"))
         pending = photos.join(kept, IDENTITY, "left_anti")
-    # In order of id, so that a resumed job makes the same batches, and with them the same last digits.
+    # Photos are sorted by id, so that a resumed job makes the same batches, and so the same floating-point
+    # results.
     pending = pending.withColumn("place", F.row_number().over(Window.orderBy("photo_id")) - 1).persist()
     count, size = pending.count(), job.settings.features.chunk_size
     chunks = max(1, math.ceil(count / size))
@@ -75,12 +76,11 @@ def update_photos(job: Job, photos: DataFrame, transform: Callable[[DataFrame], 
     for chunk in range(chunks):
         job.note = f"{count:,} photos, chunk {chunk + 1} of {chunks}"
         tasks = cores * max(1, math.ceil(min(size, count - chunk * size) / _PHOTOS_PER_TASK / cores))
-        own = pending.where(F.floor(F.col("place") / size) == chunk).repartitionById(
-            tasks, F.col("place") % size
-        )
-        rows = transform(own.sortWithinPartitions("place").drop("place")).persist()
+        own = pending.where(F.floor(F.col("place") / size) == chunk)
+        own = own.repartitionById(tasks, F.col("place") % size).sortWithinPartitions("place")
+        rows = transform(own.drop("place")).persist()
         failed = rows.where(F.col("error").isNotNull()).select("dataset", "photo_id", "error")
-        # Kept on the driver, where they outlive both the chunk's cache and any executor.
+        # Failures are collected on the driver, where they outlive both the chunk's cache and any executor.
         if len(kept := failed.toArrow()):
             failures.append(job.spark.createDataFrame(kept))
         record = _finish(job, failures) if chunk == chunks - 1 else job.record(None)
@@ -106,26 +106,22 @@ def _delete(job: Job, outdated: DataFrame) -> None:
 
 
 def _finish(job: Job, failures: list[DataFrame]) -> Record:
-    """Put the failures in `rejects` with the stories that they cost, and give the finished part's record."""
+    """Write the failed photos and their stories to `rejects`, and return the finished part's record."""
     name, dataset = job.stage.declaration.job, job.stage.output.dataset
     rejects = Part(REJECTS, dataset)
     count, checksum = 0, None
     if failures:
         failed = reduce(DataFrame.unionByName, failures)
         count, checksum = failed.agg(F.count("*"), F.bit_xor(F.xxhash64("photo_id"))).collect()[0]
-        stories = job.load(Part(STORIES, dataset)).select(
-            "story_id", F.explode("photo_ids").alias("photo_id")
-        )
-        cost = stories.join(failed, "photo_id").groupBy("dataset", "story_id").agg(F.min("error"))
-        rows = failed.withColumn("reason", F.lit("unreadable_photo")).union(
-            cost.withColumn("reason", F.lit("story_lost_photo"))
-        )
+        stories = job.load(Part(STORIES, dataset))
+        stories = stories.select("story_id", F.explode("photo_ids").alias("photo_id"))
+        lost = stories.join(failed, "photo_id").groupBy("dataset", "story_id").agg(F.min("error"))
+        rows = failed.withColumn("reason", F.lit("unreadable_photo"))
+        rows = rows.union(lost.withColumn("reason", F.lit("story_lost_photo")))
         rows = rows.toDF("dataset", "key", "detail", "reason").withColumn("stage", F.lit(name))
         job.commit(rejects, rows, job.record(fingerprint(checksum)), stage=name)
     elif name in job.tables.read(rejects, ["stage"])["stage"].to_pylist():
         job.tables.write(rejects, REJECTS.schema.empty_table(), job.record(fingerprint(None)), stage=name)
     # The rows follow from the inputs, so their digest needs no pass over gigabytes of vectors.
-    inputs = [seen.digest for seen in job.record(None).inputs]
-    return job.record(
-        fingerprint([job.stage.settings, job.stage.declaration.code_version, inputs, checksum]), count
-    )
+    inputs, version = [seen.digest for seen in job.pinned.values()], job.stage.declaration.code_version
+    return job.record(fingerprint([job.stage.settings, version, inputs, checksum]), count)

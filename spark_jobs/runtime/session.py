@@ -1,14 +1,15 @@
-"""Starting Spark with Delta, and Spark's view of our schemas."""
+"""Starting Spark with Delta, and reading and mapping our tables as DataFrames."""
 
 import os
 import shlex
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import pyarrow as pa
 from pyspark import SparkConf, SparkContext
-from pyspark.sql import SparkSession
+from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql.pandas.types import from_arrow_schema
 from pyspark.sql.types import StructType
 
@@ -19,6 +20,7 @@ from storymine.hardware.device import leave_gpus_to_workers
 from storymine.pipeline.launch.spark_submit import submit_environment, submit_options
 from storymine.schemas import Table
 from storymine.store.downloads.resources import DELTA_PACKAGE
+from storymine.store.tables import Part, Tables
 
 
 def start_spark(settings: Settings) -> SparkSession:
@@ -56,3 +58,17 @@ def configured(spark: SparkSession, properties: Mapping[str, str]) -> Iterator[N
 
 def spark_schema(table: Table) -> StructType:
     return from_arrow_schema(table.schema)
+
+
+def load_part(spark: SparkSession, tables: Tables, part: Part, version: int | None = None) -> DataFrame:
+    """Read a part at `version`, by default the current one. A table that does not exist has no rows."""
+    if (table := tables.open(part)) is None:
+        return spark.createDataFrame([], spark_schema(part.table))
+    # The version is always fixed, because the frame is lazy, and a job may write to this very table.
+    reader = spark.read.format("delta").option("versionAsOf", table.version() if version is None else version)
+    return reader.load(tables.uri(part)).where(part.predicate() or "true")
+
+
+def map_batches(rows: DataFrame, make: Callable[[pa.RecordBatch], pa.RecordBatch], table: Table) -> DataFrame:
+    """Turn each Arrow batch that is not empty into a batch of `table`'s rows, on the executors."""
+    return rows.mapInArrow(lambda batches: (make(x) for x in batches if len(x)), spark_schema(table))

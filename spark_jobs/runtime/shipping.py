@@ -16,13 +16,13 @@ ShippedModel = Broadcast[dict[Path, bytes]]
 
 
 def ship(spark: SparkSession, folder: Path) -> ShippedModel:
-    _working(folder)  # tried here once, where a failure makes a clear message
+    _load_and_try(folder)  # tried on the driver first, where a failure gives a clear message
     paths = filter(Path.is_file, folder.rglob("*"))
     return spark.sparkContext.broadcast({path.relative_to(folder): path.read_bytes() for path in paths})
 
 
 def unpack(model: ShippedModel) -> Storyteller:
-    """One copy a process, which Spark's Python workers keep between tasks on the same device."""
+    """Load the model once in each Python worker, which keeps it between tasks on the same device."""
     return _unpack(model, str(worker_device()))
 
 
@@ -32,11 +32,11 @@ def _unpack(model: ShippedModel, device: str) -> Storyteller:
         for name, contents in model.value.items():
             Path(folder, name).parent.mkdir(parents=True, exist_ok=True)
             Path(folder, name).write_bytes(contents)
-        return _working(Path(folder))
+        return _load_and_try(Path(folder))
 
 
-def _working(folder: Path) -> Storyteller:
-    """A model that takes no photos, or lacks its pretrained networks, fails here and not album by album."""
+def _load_and_try(folder: Path) -> Storyteller:
+    """Load a model and tell one story, so that one that cannot run fails at once and not for every album."""
     storyteller = Storyteller.load(folder)
     storyteller.tell([example_photo()])
     return storyteller

@@ -18,12 +18,12 @@ def summed(rows: DataFrame, measure: Callable[[pa.RecordBatch], Sums]) -> Sums:
         yield pa.record_batch([[save(total(map(measure, filter(len, batches))))]], ["sums"])
 
     parts = rows.mapInArrow(add, "sums binary").persist(StorageLevel.DISK_ONLY)
-    parts.count()  # all at once, where the iterator would compute one after another
+    parts.count()  # computes the partitions in parallel, which the iterator below would not
     return total(load(bytes(row.sums)) for row in parts.toLocalIterator())
 
 
 def require_vectors(photos: DataFrame) -> None:
-    """Refuse a fit to training photos that are none, or too wide."""
+    """Raise `InputError` if there are no training photos, or if their vectors are too wide to fit."""
     if (first := photos.select("vector").first()) is None:
         raise InputError("No photo of the train split has both a vector and text. See `storymine status`.")
     require_narrow(len(first.vector))

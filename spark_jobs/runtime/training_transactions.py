@@ -1,4 +1,4 @@
-"""The transactions that rules are mined from, in parcels, with the counts of their items."""
+"""The transactions that rules are mined from, packed into binary parcels, with their item counts."""
 
 from collections.abc import Iterable, Iterator
 
@@ -9,20 +9,14 @@ from pyspark.sql import functions as F
 from pyspark.sql.pandas.types import from_arrow_schema
 
 from storymine.errors import InputError
+from storymine.rules.mining import parcels
 from storymine.rules.mining.explosion import SAMPLE_PHOTOS, Sample
-from storymine.rules.mining.parcels import (
-    ITEM_COUNTS,
-    PARCELS,
-    Photos,
-    count_items,
-    pack,
-    pack_transactions,
-    unpack,
-)
+from storymine.rules.mining.parcels import ITEM_COUNTS, PARCELS, Photos, pack, unpack
 from storymine.rules.mining.routes import Routes
+from storymine.spark_jobs.runtime.descriptions import PHOTO
 from storymine.spark_jobs.runtime.session import configured
 
-_LOTS = 1_000_003
+_HASH_BUCKETS = 1_000_003
 # Transactions are small, so they go in large batches, and are joined without sorting.
 _SMALL_ROWS = {
     "spark.sql.parquet.columnarReaderBatchSize": "4096",
@@ -35,30 +29,25 @@ class TrainingTransactions:
     def __init__(self, image_transactions: DataFrame, text_transactions: DataFrame, min_count: int) -> None:
         # Albums whose hashes collide count as one larger album, which can only add candidates.
         album = F.xxhash64("dataset", "album_id").alias("album")
-        texts = text_transactions.where(F.col("split") == "train").select(
-            "dataset", "photo_id", album, "words"
-        )
-        joined = texts.join(image_transactions, ["dataset", "photo_id"]).select("album", "channels", "words")
+        texts = text_transactions.where(F.col("split") == "train").select(*PHOTO, album, "words")
+        joined = texts.join(image_transactions, PHOTO).select("album", "channels", "words")
         with configured(joined.sparkSession, _SMALL_ROWS):
-            self.parcels = joined.mapInArrow(pack_transactions, from_arrow_schema(PARCELS)).persist(
-                StorageLevel.DISK_ONLY
-            )
+            packed = joined.mapInArrow(parcels.pack_transactions, from_arrow_schema(PARCELS))
+            self.parcels = packed.persist(StorageLevel.DISK_ONLY)
             counts = (
-                self.parcels.mapInArrow(count_items, from_arrow_schema(ITEM_COUNTS))
+                self.parcels.mapInArrow(parcels.count_items, from_arrow_schema(ITEM_COUNTS))
                 .groupBy("channel", "word", "length")
                 .agg(F.sum("photos").alias("photos"))
                 .where(F.col("length").isNotNull() | (F.col("photos") >= min_count))
                 .toArrow()
                 .to_pylist()
             )
-        self.channels: dict[int, int] = {
-            r["channel"]: r["photos"] for r in counts if r["channel"] is not None
-        }
-        """The photos of each frequent channel."""
+        self.channels = {row["channel"]: row["photos"] for row in counts if row["channel"] is not None}
+        """The number of photos that have each frequent channel."""
         self.words: list[str] = sorted(row["word"] for row in counts if row["word"] is not None)
         """The frequent words."""
         self.lengths: dict[int, int] = {r["length"]: r["photos"] for r in counts if r["length"] is not None}
-        """The photos with each number of channels."""
+        """The number of photos for each length of transaction."""
         self.photos = sum(self.lengths.values())
         if not self.photos:
             raise InputError(
@@ -77,8 +66,8 @@ class TrainingTransactions:
 
         def draw(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
             for rows in unpack(batches):
-                drawn = rows.filter(rows["album"].to_numpy() % _LOTS < share * _LOTS)
+                drawn = rows.filter(rows["album"].to_numpy() % _HASH_BUCKETS < share * _HASH_BUCKETS)
                 yield pa.record_batch([[pack(routes.numbered(drawn))]], PARCELS)
 
-        parcels = self.parcels.mapInArrow(draw, from_arrow_schema(PARCELS)).toArrow()
-        return Sample(Photos.of(pa.Table.from_batches(unpack(parcels.to_batches())).sort_by("album")), share)
+        sample = self.parcels.mapInArrow(draw, from_arrow_schema(PARCELS)).toArrow()
+        return Sample(Photos.of(pa.Table.from_batches(unpack(sample.to_batches())).sort_by("album")), share)

@@ -32,25 +32,10 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in (
-    run,
-    tell,
-    ingest,
-    mine,
-    train_relations,
-    pretrain,
-    train,
-    evaluate,
-    compare,
-    promote,
-    study,
-    export,
-    status,
-    ui,
-    clean,
-    remove,
-    doctor,
-):
+_PIPELINE = run, tell, ingest, mine, train_relations, pretrain, train
+_JUDGING = evaluate, compare, promote, study
+_UPKEEP = export, status, ui, clean, remove, doctor
+for command in (*_PIPELINE, *_JUDGING, *_UPKEEP):
     app.command()(command)
 app.add_typer(rules.app, name="rules")
 app.add_typer(rate.app, name="rate")
@@ -62,17 +47,16 @@ def _print_version(asked: bool) -> None:
         raise typer.Exit
 
 
+_VERSION = typer.Option("--version", callback=_print_version, help="Show the version.")
+
+
 @app.callback()
-def _options(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_print_version, help="Show the version.")
-    ] = False,
-) -> None:
+def _options(version: Annotated[bool, _VERSION] = False) -> None:
     pass
 
 
 def main() -> None:
-    warnings.simplefilter("ignore", FutureWarning)  # between our libraries, and nothing that a user can mend
+    warnings.simplefilter("ignore", FutureWarning)  # our dependencies warn each other; users cannot act on it
     try:
         app(prog_name="storymine")
     except (InputError, SettingsError, StageError) as error:

@@ -5,34 +5,31 @@ from typing import Annotated, Any
 
 import typer
 
-from storymine.cli.options import DEFAULT_WORKSPACE, JsonOption, WorkspaceOption
+from storymine.cli import options
 from storymine.cli.output import print_json, print_table
 
 
 def clean(
     history: Annotated[
         bool,
-        typer.Option("--history", help="Also drop all old table versions, and all copies of removed rows."),
+        typer.Option("--history", help="Also delete old table versions, and every copy of removed rows."),
     ] = False,
-    dry_run: Annotated[
-        bool, typer.Option("--dry-run", help="List what would go, and delete nothing.")
-    ] = False,
-    workspace: WorkspaceOption = DEFAULT_WORKSPACE,
-    as_json: JsonOption = False,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only list what would be deleted.")] = False,
+    workspace: options.WorkspaceOption = options.DEFAULT_WORKSPACE,
+    as_json: options.JsonOption = False,
 ) -> None:
     """Delete logs, finished trainings' resume checkpoints, and derived tables that nothing reads."""
     from rich.filesize import decimal
 
     from storymine.pipeline.cleaning.clean import clean as clean_workspace
-    from storymine.store.workspace import Workspace
 
-    place = Workspace(workspace)
+    place = options.open_workspace(workspace)
     result = clean_workspace(place, history, dry_run)
     if as_json:
         print_json(result)
         return
-    if result["deleted"]:
-        rows = ([d["what"], decimal(d["bytes"]), _within(place.folder, d["path"])] for d in result["deleted"])
+    if deleted := result["deleted"]:
+        rows = ([d["what"], decimal(d["bytes"]), _relative(place.folder, d["path"])] for d in deleted)
         print_table(["what", "size", "path"], rows)
         print(f"{'This would free' if dry_run else 'Freed'} {decimal(result['bytes'])}.")
     else:
@@ -47,32 +44,27 @@ def clean(
 
 
 def remove(
-    dataset: Annotated[str, typer.Argument(metavar="DATASET", help="A name that `status` shows.")],
-    workspace: WorkspaceOption = DEFAULT_WORKSPACE,
-    as_json: JsonOption = False,
+    dataset: Annotated[str, typer.Argument(metavar="DATASET", help="A data set that `status` lists.")],
+    workspace: options.WorkspaceOption = options.DEFAULT_WORKSPACE,
+    as_json: options.JsonOption = False,
 ) -> None:
-    """Take a data set, and the tables made from it, out of the workspace. Your own files stay."""
+    """Remove a data set, and the tables made from it, from the workspace. Your source files are kept."""
     from storymine.pipeline.cleaning.remove import remove as remove_dataset
-    from storymine.store.workspace import Workspace
 
-    result = remove_dataset(Workspace(workspace), dataset)
+    result = remove_dataset(options.open_workspace(workspace), dataset)
     if as_json:
         print_json(result)
         return
     print(f"Removed {dataset} from {len(result['tables'])} tables.")
     _print_models(result["models"])
-    print(
-        "Old table versions, runs and reports still hold its rows. `storymine clean --history` deletes them."
-    )
+    print("Old table versions, runs and reports hold its rows. `storymine clean --history` deletes them.")
 
 
 def _print_models(models: list[dict[str, Any]]) -> None:
     if models:
-        print(
-            "\nThese registered models learned from removed rows. They stay until you delete them in MLflow:"
-        )
+        print("\nThese registered models learned from removed rows, and stay until deleted in MLflow:")
         print_table(["model", "data sets"], ([each["model"], ", ".join(each["datasets"])] for each in models))
 
 
-def _within(folder: Path, path: str) -> str:
+def _relative(folder: Path, path: str) -> str:
     return path.removeprefix(f"{folder.as_uri()}/").removeprefix(f"{folder}/")

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from storymine.cli.options import DEFAULT_WORKSPACE, JsonOption, WorkspaceOption
+from storymine.cli import options
 from storymine.errors import InputError
 
 
@@ -15,24 +15,24 @@ def doctor(
         bool,
         typer.Option("--fix", help="Fetch the Delta jar and spaCy's model; compile DeepSpeed's extension."),
     ] = False,
-    as_json: JsonOption = False,
-    workspace: WorkspaceOption = DEFAULT_WORKSPACE,
+    as_json: options.JsonOption = False,
+    workspace: options.WorkspaceOption = options.DEFAULT_WORKSPACE,
 ) -> None:
-    """Check the set-up, and say how to mend what is missing."""
+    """Check the installation, and say how to fix whatever is missing."""
     from rich.console import Console
 
     from storymine.pipeline.launch.doctor import examine
 
     progress = Console(stderr=True)
-    findings = []
-    for finding in examine(fix, lambda name: progress.status(f"{'Preparing' if fix else 'Checking'} {name}")):
-        findings.append(finding)
+    checks = []
+    for check in examine(fix, lambda name: progress.status(f"{'Preparing' if fix else 'Checking'} {name}")):
+        checks.append(check)
         if not as_json:
-            mark = typer.style("ok  ", fg="green") if finding.ok else typer.style("FAIL", fg="red")
-            detail = finding.detail.replace("\n", " ")
-            typer.echo(f"{mark}  {finding.name:<20} {detail}")
-    failed = [finding.name for finding in findings if not finding.ok]
+            mark = typer.style("ok  ", fg="green") if check.ok else typer.style("FAIL", fg="red")
+            detail = check.detail.replace("\n", " ")
+            typer.echo(f"{mark}  {check.name:<20} {detail}")
+    failed = [check.name for check in checks if not check.ok]
     if as_json:
-        typer.echo(json.dumps({"ok": not failed, "checks": [asdict(finding) for finding in findings]}))
+        typer.echo(json.dumps({"ok": not failed, "checks": [asdict(check) for check in checks]}))
     if failed:
-        raise InputError(f"Not ready: {', '.join(failed)}.")
+        raise InputError(f"Not ready: {', '.join(failed)}. The report of each check says how to fix it.")

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from storymine.cli.options import DEFAULT_WORKSPACE, ConfigOption, JsonOption, SetOption, WorkspaceOption
+from storymine.cli import options
 from storymine.cli.output import print_json
 
 
@@ -15,17 +15,17 @@ def mine(
         Path | None, typer.Option(help="Mine these JSON Lines instead of the workspace's photos and stories.")
     ] = None,
     min_count: Annotated[
-        int | None, typer.Option(help="Least photos behind a rule.", show_default="3")
+        int | None, typer.Option(help="Minimum support of a rule, in photos.", show_default="3")
     ] = None,
     min_confidence: Annotated[
-        float | None, typer.Option(help="Least confidence.", show_default="0.6")
+        float | None, typer.Option(help="Minimum confidence of a rule.", show_default="0.6")
     ] = None,
-    config: ConfigOption = None,
-    overrides: SetOption = None,
-    workspace: WorkspaceOption = DEFAULT_WORKSPACE,
-    as_json: JsonOption = False,
+    config: options.ConfigOption = None,
+    overrides: options.SetOption = None,
+    workspace: options.WorkspaceOption = options.DEFAULT_WORKSPACE,
+    as_json: options.JsonOption = False,
 ) -> None:
-    """Mine rules from CNN channels to words, after any stale stage that they need."""
+    """Mine rules from CNN channels to words. Any stale stage that mining needs is run first."""
     from storymine.cli.progress import working_in
     from storymine.conf.loading import load_settings
     from storymine.ingest.transactions import mining_from
@@ -33,9 +33,8 @@ def mine(
     from storymine.pipeline.plan import Plan
     from storymine.pipeline.running import update_tables
     from storymine.rules.quality import rule_counts
-    from storymine.store.workspace import Workspace
 
-    place = Workspace(workspace)
+    place = options.open_workspace(workspace)
     flags = {"rules.min_count": min_count, "rules.min_confidence": min_confidence}
     overrides = [*(overrides or ()), *(f"{key}={value}" for key, value in flags.items() if value is not None)]
     settings = load_settings(config, overrides)

@@ -1,13 +1,22 @@
-"""Options that several commands share."""
+"""The options that several commands share, and the workspace and plan that they name."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from storymine.errors import InputError
 
+if TYPE_CHECKING:
+    from storymine.pipeline.plan import Plan
+    from storymine.store.workspace import Workspace
+
 DEFAULT_WORKSPACE = Path("workspace")
+SOURCE_HELP = (
+    "Stories: vist:DIR, captions:PATH, stories:FILE or sample. Photos without stories: photos:DIR. "
+    "Precomputed: features:PATH, graphs:PATH. Annotated relations: relations:PATH."
+)
+_DATA_HELP = f"{SOURCE_HELP} Repeatable. Default: the data used last in this workspace, else the sample."
 
 WorkspaceOption = Annotated[
     Path,
@@ -18,6 +27,7 @@ ConfigOption = Annotated[str | None, typer.Option("--config", help="A preset's n
 SetOption = Annotated[
     list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Override a setting. Repeatable.")
 ]
+DataOption = Annotated[list[str] | None, typer.Option("--data", metavar="KIND:PATH", help=_DATA_HELP)]
 DatasetOption = Annotated[
     str | None, typer.Option("--dataset", help="Name of the data set. Default: its folder's or file's name.")
 ]
@@ -28,7 +38,7 @@ ColumnOption = Annotated[
         "--column",
         metavar="ROLE=NAME",
         help="A table's column for the role photo, sentence, story, position, album or split. "
-        "ROLE= says that it has none. Repeatable, and remembered with the data set.",
+        "An empty NAME means that the table has none. Repeatable, and stored with the data set.",
     ),
 ]
 BackboneOption = Annotated[
@@ -45,7 +55,20 @@ PhotoSizeOption = Annotated[
 ]
 
 
+def open_workspace(folder: Path) -> "Workspace":
+    from storymine.store.workspace import Workspace  # deltalake is too slow to import for `--help`
+
+    return Workspace(folder)
+
+
+def open_plan(folder: Path, config: str | None, overrides: list[str] | None) -> "Plan":
+    from storymine.conf.loading import load_settings
+    from storymine.pipeline.plan import Plan
+
+    return Plan(open_workspace(folder), load_settings(config, overrides or ()))
+
+
 def check_page(page: Path | None) -> None:
-    """A shell's `--html *.jpg` must not cost a photo."""
+    """Refuse to overwrite a file that is not HTML, as `--html *.jpg` would after the shell expands it."""
     if page and page.expanduser().exists() and page.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"--html would overwrite {page}. Give it the name of the page, such as story.html.")

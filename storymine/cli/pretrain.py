@@ -1,24 +1,21 @@
 """`storymine pretrain`."""
 
-from storymine.cli.options import DEFAULT_WORKSPACE, ConfigOption, JsonOption, SetOption, WorkspaceOption
+from storymine.cli import options
 from storymine.cli.output import print_json, print_table
 
 
 def pretrain(
-    config: ConfigOption = None,
-    overrides: SetOption = None,
-    workspace: WorkspaceOption = DEFAULT_WORKSPACE,
-    as_json: JsonOption = False,
+    config: options.ConfigOption = None,
+    overrides: options.SetOption = None,
+    workspace: options.WorkspaceOption = options.DEFAULT_WORKSPACE,
+    as_json: options.JsonOption = False,
 ) -> None:
-    """Make any stale scene graphs, pretrain their encoder, and print the deepspeed command that does it."""
+    """Update the scene graphs, pretrain their encoder, and print the deepspeed command that does it."""
     from storymine.cli.progress import working_in
-    from storymine.conf.loading import load_settings
     from storymine.pipeline.checks import check_pretraining
-    from storymine.pipeline.plan import Plan
     from storymine.pipeline.running import update_graph_encoder, update_tables, with_relations
-    from storymine.store.workspace import Workspace
 
-    plan = Plan(Workspace(workspace), load_settings(config, overrides or ()))
+    plan = options.open_plan(workspace, config, overrides)
     check_pretraining(plan)
     with working_in(plan.workspace, commands=True) as listener:
         plan = with_relations(plan, listener)

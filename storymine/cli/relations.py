@@ -1,23 +1,20 @@
 """`storymine train-relations`."""
 
-from storymine.cli.options import DEFAULT_WORKSPACE, ConfigOption, JsonOption, SetOption, WorkspaceOption
+from storymine.cli import options
 from storymine.cli.output import print_json, print_table
 
 
 def train_relations(
-    config: ConfigOption = None,
-    overrides: SetOption = None,
-    workspace: WorkspaceOption = DEFAULT_WORKSPACE,
-    as_json: JsonOption = False,
+    config: options.ConfigOption = None,
+    overrides: options.SetOption = None,
+    workspace: options.WorkspaceOption = options.DEFAULT_WORKSPACE,
+    as_json: options.JsonOption = False,
 ) -> None:
     """Train the relation classifier on the ingested annotations. Scene graphs then use it."""
     from storymine.cli.progress import working_in
-    from storymine.conf.loading import load_settings
-    from storymine.pipeline.plan import Plan
     from storymine.pipeline.running import update_relation_classifier
-    from storymine.store.workspace import Workspace
 
-    plan = Plan(Workspace(workspace), load_settings(config, overrides or ()))
+    plan = options.open_plan(workspace, config, overrides)
     with working_in(plan.workspace, commands=True) as listener:
         outcome = update_relation_classifier(plan, listener)
     scores = outcome.shown(plan.settings.evaluation.score_test)
@@ -25,8 +22,6 @@ def train_relations(
         print_json({"model": outcome.model, "metrics": scores.get("test", {}), "validation": scores["val"]})
         return
     names = list(scores["val"])
-    print_table(
-        ["split", *names],
-        ([split, *(f"{each[name]:.4f}" for name in names)] for split, each in scores.items()),
-    )
+    rows = ([split, *(f"{each[name]:.4f}" for name in names)] for split, each in scores.items())
+    print_table(["split", *names], rows)
     print(f"Model: {outcome.model}")

@@ -1,24 +1,11 @@
 """`storymine run` and `storymine train`."""
 
 from dataclasses import asdict
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
-import typer
-
-from storymine.cli.ingest import SOURCE_HELP, report_ingested
-from storymine.cli.options import (
-    DEFAULT_WORKSPACE,
-    BackboneOption,
-    ColumnOption,
-    ConfigOption,
-    DatasetOption,
-    JsonOption,
-    PhotoSizeOption,
-    PhotosOption,
-    SetOption,
-    WorkspaceOption,
-)
+from storymine.cli import options
 from storymine.cli.output import print_json, print_table
+from storymine.conf.metrics import METRICS
 
 if TYPE_CHECKING:
     from storymine.pipeline.plan import Plan
@@ -26,35 +13,27 @@ if TYPE_CHECKING:
 
 
 def run(
-    data: Annotated[
-        list[str] | None,
-        typer.Option(
-            "--data",
-            metavar="KIND:PATH",
-            help=f"{SOURCE_HELP} Repeatable. Default: the data used last in this workspace, else the sample.",
-        ),
-    ] = None,
-    dataset: DatasetOption = None,
-    photos: PhotosOption = None,
-    columns: ColumnOption = None,
-    backbone: BackboneOption = None,
-    photo_size: PhotoSizeOption = None,
-    config: ConfigOption = None,
-    overrides: SetOption = None,
-    workspace: WorkspaceOption = DEFAULT_WORKSPACE,
-    as_json: JsonOption = False,
+    data: options.DataOption = None,
+    dataset: options.DatasetOption = None,
+    photos: options.PhotosOption = None,
+    columns: options.ColumnOption = None,
+    backbone: options.BackboneOption = None,
+    photo_size: options.PhotoSizeOption = None,
+    config: options.ConfigOption = None,
+    overrides: options.SetOption = None,
+    workspace: options.WorkspaceOption = options.DEFAULT_WORKSPACE,
+    as_json: options.JsonOption = False,
 ) -> None:
-    """Do every stale stage, from a data set to a registered model."""
-    from storymine.cli.progress import working_in
+    """Run every stale stage, from a data set to a registered model."""
+    from storymine.cli.progress import report_ingested, working_in
     from storymine.conf.loading import load_settings
     from storymine.ingest.sources import with_columns
     from storymine.ingest.updating import parse_source
     from storymine.pipeline import running
     from storymine.pipeline.launch.events import Event
     from storymine.pipeline.plan import Plan
-    from storymine.store.workspace import Workspace
 
-    place = Workspace(workspace)
+    place = options.open_workspace(workspace)
     sources = [parse_source(source, photos, backbone, photo_size) for source in data or ()]
     sources = with_columns(sources, columns or ())
     config = config or running.default_preset(place, sources)
@@ -68,21 +47,18 @@ def run(
 
 
 def train(
-    config: ConfigOption = None,
-    overrides: SetOption = None,
-    workspace: WorkspaceOption = DEFAULT_WORKSPACE,
-    as_json: JsonOption = False,
+    config: options.ConfigOption = None,
+    overrides: options.SetOption = None,
+    workspace: options.WorkspaceOption = options.DEFAULT_WORKSPACE,
+    as_json: options.JsonOption = False,
 ) -> None:
     """Train a storyteller on tables that are up to date, and print the deepspeed command that does it."""
     from storymine.cli.progress import working_in
-    from storymine.conf.loading import load_settings
     from storymine.pipeline import running
     from storymine.pipeline.checks import check_storyteller
-    from storymine.pipeline.plan import Plan
     from storymine.pipeline.targets import remember, training_inputs
-    from storymine.store.workspace import Workspace
 
-    plan = Plan(Workspace(workspace), load_settings(config, overrides or ()))
+    plan = options.open_plan(workspace, config, overrides)
     check_storyteller(plan)
     with working_in(plan.workspace, commands=True) as listener:
         outcome = running.update_storyteller(plan, listener)
@@ -92,7 +68,6 @@ def train(
 
 
 def _report(plan: "Plan", outcome: "Outcome", as_json: bool) -> None:
-    from storymine.conf.metrics import METRICS
     from storymine.pipeline.overlap import plan_overlap
     from storymine.pipeline.status import rejected
     from storymine.store.registry import Registry
@@ -100,19 +75,18 @@ def _report(plan: "Plan", outcome: "Outcome", as_json: bool) -> None:
     level = plan.settings.evaluation.level
     scores = outcome.shown(plan.settings.evaluation.score_test)
     if as_json:
-        print_json(
-            {
-                "model": outcome.model,
-                "metrics": scores.get("test", {}),
-                "rejected": rejected(plan),
-                "validation": scores["val"],
-                "level": level,
-                "run_id": outcome.run_id,
-                "graphs": outcome.graphs,
-                "overlap": (found := plan_overlap(plan)) and asdict(found),
-                "stand_in": plan.scores_stand_ins,
-            }
-        )
+        result = {
+            "model": outcome.model,
+            "metrics": scores.get("test", {}),
+            "rejected": rejected(plan),
+            "validation": scores["val"],
+            "level": level,
+            "run_id": outcome.run_id,
+            "graphs": outcome.graphs,
+            "overlap": (overlap := plan_overlap(plan)) and asdict(overlap),
+            "stand_in": plan.scores_stand_ins,
+        }
+        print_json(result)
         return
     rows = (
         [split, *(f"{figures[name]:.4f}" if name in figures else "" for name in METRICS)]
@@ -124,9 +98,7 @@ def _report(plan: "Plan", outcome: "Outcome", as_json: bool) -> None:
     if outcome.graphs:
         print(f"\nScene graphs: {outcome.graphs}.")
     if plan.scores_stand_ins:
-        print(
-            "\nStories without photos were told from their own captions or words: these scores are stand-ins."
-        )
+        print("\nThese scores are stand-ins: stories without photos were told from their captions or words.")
     if plan.is_synthetic:
         print("\nThe built-in sample is synthetic: these scores say nothing about real photos.")
     print(f"\nModel:  {outcome.model}\nMLflow: {Registry(plan.workspace).how_to_open()}")

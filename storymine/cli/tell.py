@@ -1,20 +1,20 @@
 """`storymine tell` and `storymine export`."""
 
 import sys
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from storymine.cli.options import DEFAULT_WORKSPACE, JsonOption, WorkspaceOption, check_page
+from storymine.cli import options
 from storymine.cli.output import print_json
 from storymine.errors import InputError
 
 if TYPE_CHECKING:
     from storymine.albums.folders import Album
     from storymine.evidence.protocol import Findings
-    from storymine.models.writers.protocol import Sentence
+    from storymine.models.writers.protocol import Sentence, Word
 
 _MODEL_HELP = "A version, alias, MLflow URI or model's folder."
 
@@ -31,36 +31,35 @@ def tell(
         Path | None,
         typer.Option(dir_okay=False, help="Also write a page that shows why each word was chosen."),
     ] = None,
-    alternatives: Annotated[int, typer.Option(min=0, help="Other stories to offer.")] = 0,
+    alternatives: Annotated[int, typer.Option(min=0, help="Number of alternative stories to print.")] = 0,
     require: Annotated[
         list[str] | None, typer.Option(metavar="WORD,...", help="Words that the story must have. Repeatable.")
     ] = None,
     forbid: Annotated[
-        list[str] | None, typer.Option(metavar="WORD,...", help="Words that it must not have. Repeatable.")
+        list[str] | None, typer.Option(metavar="WORD,...", help="Words to keep out of the story. Repeatable.")
     ] = None,
     names: Annotated[
         list[str] | None,
         typer.Option(
-            "--name", metavar="KIND=NAME", help="A male, female, location or organization. Repeatable."
+            "--name", metavar="KIND=NAME", help="Name a male, female, location or organization. Repeatable."
         ),
     ] = None,
     pick: Annotated[
-        int | None, typer.Option(min=1, help="Tell only so many of the photos, evenly spaced.")
+        int | None, typer.Option(min=1, help="Use only this many of the photos, evenly spaced.")
     ] = None,
     temperature: Annotated[
-        float | None, typer.Option(help="Sample the story: 0.7 is lively, and 0 searches for the likeliest.")
+        float | None, typer.Option(help="Sampling temperature. 0.7 gives lively stories; 0 uses beam search.")
     ] = None,
-    seed: Annotated[int, typer.Option(help="Another seed gives another sample.")] = 0,
-    as_json: JsonOption = False,
-    workspace: WorkspaceOption = DEFAULT_WORKSPACE,
+    seed: Annotated[int, typer.Option(help="Random seed for sampling with --temperature.")] = 0,
+    as_json: options.JsonOption = False,
+    workspace: options.WorkspaceOption = options.DEFAULT_WORKSPACE,
 ) -> None:
     """Tell a story for your own photos."""
     from storymine.store.trained import storyteller_folder
-    from storymine.store.workspace import Workspace
 
     album = _album(photos, pick)
-    check_page(html)
-    with storyteller_folder(Workspace(workspace), model) as (folder, uri):
+    options.check_page(html)
+    with storyteller_folder(options.open_workspace(workspace), model) as (folder, uri):
         from storymine.telling.bundle import Bundle
 
         bundle = Bundle.within(folder, uri)
@@ -82,20 +81,18 @@ def tell(
         from storymine.telling.explanation import ExplainedPhoto, Explanation
 
         explained = list(map(ExplainedPhoto.of, narration.photos, draft.sentences))
-        page = story_page(
-            Explanation(uri, explained, draft.alternatives, narration.has_concepts, graphs, notes)
-        )
-        write_output(html.expanduser(), page.encode())
+        explanation = Explanation(uri, explained, draft.alternatives, narration.has_concepts, graphs, notes)
+        write_output(html.expanduser(), story_page(explanation).encode())
         print(f"Page: {html}", file=sys.stderr)
     if as_json:
         about = {"alternatives": draft.alternatives, "model": uri, "order": album.order, "graphs": graphs}
         each_photo = list(map(_photo_fields, narration.photos, draft.sentences))
         print_json({"story": draft.text, "photos": each_photo, **about, "notes": notes})
         return
-    print(" ".join(map(_marked, draft.sentences)) if sys.stdout.isatty() else draft.text, flush=True)
-    if guessed := [
-        f"{', '.join(x.guesses)} (photo {n})" for n, x in enumerate(draft.sentences, 1) if x.guesses
-    ]:
+    styled = " ".join("".join(map(_styled, sentence.words)) for sentence in draft.sentences)
+    print(styled if sys.stdout.isatty() else draft.text, flush=True)
+    guesses = (", ".join(sentence.guesses) for sentence in draft.sentences)
+    if guessed := [f"{words} (photo {number})" for number, words in enumerate(guesses, 1) if words]:
         print(f"Guessed, as no concept or object supports them: {'; '.join(guessed)}", file=sys.stderr)
     for number, story in enumerate(draft.alternatives, 1):
         print(f"\nAlternative {number}: {story}")
@@ -104,23 +101,22 @@ def tell(
 def export(
     model: Annotated[str, typer.Argument(metavar="MODEL", help=_MODEL_HELP)],
     folder: Annotated[Path, typer.Argument(metavar="FOLDER", help="A folder that does not exist yet.")],
-    as_json: JsonOption = False,
-    workspace: WorkspaceOption = DEFAULT_WORKSPACE,
+    as_json: options.JsonOption = False,
+    workspace: options.WorkspaceOption = options.DEFAULT_WORKSPACE,
 ) -> None:
     """Copy a registered model to a folder, which works on any machine without the workspace."""
     from shutil import copytree
 
     from storymine.store.trained import storyteller_folder
-    from storymine.store.workspace import Workspace
 
-    with storyteller_folder(Workspace(workspace), model) as (files, uri):
+    with storyteller_folder(options.open_workspace(workspace), model) as (files, uri):
         try:
             copytree(files, folder)
         except FileExistsError:
             raise InputError(f"{folder} exists already. Remove it, or name a new folder.") from None
         except OSError as error:
             raise InputError(f"Cannot make {folder}: {error.strerror or error}.") from None
-    folder.chmod(folder.stat().st_mode | 0o055)  # it took the mode of a private temporary folder
+    folder.chmod(folder.stat().st_mode | 0o055)  # copytree copied a private temporary folder's mode
     if as_json:
         print_json({"model": uri, "path": str(folder)})
     else:
@@ -128,8 +124,6 @@ def export(
 
 
 def _album(photos: list[Path], pick: int | None) -> "Album":
-    from dataclasses import replace
-
     from storymine.albums.folders import Album, read_folder
     from storymine.schemas import MAX_PHOTOS
 
@@ -148,14 +142,10 @@ def _album(photos: list[Path], pick: int | None) -> "Album":
     return album
 
 
-def _marked(sentence: "Sentence") -> str:
-    """The sentence, with its guesses underlined."""
-    return "".join(
-        word.piece.replace(text := word.piece.strip(), typer.style(text, underline=True))
-        if word.guessed
-        else word.piece
-        for word in sentence.words
-    )
+def _styled(word: "Word") -> str:
+    """Return a word with the space before it. A guessed noun is underlined for a terminal."""
+    text = word.piece.strip()
+    return word.piece.replace(text, typer.style(text, underline=True)) if word.guessed else word.piece
 
 
 def _photo_fields(photo: "Findings", sentence: "Sentence") -> dict[str, Any]:

@@ -27,13 +27,11 @@ class Promotion:
 def promote(
     workspace: Workspace, spec: str, metric: str | None, level: Level | None, common: bool, force: bool
 ) -> Promotion:
-    """The challenger wins if it scores higher and a paired test tells that from noise."""
+    """Move the alias if the challenger scores higher, and the difference is significant in a paired test."""
     registry = Registry(workspace)
     challenger = find_source(registry, spec)
     if isinstance(challenger, Path) or challenger.version is None:
-        raise InputError(
-            f"{spec} is not a registered version of {STORYTELLER}, so it cannot be the {CHAMPION}."
-        )
+        raise InputError(f"{spec} is not a registered version of {STORYTELLER}. Name a version or alias.")
     champion = find_trained(registry, CHAMPION)
     previous = champion_uri(registry)
     if previous and not champion and not force:
@@ -48,9 +46,8 @@ def promote(
         try:
             promotion = _contest(workspace, challenger, champion, metric, choices)
         except InputError as error:
-            raise InputError(
-                f"{error}\nThe test is on validation data. --force promotes without it."
-            ) from None
+            cure = "The test is on validation data. --force promotes without it."
+            raise InputError(f"{error}\n{cure}") from None
     if promotion.is_champion:
         crown(challenger)
     Run(registry, challenger.run_id).tag(promotion=promotion.reason)
@@ -60,11 +57,11 @@ def promote(
 def _contest(
     workspace: Workspace, challenger: Trained, champion: Trained, metric: str | None, choices: Choices
 ) -> Promotion:
-    # The champion's own criterion, so that a challenger cannot pick the metric that suits it.
+    # The default is the champion's criterion, so that a challenger cannot pick the metric that suits it.
     metric = metric or champion.parameters["training.select_by"].replace("loss", "meteor")
     if challenger.tags.get("scores") != champion.tags.get("scores"):
         raise InputError(
-            "One of the two was scored on stand-ins for photos, and the other on photos. "
+            "One of the two models was scored on stand-ins for photos, and the other on photos. "
             "Train with data.score naming a data set that has photos."
         )
     names = challenger.uri, champion.uri

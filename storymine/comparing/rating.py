@@ -32,30 +32,27 @@ class Exported:
     page_file: Path
     key_file: Path
     left_out: list[Reject]
-    """Sequences that were passed over, for a photo's fault or because one system told another."""
+    """The sequences that were skipped: a photo was unusable, or one system described other photos."""
     notes: list[str]
 
 
 def export_page(
     workspace: Workspace, lineup: Lineup, locate: Locator, count: int, seed: int, page_file: Path | None
 ) -> Exported:
-    """`seed` picks the sequences and their order. The sides are secret, so no seed decides them."""
+    """Write the page and its key. `seed` picks the sequences and their order, but not the A/B sides."""
     if page_file and page_file.exists():
-        raise InputError(
-            f"{page_file} exists, and may be out with raters. Delete it, or give another --output."
-        )
-    told = _two_systems(lineup)
-    sequences = {key: item.photo_ids for key, item in lineup.items.items() if key not in lineup.unlike}
+        raise InputError(f"{page_file} exists, and may be out with raters. Delete it, or change --output.")
+    by_item = _two_systems(lineup)
+    sequences = {key: item.photo_ids for key, item in lineup.items.items() if key not in lineup.mismatched}
     if not sequences:
         raise InputError("The two systems never tell the same photo sequence, so no pair can be shown.")
     photos, left_out = _draw(sequences, locate, count, seed)
-    left_out += [
-        Reject(key, "other_sequence", "the two stories are of different photos")
-        for key in sorted(lineup.unlike)
-    ]
-    stories = {name: told[name] for name in photos}
+    detail = "the two stories are of different photos"
+    left_out += [Reject(key, "other_sequence", detail) for key in sorted(lineup.mismatched)]
+    stories = {name: by_item[name] for name in photos}
     first, second = lineup.systems
-    key = Key(page=secrets.token_hex(6), systems=(first, second), seed=seed, placements=_place([*photos]))
+    placements = _assign_sides(list(photos))
+    key = Key(page=secrets.token_hex(6), systems=(first, second), seed=seed, placements=placements)
     pairs = [
         Pair(photos[name], (a, b) if place.first == 0 else (b, a))
         for (name, (a, b)), place in zip(stories.items(), key.placements, strict=True)
@@ -71,9 +68,7 @@ def export_page(
 
 def _two_systems(lineup: Lineup) -> dict[str, tuple[str, str]]:
     if len(lineup.systems) != 2:
-        raise InputError(
-            "These two are seeds of one system. To rate them, name them apart: a=SOURCE b=SOURCE."
-        )
+        raise InputError("These are seeds of one system. To rate them, name them apart: a=SOURCE b=SOURCE.")
     if not all(item.photo_ids for item in lineup.items.values()):
         raise InputError(
             f"{lineup.references.origin} does not say which photos each story tells. "
@@ -86,14 +81,14 @@ def _two_systems(lineup: Lineup) -> dict[str, tuple[str, str]]:
 def _draw(
     sequences: Mapping[str, Sequence[str]], locate: Locator, count: int, seed: int
 ) -> tuple[dict[str, list[bytes]], list[Reject]]:
-    """The photos of the first `count` whole sequences in a seeded order, and the faults met before them."""
+    """Draw `count` sequences in a seeded order. Return their reduced photos, and the sequences skipped."""
     order = iter(random.Random(seed).sample(sorted(sequences), len(sequences)))
     drawn: dict[str, list[bytes]] = {}
     left_out = []
     while batch := list(islice(order, _BATCH)):
         uris = locate({photo for name in batch for photo in sequences[name]})
         for name in batch:
-            photos = _reduced(name, [uris[photo] for photo in sequences[name]])
+            photos = _reduced_photos(name, [uris[photo] for photo in sequences[name]])
             if isinstance(photos, Reject):
                 left_out.append(photos)
                 continue
@@ -105,7 +100,7 @@ def _draw(
     return drawn, left_out
 
 
-def _reduced(sequence: str, uris: Sequence[str | Reject]) -> list[bytes] | Reject:
+def _reduced_photos(sequence: str, uris: Sequence[str | Reject]) -> list[bytes] | Reject:
     photos = []
     for uri in uris:
         if isinstance(uri, Reject):
@@ -117,8 +112,8 @@ def _reduced(sequence: str, uris: Sequence[str | Reject]) -> list[bytes] | Rejec
     return photos
 
 
-def _place(sequences: Sequence[str]) -> list[Placement]:
-    """Each system comes first equally often, so that a liking for one side cancels out."""
+def _assign_sides(sequences: Sequence[str]) -> list[Placement]:
+    """Show each system first equally often, so that a rater's position bias cancels out."""
     sides: list[Literal[0, 1]] = [0, 1]
     firsts = secrets.SystemRandom().sample(sides * ceil(len(sequences) / 2), len(sequences))
     return [Placement(sequence=name, first=first) for name, first in zip(sequences, firsts, strict=True)]
@@ -140,5 +135,5 @@ def _story_notes(key: Key, stories: Sequence[tuple[str, str]]) -> Iterator[str]:
     if marked.count(0) == 1:
         yield (
             f"Only {key.systems[marked.index(max(marked))]} writes placeholders such as [male], "
-            f"in {max(marked):,} of its stories. Raters may know it by them."
+            f"in {max(marked):,} of its stories. These may reveal the system to raters."
         )

@@ -15,11 +15,11 @@ class Ratings:
     key: Key
     raters: list[Rater]
     verdicts: dict[Criterion, Verdict]
-    """For the criteria that have an answer."""
+    """One verdict for each criterion that has at least one answer."""
     unanswered: int
-    """Questions, summed over raters."""
+    """The number of unanswered questions, summed over raters."""
     left_out: dict[str, list[Path]]
-    """Files by reason: `another_page` or `not_answers`."""
+    """The ignored files, by reason: `another_page` or `not_answers`."""
 
     def notes(self) -> Iterator[str]:
         for reason, words in (("another_page", "answer another page"), ("not_answers", "hold no answers")):
@@ -30,7 +30,7 @@ class Ratings:
             if rater.files > 1:
                 yield (
                     f"{rater.files} files are from {rater.name}, who counts once. Answers that differ: "
-                    f'{rater.changed}; the last saved stands. If they are two people, edit "rater" in a file.'
+                    f'{rater.changed}; the last saved is used. For two people, edit "rater" in one file.'
                 )
         if self.unanswered:
             asked = len(self.raters) * len(self.key.placements) * len(CRITERIA)
@@ -39,27 +39,27 @@ class Ratings:
 
 
 def kept_key(workspace: Workspace, page: str) -> Path:
-    """Apart from the reports, which get passed around."""
+    """The path of a page's key. It is kept apart from the reports, because those get passed around."""
     return workspace.folder / "rating_keys" / f"{page}.json"
 
 
 def import_ratings(workspace: Workspace, paths: Sequence[Path], key_file: Path | None) -> Ratings:
-    """Without `key_file`, the key is the workspace's for the page that the files answer."""
+    """Read raters' files and judge them. The default key is the workspace's for the page that they answer."""
     files, others = read_answers(paths)
     key_file = key_file or _find_key(workspace, files)
     key = read_key(key_file)
-    ours = {path: answers for path, answers in files.items() if answers.page == key.page}
-    if not ours:
+    matching = {path: answers for path, answers in files.items() if answers.page == key.page}
+    if not matching:
         raise InputError(f"{key_file} is the key of page {key.page}, but the files answer {_pages(files)}.")
-    for path, answers in ours.items():
+    for path, answers in matching.items():
         if (last := max(answers.choices, default=0)) > len(key.placements):
             raise InputError(f"{path} answers sequence {last}, but the page has {len(key.placements)}.")
-    raters = merge_raters(ours.values())
+    raters = merge_raters(matching.values())
     verdicts = {name: verdict for name in CRITERIA if (verdict := judge(count_votes(key, raters, name)))}
     if not verdicts:
         raise InputError(f"The files of page {key.page} were saved before any question was answered.")
     unanswered = sum(len(key.placements) * len(CRITERIA) - len(rater.choices) for rater in raters)
-    left_out = {"another_page": [path for path in files if path not in ours], "not_answers": others}
+    left_out = {"another_page": [path for path in files if path not in matching], "not_answers": others}
     return Ratings(key, raters, verdicts, unanswered, left_out)
 
 

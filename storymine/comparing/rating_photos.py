@@ -1,4 +1,4 @@
-"""Where the photos of a rating page lie: under a folder, or where the workspace says."""
+"""Locating the photos of a rating page, in a folder or through the workspace's `photos` table."""
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping
@@ -12,7 +12,7 @@ from storymine.store.tables import Part
 from storymine.store.workspace import Workspace
 
 Locator = Callable[[Collection[str]], Mapping[str, str | Reject]]
-"""From photo ids to each one's URI, or the reason why it has none."""
+"""Maps each photo id to the photo's URI, or to the reason why it has none."""
 
 
 def in_folder(folder: Path) -> Locator:
@@ -29,7 +29,7 @@ def in_workspace(workspace: Workspace, dataset: str | None) -> Locator:
         raise InputError(f"{workspace.folder} holds no photos to show. Give their folder with --photos.")
     uris: dict[str, dict[str, str]] = defaultdict(dict)
     for row in rows.to_pylist():
-        # A model of several data sets puts the data set before each id.
+        # A model that was trained on several data sets prefixes each id with its data set.
         for name in (row["photo_id"], f"{row['dataset']}/{row['photo_id']}"):
             uris[name][row["content_hash"]] = row["uri"]
 

@@ -1,8 +1,7 @@
-"""Putting a report in the workspace and in MLflow."""
+"""Publishing a report to a folder and to MLflow."""
 
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -14,32 +13,25 @@ from storymine.store.registry import Registry, Run
 from storymine.store.workspace import Workspace
 
 
-@dataclass(frozen=True)
-class Published:
-    folder: Path
-    run_id: str
-
-
 def publish(
     workspace: Workspace,
     name: str,
     document: Document,
+    figures: Mapping[str, object],
     parameters: Mapping[str, object] | None = None,
     folder: Path | None = None,
     run: Run | None = None,
-    figures: Mapping[str, object] | None = None,
-) -> Published:
-    """Write every format to `folder`, by default a new one in the workspace, and log them to a run.
+) -> dict[str, object]:
+    """Write the report in every format to `folder`, and log the files to an MLflow run.
 
-    Without `run`, a new one gets the name and the parameters. `figures` become `report.json`.
+    The default folder is a new one in the workspace. Without `run`, a new run is made from `name` and
+    `parameters`. `figures` are stored as `report.json`, and returned with the `report` folder and `run_id`.
     """
     run = run or Registry(workspace).new_run(name, parameters or {})
     folder = folder or workspace.reports / f"{name}-{datetime.now():%Y%m%d-%H%M%S}-{run.id[:4]}"
-    # Written apart first, so that nothing else in a user's folder is uploaded.
+    # The upload is from a temporary folder, so that it includes none of the user's own files in `folder`.
     with run.running(), TemporaryDirectory() as scratch:
-        files = report_files(document) | (
-            {"report.json": json.dumps(figures, indent=1).encode()} if figures else {}
-        )
+        files = report_files(document) | {"report.json": json.dumps(figures, indent=1).encode()}
         for name, contents in files.items():
             Path(scratch, name).write_bytes(contents)
         run.log_folder(Path(scratch), "report")
@@ -47,4 +39,4 @@ def publish(
             replace_report(files, folder)
         except InputError as error:
             raise InputError(f"{error} The report is in MLflow's run {run.id}.") from None
-    return Published(folder, run.id)
+    return {**figures, "report": str(folder), "run_id": run.id}

@@ -8,18 +8,13 @@ from functools import partial
 from pathlib import Path
 
 from storymine.errors import InputError
+from storymine.evaluation import reference_sets
 from storymine.evaluation.human_row import HUMANS
 from storymine.evaluation.levels import Level, are_captions
 from storymine.evaluation.lineup import Lineup, alone, line_up
 from storymine.evaluation.matching import Output, Pairing, pair
 from storymine.evaluation.mismatch import mismatch_notes
-from storymine.evaluation.reference_sets import (
-    ReferenceSet,
-    read_photo_captions,
-    read_references,
-    with_datasets,
-    workspace_references,
-)
+from storymine.evaluation.reference_sets import ReferenceSet, read_references
 from storymine.readers.predictions import read_entries
 from storymine.store.registry import Registry
 from storymine.store.trained import Trained, all_trained, find_trained
@@ -30,7 +25,7 @@ Source = Path | Trained
 
 @dataclass(frozen=True)
 class Choices:
-    """What to score against. Left open, the models' own references and settings decide."""
+    """The user's scoring options. For each that is None, the models' own references and settings decide."""
 
     references: Path | None = None
     dataset: str | None = None
@@ -45,17 +40,17 @@ class Choices:
 
 
 def line_up_systems(workspace: Workspace, specs: Sequence[str], choices: Choices) -> Lineup:
-    """`specs` are sources or NAME=SOURCE. Without any: every registered version."""
+    """Line up the systems that `specs` name, each as SOURCE or NAME=SOURCE. The default is every version."""
     return line_up_sources(workspace, name_systems(Registry(workspace), specs), choices)
 
 
 def line_up_sources(
     workspace: Workspace, systems: Mapping[str, Sequence[Source]], choices: Choices
 ) -> Lineup:
-    """Each system has a source for each seed."""
+    """Line up named systems, each of which has one source for each seed."""
     pairings, level, drops = _paired(workspace, systems, choices)
     lineup = line_up(pairings, level, drops, choices.common)
-    return replace(lineup, notes=[*lineup.notes, *mismatch_notes(lineup), *_provenance(systems)])
+    return replace(lineup, notes=[*lineup.notes, *mismatch_notes(lineup), *_caveats(systems)])
 
 
 def single_system(workspace: Workspace, spec: str, choices: Choices) -> tuple[Lineup, Pairing]:
@@ -63,7 +58,7 @@ def single_system(workspace: Workspace, spec: str, choices: Choices) -> tuple[Li
     pairings, level, drops = _paired(workspace, systems, choices)
     ((name, (pairing,)),) = pairings.items()
     lineup = alone(name, pairing, level, drops)
-    return replace(lineup, notes=[*lineup.notes, *mismatch_notes(lineup), *_provenance(systems)]), pairing
+    return replace(lineup, notes=[*lineup.notes, *mismatch_notes(lineup), *_caveats(systems)]), pairing
 
 
 def find_source(registry: Registry, spec: str) -> Source:
@@ -80,10 +75,8 @@ def find_source(registry: Registry, spec: str) -> Source:
 
 
 def name_systems(registry: Registry, specs: Sequence[str]) -> dict[str, list[Source]]:
-    """Sources that share a given name, and trainings that differ only in their seed, are one system."""
-    named = [_named_source(registry, spec) for spec in specs] or [
-        ("", each) for each in all_trained(registry)
-    ]
+    """Group sources into systems: those given one name, and trainings that differ only in their seed."""
+    named = [_named_source(registry, spec) for spec in specs] or [("", x) for x in all_trained(registry)]
     if not named:
         raise InputError("There is no registered model. Train one, or name files or another --workspace.")
     groups: dict[tuple[str, object], list[Source]] = {}
@@ -94,7 +87,7 @@ def name_systems(registry: Registry, specs: Sequence[str]) -> dict[str, list[Sou
             if any(_seed(each) == _seed(source) for each in groups.get((name, seeds), ())):
                 seeds = number
         if source in groups.setdefault((name, seeds), []):
-            raise InputError(f"{name} is given the same stories twice, which would pass for two seeds.")
+            raise InputError(f"{name} is given the same stories twice, as if they were two seeds. Drop one.")
         groups[name, seeds].append(source)
 
     stems = Counter(path.stem for path in {source for _, source in named if isinstance(source, Path)})
@@ -131,15 +124,13 @@ def _paired(
     own = {model.run_id: _own_output(workspace, model, choices.split) for model in models}
     given = read_references(choices.references) if choices.references else None
     if given is None and (choices.dataset or not models):
-        given = workspace_references(workspace, choices.dataset, choices.split)
+        given = reference_sets.workspace_references(workspace, choices.dataset, choices.split)
     default = given or own[models[0].run_id].references
 
     def output(source: Source) -> Output:
-        found = (
-            Output(source.name, read_entries(source, choices.columns), default)
-            if isinstance(source, Path)
-            else own[source.run_id]
-        )
+        if isinstance(source, Path):
+            return Output(source.name, read_entries(source, choices.columns), _with_texts(default, choices))
+        found = own[source.run_id]
         return replace(found, references=_with_texts(given or found.references, choices))
 
     level = choices.level or _agreed([m.parameters["evaluation.level"] for m in models], "levels", "--level")
@@ -148,14 +139,13 @@ def _paired(
     drops = choices.drop_punctuation
     if drops is None:
         flags = "--drop-punctuation or --keep-punctuation"
-        custom = _agreed([model.tags["punctuation"] for model in models], "punctuation", flags)
+        recorded = _agreed([model.tags["punctuation"] for model in models], "punctuation", flags)
         raw = any(each.normalised for seeds in pairings.values() for each in seeds)
-        # Tokenising a file as the references are tokenised includes dropping what they dropped.
-        drops = (
-            custom == "dropped"
-            if custom
-            else are_captions(default.stories) or (raw and default.lacks_punctuation)
-        )
+        if recorded:
+            drops = recorded == "dropped"
+        else:
+            # Raw predictions are tokenised as the references were, which may have dropped punctuation.
+            drops = are_captions(default.stories) or (raw and default.lacks_punctuation)
     return pairings, at, drops
 
 
@@ -179,35 +169,34 @@ def _own_output(workspace: Workspace, model: Trained, split: str) -> Output:
         data = json.loads(path.read_bytes())["data"]
     with model.fetched(f"references/{split}.json") as path:
         references = replace(read_references(path), origin=f"{', '.join(data['score'])}, {split} split")
+    references = reference_sets.with_datasets(references, workspace, data["train"], data["score"])
     with model.fetched(f"stories/{split}.json") as path:
-        return Output(
-            origin, read_entries(path), with_datasets(references, workspace, data["train"], data["score"])
-        )
+        return Output(origin, read_entries(path), references)
 
 
 def _with_texts(references: ReferenceSet, choices: Choices) -> ReferenceSet:
     if choices.captions:
-        references = replace(references, captions=partial(read_photo_captions, choices.captions))
+        captions = partial(reference_sets.read_photo_captions, choices.captions)
+        references = replace(references, captions=captions)
     if training := choices.training:
         references = replace(references, training=lambda: read_references(training).stories)
     return references
 
 
-def _provenance(systems: Mapping[str, Sequence[Source]]) -> Iterator[str]:
-    """What a reader must know of our own models."""
+def _caveats(systems: Mapping[str, Sequence[Source]]) -> Iterator[str]:
+    """Yield the caveats about storymine's own models: seeds, overlap, graphs, stand-ins and the sample."""
     models = {name: sources[0] for name, sources in systems.items() if isinstance(sources[0], Trained)}
     if len(systems) == 1 and len(next(iter(systems.values()))) > 1:
         yield "These are seeds of one system. To test one against another, name them apart: a=MODEL b=MODEL."
+    by_graphs: dict[str, list[str]] = {}
     for name, model in models.items():
         if "overlap" in model.tags:
             yield f"{name}: {model.tags['overlap']}"
-    by_graphs: dict[str, list[str]] = {}
-    for name, model in models.items():
         if "graphs" in model.tags:
             by_graphs.setdefault(model.tags["graphs"], []).append(name)
     for graphs, names in by_graphs.items():
         yield f"Scene graphs of {'; '.join(names)}: {graphs}."
     if names := [name for name, model in models.items() if model.tags.get("scores") == "stand-in"]:
-        yield f"Stand-ins: {'; '.join(names)} saw no photos, but their captions or the references' words."
+        yield f"Stand-ins: {'; '.join(names)} saw captions or the references' words in place of photos."
     if any(model.tags.get("synthetic") == "True" for model in models.values()):
         yield "The built-in sample is synthetic: scores on it say nothing about real photos."

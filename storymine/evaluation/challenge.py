@@ -10,10 +10,10 @@ from storymine.readers.predictions import Entry
 
 
 def write_challenge(pairing: Pairing, path: Path) -> str:
-    """Write each sequence's first story, and give a note of what was written."""
+    """Write the first story of each photo sequence to `path`, and return a note for the user."""
     entries: dict[tuple[str, ...], Entry] = {}
-    for key, told in pairing.told.items():
-        for entry in told:
+    for key, predictions in pairing.predictions.items():
+        for entry in predictions:
             if not entry.photo_ids:
                 raise InputError(
                     f"The challenge format names each story's photos, and those of {entry.id} are unknown. "

@@ -1,4 +1,4 @@
-"""A line-up's scores, with their intervals and the tests between its systems."""
+"""The scores of several systems, with confidence intervals and paired tests between the systems."""
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
@@ -10,9 +10,10 @@ from storymine.evaluation.lineup import Lineup
 from storymine.evaluation.scorer import Scorer
 
 SAMPLES = 1000
-# Those of VSCMR's Table 2.
+# The metrics of VSCMR's Table 2.
 _COMPREHENSIVE = ("bleu_1", "bleu_4", "meteor", "rouge_l", "cider")
-# BLEU gives a trace below this where no n-gram matches. Scaled up, it would be worth a whole point.
+# Scores closer than this are a tie. Where no n-gram matches, BLEU's smoothing gives values below it, and
+# rescaling those would be worth a whole point of the comprehensive score.
 _TIE = 1e-4
 
 
@@ -22,7 +23,7 @@ class Comprehensive:
 
     bounds: dict[str, tuple[float, float]]
     floor: str | None
-    """The system whose scores are the lower bounds. None: each metric's lowest score is."""
+    """The system whose scores are the lower bounds. With None, each metric's lowest score is its bound."""
 
     def seeds(self, scores: Mapping[str, Estimate]) -> list[float]:
         """One system's score for each of its seeds. A metric whose bounds are equal adds nothing."""
@@ -61,7 +62,7 @@ class Comparison:
 def compare(
     lineup: Lineup, metrics: Collection[str] = METRICS, human: bool = False, samples: int = SAMPLES
 ) -> Comparison:
-    """With `human`, a human story is scored too, and it is a reference for nobody."""
+    """Score every system. With `human`, one human story is scored too, and leaves everyone's references."""
     lineup = lineup.with_second_references() if human else lineup
     systems = lineup.systems | ({HUMANS: [lineup.humans]} if human else {})
     with Scorer() as scorer:

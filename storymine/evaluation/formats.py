@@ -8,7 +8,7 @@ from storymine.readers.predictions import Entry
 
 
 def challenge_document(entries: Iterable[Entry], description: str) -> dict[str, Any]:
-    """The 2018 challenge's format, from entries that name an album and a photo sequence."""
+    """Return the 2018 VIST challenge's JSON, from entries that name an album and a photo sequence."""
     return {
         "team_name": "storymine",
         "evaluation_info": {"additional_description": description},
@@ -20,7 +20,7 @@ def challenge_document(entries: Iterable[Entry], description: str) -> dict[str, 
 
 
 def vist_document(stories: Iterable[Reference]) -> dict[str, Any]:
-    """The annotations of an official story-in-sequence file."""
+    """Return the stories in the layout of an official VIST story-in-sequence file."""
     annotations = [
         {
             "story_id": story.story_id,

@@ -16,7 +16,7 @@ class Reference:
     story_id: str
     album_id: str
     photo_ids: tuple[str, ...]
-    """Empty where the source does not say."""
+    """Empty if the source does not name the story's photos."""
     sentences: tuple[str, ...]
 
     @property
@@ -26,19 +26,19 @@ class Reference:
 
 @dataclass(frozen=True)
 class Item:
-    """The photo sequence that a model is given, and the stories that its own is scored against."""
+    """The photo sequence that a model is given, and the references that its story is scored against."""
 
     album_id: str
     photo_ids: tuple[str, ...]
     references: list[str]
-    """The first tells this very sequence."""
+    """The first reference was written for this item's own photo sequence."""
 
 
 def items(references: Iterable[Reference], level: Level) -> dict[str, Item]:
-    """Items by album id, or at sequence level by their lowest story id.
+    """Group stories into items, keyed by album id or, at sequence level, by their lowest story id.
 
-    The story with the lowest id stands for the item. The choice moves BLEU-4 by as much as a paper's gain,
-    so it must not depend on row order.
+    The story with the lowest id gives the item its photo sequence. That choice moves BLEU-4 by as much as a
+    paper's reported gain, so it must not depend on row order.
     """
     groups: dict[Hashable, list[Reference]] = {}
     for story in in_id_order(references):
@@ -52,19 +52,20 @@ def items(references: Iterable[Reference], level: Level) -> dict[str, Item]:
 
 
 def in_id_order(stories: Iterable[Reference]) -> list[Reference]:
-    """Numbers by value, and then other ids as text."""
+    """Sort stories by id: numeric ids by value, and then the other ids as text."""
 
-    def place(story: Reference) -> tuple[bool, int, str]:
+    def sort_key(story: Reference) -> tuple[bool, int, str]:
         is_number = story.story_id.isdecimal()
         return not is_number, int(story.story_id) if is_number else 0, story.story_id
 
-    return sorted(stories, key=place)
+    return sorted(stories, key=sort_key)
 
 
 def are_captions(stories: Collection[Reference]) -> bool:
-    """Captions are scored without their punctuation, and stories with it.
+    """Whether the references are captions, which are scored without punctuation, unlike stories.
 
-    Not every layout says how many photos a text is about, so texts of one sentence count as captions too.
+    Not every file layout says how many photos a text is about, so a set of mostly one-sentence texts counts
+    as captions too.
     """
     if all(len(story.photo_ids) == 1 for story in stories):
         return True

@@ -1,4 +1,4 @@
-"""Pairing one system's stories with reference items, and counting those that find no partner."""
+"""Pairing one system's stories with reference items, and counting the ids that do not match."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -21,7 +21,7 @@ _PLACEHOLDER = re.compile(r"\[(location|organization)\]")
 
 @dataclass(frozen=True)
 class Output:
-    """What one file or one training holds, and the references that it is meant for."""
+    """The predictions of one file or one training, with the references to score them against."""
 
     origin: str
     entries: Sequence[Entry]
@@ -33,8 +33,8 @@ class Pairing:
     output: Output
     items: dict[str, Item]
     """Every item of the references."""
-    told: dict[str, list[Entry]]
-    """The tokenised stories for each item that has any, in the file's order, with their sequence if known."""
+    predictions: dict[str, list[Entry]]
+    """The tokenised stories of each item that has any, in file order, with their photo ids if known."""
     extra: list[str]
     """The id of each story that belongs to no item."""
     normalised: bool
@@ -47,39 +47,45 @@ class Pairing:
 
     @property
     def missing(self) -> list[str]:
-        return [key for key in self.items if key not in self.told]
+        return [key for key in self.items if key not in self.predictions]
 
     @property
     def repeated(self) -> list[str]:
-        """The id of each story whose item already had one."""
-        return [entry.id for entries in self.told.values() for entry in entries[1:]]
+        """The id of each story that is not the first for its item."""
+        return [entry.id for entries in self.predictions.values() for entry in entries[1:]]
 
     @property
     def counts(self) -> dict[str, int]:
-        kinds = {"scored": self.told, "missing": self.missing, "extra": self.extra, "repeated": self.repeated}
-        return {kind: len(ids) for kind, ids in kinds.items()}
+        kinds = {"missing": self.missing, "extra": self.extra, "repeated": self.repeated}
+        return {"scored": len(self.predictions), **{kind: len(ids) for kind, ids in kinds.items()}}
 
     def notes(self, level: Level) -> Iterator[str]:
         if self.normalised:
             yield "The predictions were not tokenised, so they were normalised as VIST's text is."
-        yield from listed("A decoder's start and end markers were dropped from stories", self.marked)
-        yield from listed("With capitals, and so normalised as VIST's text is", self.untokenised)
-        if all(len(entries) > 1 and _is_one_sentence(entries[0].text) for entries in self.told.values()):
+        yield from count_note("A decoder's start and end markers were dropped from stories", self.marked)
+        yield from count_note(
+            "Stories with capitals, which were normalised like VIST's text", self.untokenised
+        )
+        if all(
+            len(each) > 1 and len(split_sentences(each[0].text)) <= 1 for each in self.predictions.values()
+        ):
             yield "Each id has several one-sentence stories. If they are one story's sentences, join them."
-        yield from listed(f"Missing, and left out of the scores ({level}s with no story)", self.missing)
-        yield from listed("Extra, and not scored (stories with no reference)", self.extra)
-        yield from listed(f"Repeated, and not scored (one story stands for each {level})", self.repeated)
-        yield from listed("[location] or [organization] written bare, as in the references", self.unbracketed)
+        yield from count_note(f"Missing, and not scored ({level}s with no story)", self.missing)
+        yield from count_note("Extra, and not scored (stories with no reference)", self.extra)
+        yield from count_note(f"Repeated, and not scored (each {level} gets one story)", self.repeated)
+        yield from count_note(
+            "[location] or [organization] made bare, as in the references", self.unbracketed
+        )
 
 
-def listed(kind: str, ids: Sequence[str]) -> Iterator[str]:
-    """A note that counts the ids and shows a few, if there are any."""
+def count_note(kind: str, ids: Sequence[str]) -> Iterator[str]:
+    """Yield a note that counts the ids and shows up to three. Yield nothing if there are none."""
     if ids:
         yield f"{kind}: {len(ids):,}, such as {', '.join(list(dict.fromkeys(ids))[:3])}."
 
 
 def pair(output: Output, level: Level) -> Pairing:
-    """Pair with the items of a level. The file may name albums, stories or photo sequences."""
+    """Match predictions to the items of `level`. The file may name albums, stories or photo sequences."""
     references = output.references
     _check_level(references, level)
     scored = items(references.stories, level)
@@ -88,7 +94,7 @@ def pair(output: Output, level: Level) -> Pairing:
     entries = [replace(entry, text=text) for entry, text in zip(output.entries, texts, strict=True)]
     raw = not are_tokenised(texts) or _keeps_clitics(texts)
     bare = not any(_PLACEHOLDER.search(story.text) for story in references.stories)
-    told: dict[str, list[Entry]] = {}
+    predictions: dict[str, list[Entry]] = {}
     extra, unbracketed, untokenised = [], [], []
     for key, entry in _keyed(replace(output, entries=entries), scored, level):
         if key is None or key not in scored:
@@ -100,26 +106,22 @@ def pair(output: Output, level: Level) -> Pairing:
         if bare and _PLACEHOLDER.search(text):
             text = _PLACEHOLDER.sub(r"\1", text)
             unbracketed.append(entry.id)
-        told.setdefault(key, []).append(replace(entry, text=text))
+        predictions.setdefault(key, []).append(replace(entry, text=text))
     # Ids of another kind can match a few by chance.
-    if len(told) <= _CHANCE * min(len(scored), len(output.entries)):
+    if len(predictions) <= _CHANCE * min(len(scored), len(output.entries)):
         raise InputError(
-            f"{len(told):,} of {len(output.entries):,} predictions match a reference: "
+            f"{len(predictions):,} of {len(output.entries):,} predictions match a reference: "
             f"{output.origin} has ids such as {output.entries[0].id!r}, "
             f"and {references.origin} {next(iter(scored))!r}. Check that both are of the same split. "
             "Predictions by story id need an official VIST file as references."
         )
-    return Pairing(output, scored, told, extra, raw, [] if raw else untokenised, unbracketed, marked)
+    return Pairing(output, scored, predictions, extra, raw, [] if raw else untokenised, unbracketed, marked)
 
 
 def _keeps_clitics(texts: Sequence[str]) -> bool:
-    """Lower-case text without punctuation looks tokenised, but its `dog's` would never match `dog 's`."""
+    """Whether most clitics are attached. Such text may look tokenised, but `dog's` never matches `dog 's`."""
     attached, split = (sum(map(bool, map(each.search, texts))) for each in (_ATTACHED_CLITIC, _SPLIT_CLITIC))
     return attached > split
-
-
-def _is_one_sentence(text: str) -> bool:
-    return len(split_sentences(text)) <= 1
 
 
 def _check_level(references: ReferenceSet, level: Level) -> None:
@@ -135,25 +137,21 @@ def _check_level(references: ReferenceSet, level: Level) -> None:
 
 
 def _with_reference_ids(entries: Sequence[Entry], albums: set[str]) -> list[Entry]:
-    """One file may name a photo with its extension, and the other without."""
+    """Rewrite ids as the references spell them: only one of the files may give a photo's extension."""
     stems = {without_photo_suffix(album): album for album in sorted(albums)}
-    return [
-        entry
-        if entry.id in albums
-        else replace(entry, id=stems.get(without_photo_suffix(entry.id), entry.id))
-        for entry in entries
-    ]
+    ids = (e.id if e.id in albums else stems.get(without_photo_suffix(e.id), e.id) for e in entries)
+    return [replace(entry, id=name) for entry, name in zip(entries, ids, strict=True)]
 
 
 def _keyed(output: Output, scored: dict[str, Item], level: Level) -> Iterator[tuple[str | None, Entry]]:
-    """Each entry's item, and the entry with its photo sequence where its id tells that."""
+    """Yield each entry's item key, and the entry with its photo sequence filled in if its id implies one."""
     stories = output.references.stories
     entries = _with_reference_ids(output.entries, {story.album_id for story in stories})
     by_id = {story.story_id: story for story in stories}
     sequences: dict[str, set[tuple[str, ...]]] = {}
     for story in stories:
         sequences.setdefault(story.album_id, set()).add(story.photo_ids)
-    # VIST's album and story ids are both numbers and overlap, so the whole file decides which it holds.
+    # VIST's album ids and story ids are overlapping numbers, so the kind of id is decided for the whole file.
     story_hits = sum(
         entry.id in by_id and entry.photo_ids in (None, by_id[entry.id].photo_ids) for entry in entries
     )
@@ -177,7 +175,5 @@ def _keyed(output: Output, scored: dict[str, Item], level: Level) -> Iterator[tu
                 f"The predictions name albums, so the photo sequences of {output.origin} are unknown. "
                 "Use --level album, or give them by story id or in the VIST challenge format."
             )
-        yield (
-            album if level == "album" else key_of.get(photos or ()),
-            replace(entry, photo_ids=photos or None),
-        )
+        key = album if level == "album" else key_of.get(photos or ())
+        yield key, replace(entry, photo_ids=photos or None)

@@ -16,17 +16,17 @@ _WIN, _LOSS, _TIE = range(3)
 class Rater:
     name: str
     choices: dict[tuple[int, Criterion], Choice]
-    """By the sequence's number on the page, and the criterion."""
+    """Keyed by the sequence's number on the page and the criterion."""
     files: int
     changed: int
-    """Answers on which the rater's files differ."""
+    """The number of questions that the rater's files answer differently."""
 
 
 @dataclass(frozen=True)
 class Rate:
     value: float
     interval: tuple[float, float] | None
-    """95%. One sequence gives none."""
+    """The 95% bootstrap interval, or None if only one sequence was rated."""
 
 
 @dataclass(frozen=True)
@@ -40,12 +40,12 @@ class Verdict:
     alpha: float | None
     sequences: int
     overlap: int
-    """Sequences that two or more raters answered."""
+    """The number of sequences that two or more raters answered."""
     ratings: int
 
 
 def merge_raters(files: Iterable[Answers]) -> list[Rater]:
-    """One rater for each name, in any case or spacing. Of two answers to a question, the later stands."""
+    """Merge files by rater name, ignoring case and spacing. Of two answers to a question, the later wins."""
     by_name: dict[str, list[Answers]] = {}
     for file in sorted(files, key=lambda file: file.saved):
         name = " ".join(unicodedata.normalize("NFC", file.rater).casefold().split())
@@ -77,7 +77,7 @@ def count_votes(key: Key, raters: Iterable[Rater], criterion: Criterion) -> np.n
 
 
 def judge(votes: np.ndarray) -> Verdict | None:
-    """None where nothing was answered."""
+    """Compute the rates, p-value and agreement from `count_votes`. Return None if nothing was answered."""
     votes = votes[votes.any(axis=1)]
     if not len(votes):
         return None
@@ -88,7 +88,7 @@ def judge(votes: np.ndarray) -> Verdict | None:
 
 
 def _rates(votes: np.ndarray) -> list[Rate]:
-    """Shares of all ratings. Whole sequences are resampled, as their ratings are not independent."""
+    """Return the win, loss and tie rates. Whole sequences are resampled, as their ratings are correlated."""
     shares = (votes.sum(axis=0) / votes.sum()).tolist()
     if len(votes) == 1:
         return [Rate(share, None) for share in shares]
@@ -100,12 +100,12 @@ def _rates(votes: np.ndarray) -> list[Rate]:
 
 
 def sign_flip_test(margins: np.ndarray) -> float:
-    """The exact two-sided p of the sum of whole `margins`, if each were as likely to have the other sign."""
-    chances = np.ones(1)
+    """The exact two-sided p-value of the sum of integer `margins`, if each sign were equally likely."""
+    probabilities = np.ones(1)
     for size in np.abs(margins):
-        chances = (np.pad(chances, (0, size)) + np.pad(chances, (size, 0))) / 2
-    sums = 2 * np.arange(len(chances)) - np.abs(margins).sum()
-    return min(1.0, float(chances[np.abs(sums) >= abs(margins.sum())].sum()))
+        probabilities = (np.pad(probabilities, (0, size)) + np.pad(probabilities, (size, 0))) / 2
+    sums = 2 * np.arange(len(probabilities)) - np.abs(margins).sum()
+    return min(1.0, float(probabilities[np.abs(sums) >= abs(margins.sum())].sum()))
 
 
 def krippendorff_alpha(counts: np.ndarray) -> float | None:

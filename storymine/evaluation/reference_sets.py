@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import islice
 from pathlib import Path
 
@@ -28,9 +29,9 @@ class ReferenceSet:
     normalised: bool = False
     """Whether the source's text was not tokenised."""
     broken: Sequence[str] = ()
-    """Stories that their reader rejected."""
+    """The id and reason of each story that its reader rejected."""
     captions: Callable[[], Sequence[Caption]] = list
-    """Literal descriptions of the photos. Few measures need these or `training`, so both are read late."""
+    """Reads the photos' captions. Few measures need these or the `training` stories, so both are lazy."""
     training: Callable[[], Sequence[Reference]] = list
 
     @property
@@ -39,18 +40,18 @@ class ReferenceSet:
 
     @property
     def lacks_punctuation(self) -> bool:
-        """As COCO's tokeniser leaves captions."""
+        """Whether no reference has punctuation, as after COCO's tokeniser."""
         return not any({".", ",", "!", "?"}.intersection(story.text.split()) for story in self.stories)
 
 
 def read_references(path: Path) -> ReferenceSet:
-    """From JSON of id to stories, an official VIST file, or COCO's caption annotations."""
+    """Read references from JSON of id to stories, an official VIST file, or COCO's caption annotations."""
     try:
         entries = read_entries(path, roles=REFERENCES)
     except NotStories as error:
         if not error.has_annotations:
             raise
-        return _read_annotations(path, add_coco if error.layout == "coco" else _add_vist)
+        return _read_annotations(path, add_coco if error.layout == "coco" else partial(add_stories, split=""))
     kept, broken = [], []
     for entry in entries:
         if entry.flagged or not without_markers(entry.text).strip():
@@ -64,12 +65,12 @@ def read_references(path: Path) -> ReferenceSet:
         for number, (entry, text) in enumerate(zip(kept, texts, strict=True))
     ]
     if not stories:
-        raise InputError(f"Every story in {path} is empty.")
+        raise InputError(f"Every story in {path} is empty. Give another file of references.")
     return ReferenceSet(path.name, stories, not are_tokenised(texts), broken)
 
 
 def read_photo_captions(path: Path) -> list[Caption]:
-    """From JSON of photo id to captions, or an official VIST description-in-isolation file."""
+    """Read captions from JSON of photo id to captions, or a VIST description-in-isolation file."""
     try:
         entries = (entry for entry in read_entries(path, roles=REFERENCES) if not entry.flagged)
         return [Caption(entry.id, normalise(entry.text)) for entry in entries if entry.text.strip()]
@@ -80,7 +81,7 @@ def read_photo_captions(path: Path) -> list[Caption]:
 
 
 def workspace_references(workspace: Workspace, dataset: str | None, split: str) -> ReferenceSet:
-    """One split of a data set: by default, of the one that was used last."""
+    """Read one split of a data set's stories. The default data set is the one that was used last."""
     state = workspace.state()
     known = [name for name, sources in state.datasets.items() if sources.stories]
     names = [dataset] if dataset else state.last_datasets or known
@@ -92,7 +93,7 @@ def workspace_references(workspace: Workspace, dataset: str | None, split: str) 
         )
     stories = _unmarked(list(_stored_stories(workspace, names[0], split, "")))
     if not stories:
-        raise InputError(f"The {split} split of {names[0]} has no story.")
+        raise InputError(f"The {split} split of {names[0]} has no story. Give another --split or --dataset.")
     return with_datasets(ReferenceSet(f"{names[0]}, {split} split", stories), workspace, names, names)
 
 
@@ -120,50 +121,40 @@ def with_datasets(
 def _stored_stories(workspace: Workspace, dataset: str, split: str, prefix: str) -> Iterator[Reference]:
     for row in workspace.tables.read(Part(STORIES, dataset)).to_pylist():
         if row["split"] == split:
-            story, album, *photos = (
-                prefix + name for name in (row["story_id"], row["album_id"], *row["photo_ids"])
-            )
+            ids = row["story_id"], row["album_id"], *row["photo_ids"]
+            story, album, *photos = (prefix + name for name in ids)
             yield Reference(story, album, tuple(photos), tuple(row["sentences"]))
 
 
 def _unmarked(stories: Sequence[Reference]) -> list[Reference]:
-    """Without the bare markers, such as `start` and `end`, that only a whole set of texts shows."""
+    """Drop bare markers, such as `start` and `end`, which are only recognisable in a whole set of texts."""
     texts = iter(all_without_markers([text for story in stories for text in story.sentences]))
     return [replace(story, sentences=tuple(islice(texts, len(story.sentences)))) for story in stories]
-
-
-def _add_vist(corpus: Corpus, path: Path) -> None:
-    add_stories(corpus, path, split="")
 
 
 def _read_annotations(path: Path, add: Callable[[Corpus, Path], None]) -> ReferenceSet:
     corpus = Corpus([])
     add(corpus, path)
     if not corpus.stories:
-        raise InputError(f"{path} holds no complete story.")
+        raise InputError(f"{path} holds no complete story. Give another file of references.")
 
     def captions() -> list[Caption]:
         name = path.name.replace(_STORIES, _CAPTIONS)
-        beside = _other_file(path, [path.with_name(name), path.resolve().parent.with_name("dii") / name])
+        beside = _companion_file(path, [path.with_name(name), path.resolve().parent.with_name("dii") / name])
         return read_photo_captions(beside) if beside else corpus.captions
 
     def training() -> Sequence[Reference]:
-        beside = _other_file(path, [path.with_name(f"train.{_STORIES}.json")])
+        beside = _companion_file(path, [path.with_name(f"train.{_STORIES}.json")])
         return read_references(beside).stories if beside else []
 
     stories = [
         Reference(s.story_id, s.album_id, tuple(s.photo_ids), tuple(s.sentences)) for s in corpus.stories
     ]
-    return ReferenceSet(
-        path.name,
-        _unmarked(stories),
-        broken=[f"{reject.key} ({reject.reason})" for reject in corpus.rejects],
-        captions=captions,
-        training=training,
-    )
+    broken = [f"{reject.key} ({reject.reason})" for reject in corpus.rejects]
+    return ReferenceSet(path.name, _unmarked(stories), broken=broken, captions=captions, training=training)
 
 
-def _other_file(path: Path, places: Iterable[Path]) -> Path | None:
-    """A companion of a file in VIST's official layout."""
-    others = (place for place in places if _STORIES in path.name and place.name != path.name)
+def _companion_file(path: Path, candidates: Iterable[Path]) -> Path | None:
+    """Return the first candidate that exists, if `path` is named like an official VIST story file."""
+    others = (other for other in candidates if _STORIES in path.name and other.name != path.name)
     return next(filter(Path.is_file, others), None)

@@ -8,7 +8,7 @@ import numpy as np
 
 Box = Sequence[float]
 """Left, top, right and bottom."""
-_LEAST_IOU = 0.5
+_MIN_IOU = 0.5
 
 
 class Thing(NamedTuple):
@@ -23,9 +23,10 @@ class Triple(NamedTuple):
 
 
 def prior_accuracy(train: Iterable[tuple[str, str, str]], scored: Sequence[tuple[str, str, str]]) -> float:
-    """The share of (subject, predicate, object) labels that have their two labels' commonest predicate.
+    """The accuracy of the frequency baseline: each pair of labels gets its commonest training predicate.
 
-    Two labels that training never paired get the commonest predicate of all. Ties go to the commoner.
+    A pair that training never saw gets the commonest predicate of all. Ties go to the predicate that is
+    commoner overall.
     """
     overall: Counter[str] = Counter()
     by_labels: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
@@ -60,39 +61,39 @@ class Curve(NamedTuple):
         return float(np.diff(self.recall, prepend=0) @ self.precision)
 
     def best_threshold(self, beta: float) -> float:
-        """Halfway from the score with the best F-measure, where recall weighs `beta` times, to the next."""
+        """Return the threshold with the best F-beta: halfway between its score and the next lower one."""
         measure = self.precision * self.recall / np.maximum(beta**2 * self.precision + self.recall, 1e-12)
         best = int(measure.argmax())
         return float(np.append(self.thresholds, 0)[best : best + 2].mean())
 
 
 def recalled(annotated: Sequence[Triple], predicted: Iterable[Triple]) -> int:
-    """How many of a photo's annotated triples are predicted, with both boxes at IoU ≥ 0.5.
+    """Count a photo's annotated triples that are predicted, with both boxes at IoU ≥ 0.5.
 
-    Predictions come surest first, and each claims at most one triple: the one that it fits best
-    (Lu et al., 2016).
+    Predictions come in order of falling confidence, and each matches at most one triple: the one that it
+    overlaps best (Lu et al., 2016).
     """
-    left = list(annotated)
+    unmatched = list(annotated)
     for guess in predicted:
-        fits = [
-            min(_fit(guess.subject, truth.subject), _fit(guess.object, truth.object))
+        overlaps = [
+            min(_iou(guess.subject, truth.subject), _iou(guess.object, truth.object))
             * (guess.predicate == truth.predicate)
-            for truth in left
+            for truth in unmatched
         ]
-        if fits and max(fits) >= _LEAST_IOU:
-            del left[fits.index(max(fits))]
-    return len(annotated) - len(left)
+        if overlaps and max(overlaps) >= _MIN_IOU:
+            del unmatched[overlaps.index(max(overlaps))]
+    return len(annotated) - len(unmatched)
 
 
 def detected(annotated: Iterable[Triple], things: Sequence[Thing]) -> int:
-    """How many annotated triples have both their objects among `things`: the most that can be recalled."""
+    """Count the annotated triples that have both objects among `things`: an upper bound on recall."""
     return sum(
-        all(any(_fit(thing, end) >= _LEAST_IOU for thing in things) for end in (truth.subject, truth.object))
+        all(any(_iou(thing, end) >= _MIN_IOU for thing in things) for end in (truth.subject, truth.object))
         for truth in annotated
     )
 
 
-def _fit(first: Thing, second: Thing) -> float:
+def _iou(first: Thing, second: Thing) -> float:
     """The boxes' intersection over union, or 0 if the labels differ."""
     a, b = first.box, second.box
     shared = max(0, min(a[2], b[2]) - max(a[0], b[0])) * max(0, min(a[3], b[3]) - max(a[1], b[1]))

@@ -1,10 +1,11 @@
 """Scores of a set of stories against their references, by every metric in `conf/metrics.py`."""
 
 from collections.abc import Collection, Mapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from importlib import import_module
 from types import ModuleType
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
@@ -15,28 +16,25 @@ from storymine.evaluation.metrics.texts import Floats, ScoredTexts
 
 @dataclass(frozen=True)
 class Statistics:
-    """What each item adds to the scores, so that any resample is scored without reading a word again."""
+    """Each item's sufficient statistics, from which any resample is scored without reading the text again."""
 
     rows: dict[str, Floats]
-    """By the name of the metric's module."""
+    """Maps the name of a metric's module to its array, which has one row for each item."""
     metrics: list[str]
 
     def scores(self, counts: Floats) -> dict[str, Floats]:
-        """Each metric for corpora that hold each item `counts` [corpora, items] times."""
+        """Score many corpora at once. `counts` [corpora, items] says how often each holds each item."""
         scores: dict[str, Floats] = {}
         for name, rows in self.rows.items():
             scores |= _module(name).scores(counts @ rows, counts.sum(axis=1))
         return {metric: scores[metric] for metric in self.metrics}
 
 
-class Scorer:
+class Scorer(AbstractContextManager["Scorer"]):
     """A context that scores corpora. METEOR's JVM starts when first needed and ends with the context."""
 
     def __init__(self) -> None:
         self._started: dict[type, Any] = {}
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *_: object) -> None:
         self.close()
@@ -62,14 +60,20 @@ class Scorer:
         references: Mapping[str, Sequence[str]],
         metrics: Collection[str] = METRICS,
     ) -> Statistics:
-        _check(predictions, references, metrics)
+        """Compute each item's statistics. The arguments are those of `score`."""
+        if unknown := sorted(set(metrics) - set(METRICS)):
+            raise InputError(f"There is no metric {unknown[0]!r}. Choose from {', '.join(METRICS)}.")
+        if not predictions:
+            raise InputError("There are no stories to score.")
+        if lone := set(predictions) ^ {key for key, texts in references.items() if texts}:
+            raise InputError(f"{len(lone)} ids lack a prediction or a reference, such as {min(lone)}.")
         ids, chosen = list(predictions), [metric for metric in METRICS if metric in metrics]
         texts = ScoredTexts(ids, list(predictions.values()), [references[key] for key in ids], self._shared)
         modules = dict.fromkeys(METRICS[metric].module for metric in chosen)
         try:
             return Statistics({name: _module(name).statistics(texts) for name in modules}, chosen)
         except BaseException:
-            self.close()  # METEOR would give an answer that was left unread to the next question
+            self.close()  # or METEOR's unread reply would be taken for that of the next request
             raise
 
     def _shared(self, kind: type) -> Any:
@@ -80,14 +84,3 @@ class Scorer:
 
 def _module(name: str) -> ModuleType:
     return import_module(f"storymine.evaluation.metrics.{name}")
-
-
-def _check(
-    predictions: Mapping[str, str], references: Mapping[str, Sequence[str]], metrics: Collection[str]
-) -> None:
-    if unknown := sorted(set(metrics) - set(METRICS)):
-        raise InputError(f"There is no metric {unknown[0]!r}. Choose from {', '.join(METRICS)}.")
-    if not predictions:
-        raise InputError("There are no stories to score.")
-    if unmatched := set(predictions) ^ {key for key, texts in references.items() if texts}:
-        raise InputError(f"{len(unmatched)} ids lack a prediction or a reference, such as {min(unmatched)}.")

@@ -1,4 +1,4 @@
-"""The measures of a line-up that need no second story to match: diversity and relevance."""
+"""The measures of a line-up that use no reference story: diversity and relevance."""
 
 from pathlib import Path
 

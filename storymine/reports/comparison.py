@@ -18,7 +18,7 @@ _STORIES_SHOWN = 100
 def scores_table(
     comparison: Comparison, against: Mapping[str, str], decides: str, floor: str | None = None
 ) -> Table:
-    """A row for each key of `against`, tested against its value. `decides` is the metric of the verdicts."""
+    """Make a row for each key of `against`, tested against its value. Verdicts use the metric `decides`."""
     scores, metrics = comparison.scores, comparison.metrics
     overall = comparison.comprehensive(floor)
     best = {metric: max(each[metric].value for each in scores.values()) for metric in metrics}
@@ -28,20 +28,18 @@ def scores_table(
         cells = [score_cell(scores[name][m], tests.get(m), scores[name][m].value == best[m]) for m in metrics]
         seeds = Cell.of(len(scores[name][decides].seeds), "d")
         rows.append([name, seeds, *cells, seeds_cell(overall.seeds(scores[name]))])
-    rival = ", or ".join(dict.fromkeys(against.values()))
+    baseline = ", or ".join(dict.fromkeys(against.values()))
     notes = [
         *verdicts(comparison, [(name, other) for name, other in against.items() if name != other], decides),
         f"Each cell: the score × 100, with ± the standard deviation over seeds; its 95% interval; and its "
-        f"difference from {rival}, with the p-value of a paired test. Both come from {comparison.samples:,} "
-        "bootstrap samples of albums. No p-value is corrected for the number of tests.",
+        f"difference from {baseline}, with the p-value of a paired test. Both come from "
+        f"{comparison.samples:,} bootstrap samples of albums. No p-value is corrected for multiple tests.",
         describe_bounds(overall),
     ]
     if any(len(each[decides].seeds) == 1 for name, each in scores.items() if name != HUMANS):
         notes.append("Where a system has one seed, its interval and tests leave out the noise of training.")
     if HUMANS in scores:
-        notes.append(
-            "The human story that is scored is a reference for nobody, so every score is lower for it."
-        )
+        notes.append("The scored human story is left out of the references, which lowers every score.")
     header = ["System", "Seeds", *(METRICS[metric].label for metric in metrics), "Comprehensive"]
     return Table("scores", "Scores", header, rows, notes)
 
@@ -49,7 +47,8 @@ def scores_table(
 def verdicts(comparison: Comparison, pairs: Sequence[tuple[str, str]], metric: str) -> Iterator[str]:
     for name, other in pairs:
         test = comparison.bootstrap.difference(name, other, metric)
-        relation = "cannot be told from" if test.p >= ALPHA else "is above" if test.value > 0 else "is below"
+        direction = "is above" if test.value > 0 else "is below"
+        relation = direction if test.p < ALPHA else "does not differ significantly from"
         yield (
             f"On {METRICS[metric].label}, {name} {relation} {other}: {100 * test.value:+.2f} "
             f"(95% interval {100 * test.low:+.2f} to {100 * test.high:+.2f}), {_p(test)}."
@@ -88,9 +87,8 @@ def seeds_cell(values: Sequence[float]) -> Cell:
 def intervals_plot(comparison: Comparison, order: Sequence[str]) -> Plot:
     metrics = [metric for metric in comparison.metrics if metric not in ("bleu_2", "bleu_3")]
     figure = Figure(figsize=(2.5 + 1.9 * len(metrics), 1.2 + 0.35 * len(order)), layout="constrained")
-    for axes, metric in zip(
-        figure.subplots(1, len(metrics), sharey=True, squeeze=False)[0], metrics, strict=True
-    ):
+    panels = figure.subplots(1, len(metrics), sharey=True, squeeze=False)[0]
+    for axes, metric in zip(panels, metrics, strict=True):
         for place, name in enumerate(order):
             score = comparison.scores[name][metric]
             axes.plot([100 * score.low, 100 * score.high], [place, place], color="C0")

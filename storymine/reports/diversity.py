@@ -2,19 +2,16 @@
 
 import textwrap
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+from matplotlib.figure import Figure
 
 from storymine.evaluation.human_row import HUMANS
 from storymine.evaluation.metrics.diversity import Diversity
 from storymine.reports.document import Cell, Plot, Table
 
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
-_WORDS = {
-    f"zipf_words_{label.lower()}": label
-    for label in ("Noun", "Verb", "Adjective", "Adverb", "Pronoun", "All")
-}
+_WORD_CLASSES = "Noun", "Verb", "Adjective", "Adverb", "Pronoun", "All"
+_WORDS = {f"zipf_words_{label.lower()}": label for label in _WORD_CLASSES}
 _PHRASES = {f"zipf_phrases_{label.lower()}": label for label in ("NP", "VP", "PP", "AdjP", "AdvP", "All")}
 _REPETITION = {
     **{f"distinct_{n}": f"Distinct-{n}" for n in range(1, 5)},
@@ -58,9 +55,7 @@ def _table(
     return Table(name, title, ["System", *columns.values()], rows, notes)
 
 
-def _figure(panels: Mapping[str, str], measured: Mapping[str, Diversity]) -> "Figure":
-    from matplotlib.figure import Figure
-
+def _figure(panels: Mapping[str, str], measured: Mapping[str, Diversity]) -> Figure:
     figure = Figure(figsize=(11, 6), layout="constrained")
     for axes, (key, label) in zip(figure.subplots(2, 3).flat, panels.items(), strict=True):
         curves = [diversity.frequencies[key] for diversity in measured.values()]
@@ -72,7 +67,7 @@ def _figure(panels: Mapping[str, str], measured: Mapping[str, Diversity]) -> "Fi
         axes.set_title(label)
     figure.supxlabel("Rank")
     figure.supylabel("Frequency")
-    # Names go in afterwards, as Matplotlib may drop one that starts with _ and reads $…$ as mathematics.
+    # The names are set afterwards, as Matplotlib drops a label that starts with _ and reads $…$ as math.
     legend = figure.legend(figure.axes[0].lines, [""] * len(measured), loc="outside right upper")
     for text, name in zip(legend.get_texts(), measured, strict=True):
         text.set(text=textwrap.fill(name, 24), parse_math=False)
@@ -82,5 +77,5 @@ def _figure(panels: Mapping[str, str], measured: Mapping[str, Diversity]) -> "Fi
 def _line_style(name: str, place: int) -> dict[str, Any]:
     if name == HUMANS:
         return {"color": "black", "linewidth": 2}
-    # There are ten colours.
+    # Matplotlib has ten colours, so further systems get another line style.
     return {"color": f"C{place}", "linestyle": ("-", "--", ":")[place // 10 % 3], "linewidth": 1.2}

@@ -1,4 +1,4 @@
-"""What a report says, whatever format it is written in."""
+"""The contents of a report, independent of its file format."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -10,11 +10,11 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Cell:
-    """A figure as people read it, and the numbers behind it."""
+    """A table cell: its formatted text, and the unrounded numbers behind it."""
 
     text: str
     numbers: Mapping[str, float] = field(default_factory=dict)
-    """Each gets a CSV column, named by the header and its key. The key of the figure itself is empty."""
+    """Each number gets a CSV column, named by the header and its key. The main value's key is empty."""
     strong: bool = False
     details: Sequence[str] = ()
     """Smaller lines under the text."""

@@ -20,7 +20,7 @@ def write_report(document: Document, folder: Path) -> None:
 
 
 def report_files(document: Document) -> dict[str, bytes]:
-    """The contents of each of a report's files, by its name."""
+    """Render a report. Return the contents of each file by its name."""
     files, pictures = {}, {}
     for part in document.parts:
         if isinstance(part, Plot):
@@ -48,18 +48,18 @@ def replace_report(files: Mapping[str, bytes], folder: Path) -> None:
 
 
 def _csv(table: Table) -> str:
-    """A column for each number behind a cell, unrounded."""
+    """Render a table as CSV, with a column for each unrounded number behind a cell."""
     columns: list[list[object]] = []
     for name, *cells in zip(table.header, *table.rows, strict=True):
         numbers = [cell.numbers if isinstance(cell, Cell) else {} for cell in cells]
         keys = dict.fromkeys(key for each in numbers for key in each)
-        columns += [[_inert(f"{name} {key}".strip()), *(each.get(key) for each in numbers)] for key in keys]
+        columns += [[_escaped(f"{name} {key}".strip()), *(each.get(key) for each in numbers)] for key in keys]
         if not keys:
-            columns.append([_inert(Cell.shown(cell).text) for cell in (name, *cells)])
+            columns.append([_escaped(Cell.shown(cell).text) for cell in (name, *cells)])
     csv.writer(text := io.StringIO()).writerows(zip(*columns, strict=True))
     return text.getvalue()
 
 
-def _inert(text: str) -> str:
-    """A spreadsheet would run text that starts like a formula."""
+def _escaped(text: str) -> str:
+    """Prefix a quote to text that a spreadsheet would run as a formula."""
     return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text

@@ -49,9 +49,8 @@ def _figure(plot: Plot) -> str:
 
 
 def _float(kind: str, lines: list[str], caption: str) -> str:
-    return "\n".join(
-        [rf"\begin{{{kind}}}", r"\centering", *lines, rf"\caption{{{_plain(caption)}}}", rf"\end{{{kind}}}"]
-    )
+    body = [r"\centering", *lines, rf"\caption{{{_plain(caption)}}}"]
+    return "\n".join([rf"\begin{{{kind}}}", *body, rf"\end{{{kind}}}"])
 
 
 def _row(cells: Iterable[str | Cell]) -> str:

@@ -1,4 +1,4 @@
-"""A paper's figures, put beside ours."""
+"""Adding a paper's published figures to a table of ours."""
 
 from dataclasses import replace
 
@@ -9,22 +9,24 @@ _UNITS = {"%": 0.01, "M": 1e6}
 
 
 def beside(table: Table, published: Published) -> Table:
-    """A published row goes with ours of the same name: its first cell, or its first two. The rest follow."""
-    left = dict(published.rows)
+    """Add each published row to our row of the same name. Published rows that match none are appended.
+
+    A row's name is its first cell, or its first two cells joined by a comma.
+    """
+    unmatched = dict(published.rows)
     rows = []
     for row in table.rows:
         first, second = (Cell.shown(cell).text for cell in row[:2])
-        printed = left.pop(first, None) or left.pop(f"{first}, {second}", None)
-        rows.append(_with(printed, list(row), table, published) if printed else row)
-    for name, printed in left.items():
-        rows.append(
-            _with(printed, [f"{name} (published)", *[""] * (len(table.header) - 1)], table, published)
-        )
+        printed = unmatched.pop(first, None) or unmatched.pop(f"{first}, {second}", None)
+        rows.append(_merged(printed, list(row), table, published) if printed else row)
+    for name, printed in unmatched.items():
+        blank: list[str | Cell] = [f"{name} (published)", *[""] * (len(table.header) - 1)]
+        rows.append(_merged(printed, blank, table, published))
     note = f"The paper's figures are from {published.source}. They compare with ours only on the same data."
     return replace(table, rows=rows, notes=[*table.notes, note])
 
 
-def _with(
+def _merged(
     printed: tuple[str, ...], row: list[str | Cell], table: Table, published: Published
 ) -> list[str | Cell]:
     figures = dict(zip(published.columns, printed, strict=True))
@@ -32,9 +34,6 @@ def _with(
         if (text := figures.get(column, "-")) != "-":
             cell, number = Cell.shown(row[place]), float(text.rstrip("%M")) * _UNITS.get(text[-1], 1)
             numbers, line = {**cell.numbers, "paper": round(number, 9)}, f"paper {text}"
-            row[place] = (
-                replace(cell, numbers=numbers, details=[*cell.details, line])
-                if cell.text
-                else Cell(line, numbers)
-            )
+            below = replace(cell, numbers=numbers, details=[*cell.details, line])
+            row[place] = below if cell.text else Cell(line, numbers)
     return row

@@ -1,14 +1,11 @@
-"""The page on which a rater compares stories: one file, which knows nothing of the systems."""
+"""The page on which a rater compares stories. It is one file, and does not name the systems."""
 
 import base64
-import io
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from PIL import Image
-
 from storymine.readers.ratings import ANSWERS_KIND, FORMAT_VERSION, Criterion
-from storymine.reports.page import templates
+from storymine.reports.page import small_jpeg, templates
 from storymine.text.prose import as_prose
 from storymine.vision.photos import open_photo
 
@@ -25,21 +22,16 @@ class Pair:
     photos: Sequence[bytes]
     """JPEG files, from `reduced_jpeg`."""
     stories: tuple[str, str]
-    """In the order shown."""
+    """The two stories, in the order in which the page shows them."""
 
 
 def reduced_jpeg(contents: bytes) -> bytes:
     """A small upright copy of a photo, without its metadata. Raises `UnreadablePhoto`."""
-    photo = open_photo(contents)
-    photo.thumbnail((PHOTO_SIDE, PHOTO_SIDE), Image.Resampling.LANCZOS)
-    photo.info.clear()  # Pillow would copy a comment
-    file = io.BytesIO()
-    photo.save(file, "JPEG", quality=65, optimize=True)
-    return file.getvalue()
+    return small_jpeg(open_photo(contents), PHOTO_SIDE, quality=65)
 
 
 def rating_page(page: str, pairs: Sequence[Pair]) -> str:
-    """The HTML of the page whose id is `page`."""
+    """Render the rating page whose id is `page`."""
     photos = dict.fromkeys(photo for pair in pairs for photo in pair.photos)
     places = {photo: place for place, photo in enumerate(photos)}
     contents = {
@@ -51,8 +43,5 @@ def rating_page(page: str, pairs: Sequence[Pair]) -> str:
         ],
         "photos": [base64.b64encode(photo).decode() for photo in photos],
     }
-    return (
-        templates()
-        .get_template("rating.html")
-        .render(contents=contents, questions=_QUESTIONS, count=len(pairs))
-    )
+    template = templates().get_template("rating.html")
+    return template.render(contents=contents, questions=_QUESTIONS, count=len(pairs))

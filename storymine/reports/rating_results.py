@@ -22,14 +22,14 @@ def ratings_document(
         [f"A win is a rating that prefers {first}.", *_method_notes(verdicts, len(raters))],
     )
     questions = len(key.placements) * len(CRITERIA)
-    habits = Table(
+    by_rater = Table(
         "raters",
         "Raters",
         ["Rater", "Answered", "Unanswered", "Story 1 %", "Story 2 %", "Tie %"],
         [_rater_row(rater, questions) for rater in raters],
         ["Each system is story 1 half of the time, so a rater who favours one side may not be reading."],
     )
-    return Document("Pairwise human evaluation", notes, [rates, habits])
+    return Document("Pairwise human evaluation", notes, [rates, by_rater])
 
 
 def _verdict_row(criterion: Criterion, verdict: Verdict) -> list[str | Cell]:
@@ -54,12 +54,8 @@ def _rate_cell(rate: Rate) -> Cell:
 def _rater_row(rater: Rater, questions: int) -> list[str | Cell]:
     answered, counts = len(rater.choices), Counter(rater.choices.values())
     shares = (100 * counts[choice] / answered if answered else None for choice in ("first", "second", "tie"))
-    return [
-        rater.name,
-        Cell.of(answered, ","),
-        Cell.of(questions - answered, ","),
-        *(Cell.of(share, ".0f") for share in shares),
-    ]
+    totals = Cell.of(answered, ","), Cell.of(questions - answered, ",")
+    return [rater.name, *totals, *(Cell.of(share, ".0f") for share in shares)]
 
 
 def _method_notes(verdicts: Mapping[Criterion, Verdict], raters: int) -> Iterator[str]:

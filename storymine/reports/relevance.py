@@ -10,8 +10,8 @@ def relevance_table(measured: Relevance) -> Table:
         for name, figures in measured.figures.items()
     ]
     notes = [
-        f"Photo sequences with a caption for every photo, which alone count: {measured.sequences:,}.",
-        f"A head noun counts once a story if it matches one in those captions, by {measured.method}.",
+        f"Only photo sequences with a caption for every photo are measured: {measured.sequences:,}.",
+        f"A head noun counts once per story if it matches one in those captions, by {measured.method}.",
         "Head nouns come from spaCy's dependency parse, not a constituency parser.",
     ]
     return Table("relevance", "Relevance", ["System", "Matches per story", "Matches"], rows, notes)

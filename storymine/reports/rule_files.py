@@ -15,7 +15,7 @@ from storymine.store.files import write_output
 
 
 def write_rule_file(rule_set: RuleSet, path: Path) -> None:
-    """In the format that the name's ending asks for, by word and with each word's strongest rules first."""
+    """Write CSV or Parquet, as the suffix says. Rules are sorted by word, and then by falling strength."""
     encode = {".csv": _csv, ".parquet": _parquet}.get(path.suffix.lower())
     if encode is None or path.is_dir():
         raise InputError(f"Cannot write a rule set to {path}. Name a file that ends in .csv or .parquet.")

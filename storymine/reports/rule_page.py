@@ -26,7 +26,9 @@ class Picture:
 
 
 @dataclass(frozen=True)
-class Evidence:
+class WordRules:
+    """A word's best rules, with their supporting photos."""
+
     word: str
     total: int
     """The number of rules for the word."""
@@ -36,17 +38,14 @@ class Evidence:
     notes: list[str]
 
 
-def write_rule_page(evidence: Evidence, path: Path) -> None:
-    page = (
-        templates(trim_blocks=True)
-        .get_template("rule.html")
-        .render(evidence=evidence, address=_address, coloured=_coloured, masked=masked)
-    )
+def write_rule_page(explanation: WordRules, path: Path) -> None:
+    template = templates(trim_blocks=True).get_template("rule.html")
+    page = template.render(explanation=explanation, address=_data_uri, coloured=_coloured, masked=masked)
     write_output(path, page.encode(errors="replace"))
 
 
 def masked(photo: Image.Image, heat: np.ndarray) -> Image.Image:
-    """The photo, dark where the channel is silent: the lower row of Figure 6."""
+    """Darken the photo where the channel is inactive, as in the lower row of VSCMR's Figure 6."""
     small = photo.copy()
     small.thumbnail((_MASK_SIDE, _MASK_SIDE))
     mask = Image.fromarray((255 * heat).astype(np.uint8)).resize(small.size, Image.Resampling.BICUBIC)
@@ -57,7 +56,7 @@ def _coloured(heat: np.ndarray) -> Image.Image:
     return Image.fromarray(colormaps["inferno"](heat, bytes=True)[..., :3])
 
 
-def _address(image: Image.Image, kind: str = "jpeg") -> str:
+def _data_uri(image: Image.Image, kind: str = "jpeg") -> str:
     image.info.clear()  # Pillow would copy a photo's comment
     image.save(file := io.BytesIO(), kind)
     return f"data:image/{kind};base64,{b64encode(file.getvalue()).decode()}"

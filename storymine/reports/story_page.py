@@ -1,7 +1,6 @@
 """The page that shows a story and why the model told it: one file, which needs no network."""
 
 import hashlib
-import io
 from base64 import b64encode
 from collections.abc import Sequence
 from dataclasses import asdict
@@ -9,28 +8,28 @@ from importlib.resources import files
 from typing import Any
 
 import numpy as np
-from PIL import Image
 
 from storymine.models.writers.protocol import Word
-from storymine.reports.page import templates
-from storymine.telling.explanation import ExplainedPhoto, Explanation
+from storymine.reports.page import small_jpeg, templates
+from storymine.telling.explanation import ExplainedPhoto, Explanation, SeenObject
 
 PHOTO_SIDE = 1024
-# A pooling model weighs every concept of the album at every word, which would outgrow the photos.
+# With `concepts.scope=story`, every word has a weight for every concept of the album. All of those would take
+# more space than the photos.
 SHOWN_WEIGHTS = 8
 _DIGITS = 4
 
 
 def story_page(explanation: Explanation) -> str:
-    """The page's HTML. Its policy lets only its own style and script run, by their hashes."""
+    """Render the page. Its Content Security Policy allows only its own style and script, by their hashes."""
     style, script = _sources("story.css"), _sources("story_graph.js", "story_concepts.js", "story.js")
     pages = templates()
     pages.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
-    pages.filters["jpeg"] = _jpeg
+    pages.filters["jpeg"] = lambda picture: _base64(small_jpeg(picture, PHOTO_SIDE, quality=75))
     html = pages.get_template("story.html").render(
         story=explanation,
         sentences=["".join(word.piece for word in photo.words).strip() for photo in explanation.photos],
-        guesses=[list(dict.fromkeys(_guesses(photo.words))) for photo in explanation.photos],
+        guesses=[_guesses(photo.words) for photo in explanation.photos],
         contents=[_contents(photo) for photo in explanation.photos],
         style=style,
         script=script,
@@ -41,29 +40,24 @@ def story_page(explanation: Explanation) -> str:
 
 
 def _contents(photo: ExplainedPhoto) -> dict[str, Any]:
-    """What the script draws for a photo."""
+    """Return the data that the page's script needs for one photo."""
+    relations = sorted(photo.relations, key=lambda relation: -relation.score)
     return {
         "words": [_word(word) for word in photo.words],
         "concepts": [asdict(concept) for concept in photo.concepts],
-        "objects": [
-            {
-                "label": each.label,
-                "score": _short(each.score),
-                "box": [*map(_short, each.box)],
-                "attention": None if each.attention is None else _short(each.attention),
-            }
-            for each in photo.objects
-        ],
-        "relations": [
-            each._asdict() | {"score": _short(each.score)}
-            for each in sorted(photo.relations, key=lambda relation: -relation.score)
-        ],
+        "objects": [_object(each) for each in photo.objects],
+        "relations": [each._asdict() | {"score": _round(each.score)} for each in relations],
         "heat_maps": {str(channel): _grid(heat) for channel, heat in photo.heat_maps.items()},
     }
 
 
 def _guesses(words: Sequence[Word]) -> list[str]:
-    return [word.piece.strip(" .").lower() for word in words if word.guessed]
+    return list(dict.fromkeys(word.piece.strip(" .").lower() for word in words if word.guessed))
+
+
+def _object(seen: SeenObject) -> dict[str, Any]:
+    box, attention = [*map(_round, seen.box)], None if seen.attention is None else _round(seen.attention)
+    return {"label": seen.label, "score": _round(seen.score), "box": box, "attention": attention}
 
 
 def _word(word: Word) -> dict[str, Any]:
@@ -71,23 +65,14 @@ def _word(word: Word) -> dict[str, Any]:
     shown, others = weights[:SHOWN_WEIGHTS], weights[SHOWN_WEIGHTS:]
     return {
         "piece": word.piece,
-        "attention": [(concept, _short(weight)) for concept, weight in shown],
-        "others": (len(others), _short(sum(weight for _, weight in others))),
+        "attention": [(concept, _round(weight)) for concept, weight in shown],
+        "others": (len(others), _round(sum(weight for _, weight in others))),
     }
 
 
 def _grid(heat: np.ndarray) -> dict[str, Any]:
-    """A byte for each cell, row by row."""
+    """Encode a heat map as one byte for each cell, in row-major order."""
     return {"width": heat.shape[1], "cells": _base64((heat * 255).round().astype(np.uint8).tobytes())}
-
-
-def _jpeg(picture: Image.Image) -> str:
-    reduced = picture.convert("RGB")
-    reduced.thumbnail((PHOTO_SIDE, PHOTO_SIDE), Image.Resampling.LANCZOS)
-    reduced.info.clear()  # Pillow would copy a comment
-    file = io.BytesIO()
-    reduced.save(file, "JPEG", quality=75, optimize=True)
-    return _base64(file.getvalue())
 
 
 def _sources(*names: str) -> str:
@@ -103,5 +88,5 @@ def _base64(contents: bytes) -> str:
     return b64encode(contents).decode()
 
 
-def _short(number: float) -> float:
+def _round(number: float) -> float:
     return round(float(number), _DIGITS)

@@ -7,7 +7,7 @@ _SIZES = {"rules": "Rules", "antecedents": "Antecedents", "words": "Words"}
 _MEASURES = {
     "num": ("Num", ".1f"),
     "hit": ("Hit", ".1f"),
-    "zero": ("Zero", ".2%"),  # one sequence in thousands decides the choice, and must not read as none
+    "zero": ("Zero", ".2%"),  # one sequence in thousands decides the choice, so it must not round to 0
     "precision": ("Precision", ".3f"),
     "recall": ("Recall", ".3f"),
     "f1": ("F1", ".3f"),
@@ -15,7 +15,7 @@ _MEASURES = {
 
 
 def sweep_table(sweep: Sweep) -> Table:
-    """One row for each pair of thresholds, which are its first two columns. The chosen pair is strong."""
+    """Make a row for each pair of thresholds, which fill its first two columns. The chosen pair is bold."""
     header = ["Count", "Confidence", *_SIZES.values(), *(name for name, _ in _MEASURES.values())]
     split = "validation" if sweep.split == "val" else sweep.split
     title = f"Concepts by threshold, averaged over {sweep.sequences:,} {split} photo sequences"

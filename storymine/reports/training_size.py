@@ -13,7 +13,7 @@ from storymine.reports.document import Plot
 def size_plot(
     comparison: Comparison, points: Mapping[str, tuple[str, float]], metric: str, floor: str | None
 ) -> Plot:
-    """`points` has each system's variant and share, by rising share."""
+    """Plot scores by training share. `points` maps each system to its variant and share, by rising share."""
     figure, overall = Figure(figsize=(10, 4), layout="constrained"), comparison.comprehensive(floor)
     left, right = figure.subplots(1, 2, sharex=True)
     variants = list(dict.fromkeys(variant for variant, _ in points.values()))

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import product
 
 from storymine.conf.settings import Settings
 from storymine.conf.study import Size, Study, varied
@@ -23,21 +24,17 @@ class Arm:
 
 
 def arms(study: Study, config: str | None, overrides: Sequence[str], rules_from: Sequence[str]) -> list[Arm]:
-    """Each variant that uses concepts gets a twin with the rules of each data set in `rules_from`."""
+    """List a study's arms. Each variant with concepts is repeated with the rules of each `rules_from` set."""
     if any(override.partition("=")[0].strip() == "seed" for override in overrides):
         raise InputError("A study sets each training's seed itself. Use --seeds.")
     variants = dict(study.variants)
-    with_concepts = [
-        name
-        for name, own in variants.items()
-        if "concepts" in column_givers(chosen_evidence(varied(config, overrides, own)))
-    ]
+    evidence = {name: chosen_evidence(varied(config, overrides, own)) for name, own in variants.items()}
+    with_concepts = [name for name, kinds in evidence.items() if "concepts" in column_givers(kinds)]
     if rules_from and not with_concepts:
         raise InputError("--rules-from needs a study with a model that uses concepts.")
     for dataset in rules_from:
-        variants |= {
-            f"{name}, rules of {dataset}": variants[name] | {"data.mine": [dataset]} for name in with_concepts
-        }
+        for name in with_concepts:
+            variants[f"{name}, rules of {dataset}"] = variants[name] | {"data.mine": [dataset]}
 
     def seeds(own: dict[str, object], size: Size | None) -> list[Settings]:
         sized = {"training.share": size.share, **size.set} if size else {}
@@ -45,8 +42,5 @@ def arms(study: Study, config: str | None, overrides: Sequence[str], rules_from:
         return [varied(config, overrides, own, sized, {"seed": number}) for number in numbers]
 
     sizes: Sequence[Size | None] = sorted(study.sizes, key=lambda size: size.share) or [None]
-    return [
-        Arm(name, size.share if size else None, seeds(own, size))
-        for size in sizes
-        for name, own in variants.items()
-    ]
+    cases = product(sizes, variants.items())
+    return [Arm(name, size.share if size else None, seeds(own, size)) for size, (name, own) in cases]

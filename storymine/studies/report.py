@@ -24,8 +24,8 @@ _SIZES = {
     "parameters": "All parameters",
     "stories/train": "Training stories",
 }
-# These say where and how fast a study runs, and not what it finds.
-_PLACE = ("spark.", "deepspeed.", "tables", "data.", "evaluation.score_test")
+# These settings say where, on what and how fast a study runs. Changing one is not a departure from it.
+_NOT_DEPARTURES = ("spark.", "deepspeed.", "tables", "data.", "evaluation.score_test")
 
 
 def study_document(
@@ -56,46 +56,34 @@ def study_document(
             parts.append(relevance_table(relevance_of(lineup, glove)))
         except InputError as error:
             notes.append(f"Relevance is left out. {error}")
-    parts = [
-        beside(part, study.published[part.name])
-        if isinstance(part, Table) and part.name in study.published
-        else part
-        for part in parts
-    ]
+    for index, part in enumerate(parts):
+        if isinstance(part, Table) and part.name in study.published:
+            parts[index] = beside(part, study.published[part.name])
     return Document(study.title, notes, parts, stories_table(lineup, order))
 
 
 def floor_of(arms: Sequence[Arm]) -> str | None:
-    """VSCMR's lower bounds are the scores of its baseline on the smallest share."""
+    """The arm that gives the comprehensive score its lower bounds: as in VSCMR, the smallest baseline."""
     return arms[0].name if arms[0].share else None
 
 
 def _models_table(trained: Mapping[str, Sequence[Trained]]) -> Table:
-    rows: list[list[str | Cell]] = [
-        [
-            name,
-            *(Cell.of(mean(model.figures[key] for model in seeds), ",.0f") for key in _SIZES),
-            ", ".join(model.mark for model in seeds),
-        ]
-        for name, seeds in trained.items()
-    ]
+    rows: list[list[str | Cell]] = []
+    for name, seeds in trained.items():
+        sizes = (Cell.of(mean(model.figures[key] for model in seeds), ",.0f") for key in _SIZES)
+        rows.append([name, *sizes, ", ".join(model.mark for model in seeds)])
     note = "Counts are means over seeds, and leave out pretrained parts, the graph encoder among them."
     return Table("models", "Models", ["System", *_SIZES.values(), "Versions"], rows, [note])
 
 
 def _departures(study: Study, base: Settings) -> Iterator[str]:
-    meant, used = (
-        dict(flatten(each.model_dump(mode="json"))) for each in (load_settings(study.config), base)
-    )
-    changed = [
-        f"{key}={value}"
-        for key, value in used.items()
-        if value != meant.get(key) and not key.startswith(_PLACE)
-    ]
+    intended = dict(flatten(load_settings(study.config).model_dump(mode="json")))
+    used = (pair for pair in flatten(base.model_dump(mode="json")) if not pair[0].startswith(_NOT_DEPARTURES))
+    changed = [f"{key}={value}" for key, value in used if value != intended.get(key)]
     if changed:
         yield f"This run departs from the study's own settings: {', '.join(changed)}."
     for departure in study.departures:
-        yield f"Against the paper: {departure}"
+        yield f"Difference from the paper: {departure}"
 
 
 def _same_trainings(trained: Mapping[str, Sequence[Trained]]) -> Iterator[str]:

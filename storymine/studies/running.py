@@ -1,4 +1,4 @@
-"""A study from its file to its report."""
+"""Running a study: its sweep, its trainings, their comparison and the report."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from storymine.comparing.systems import Choices, line_up_sources
-from storymine.conf.loading import load_settings
+from storymine.conf.loading import load_settings, without
+from storymine.conf.settings import Settings
 from storymine.conf.study import Study
 from storymine.evaluation.comparison import Comparison, compare
 from storymine.pipeline.launch.events import Event
@@ -25,7 +26,7 @@ from storymine.studies.training import check_arms, train_arms
 
 
 @dataclass(frozen=True)
-class Findings:
+class StudyResult:
     run: Run
     trained: dict[str, list[Trained]]
     comparison: Comparison
@@ -41,16 +42,15 @@ def run_study(
     arms: Sequence[Arm],
     glove: Path | None,
     listener: Listener,
-) -> Findings:
+) -> StudyResult:
     check_arms(workspace, arms)
     base = Plan(workspace, load_settings(config, overrides))
     run = _study_run(base, name, arms)
     with run.running():
         sweep = None
         if study.sweep:
-            sweep = sweep_table(
-                sweep_rules(base, study.sweep.counts, study.sweep.confidences, "val", listener)
-            )
+            grid = study.sweep.counts, study.sweep.confidences
+            sweep = sweep_table(sweep_rules(base, *grid, "val", listener))
         trained = train_arms(workspace, arms, run, listener)
         listener(Event(kind="progress", stage="study", text="comparing"))
         tested = all(model.has("references/test.json") for seeds in trained.values() for model in seeds)
@@ -58,23 +58,23 @@ def run_study(
         # Graph models leave out the stories whose photos have no graph, and the report counts those.
         comparison = compare(line_up_sources(workspace, trained, Choices(split=split, common=True)))
         document = study_document(study, base.settings, arms, trained, comparison, sweep, glove)
-    return Findings(run, trained, comparison, document)
+    return StudyResult(run, trained, comparison, document)
 
 
 def _study_run(base: Plan, name: str, arms: Sequence[Arm]) -> Run:
-    """The run that this study had when it was interrupted or last done, or a new one."""
+    """Return the MLflow run of an earlier call of the same study, finished or not, or else a new run."""
     registry, data = Registry(base.workspace), base.settings.data
-    unplaced: dict[str, Any] = {
-        "spark": True,
-        "tables": True,
-        "deepspeed": True,
-        "seed": True,
-        "evaluation": {"score_test"},
-    }
-    designs = [[arm.name, arm.seeds[0].model_dump(mode="json", exclude=unplaced)] for arm in arms]
+    designs = [[arm.name, _design(arm.seeds[0])] for arm in arms]
     key = fingerprint([name, designs, data.model_dump(), str(base.workspace.folder)])
     if run := registry.run_tagged("study_key", key):
         return run
     run = registry.new_run(f"study {name}", {"study": name, "trained_on": ",".join(data.train)})
     run.tag(study_key=key)
     return run
+
+
+def _design(settings: Settings) -> dict[str, Any]:
+    """The settings that identify a study's arm. Unset optional parts are left out, as in a training's key."""
+    unset = {name for name in ("evidence", "writer") if not getattr(settings, name)}
+    ignored = {"spark", "tables", "deepspeed", "seed", "evaluation.score_test", *unset}
+    return without(settings.model_dump(mode="json"), ignored)

@@ -1,4 +1,4 @@
-"""Making a study's trainings, as runs nested in the study's own. Whatever is finished is kept."""
+"""Running a study's trainings as MLflow runs nested in the study's run. Finished ones are skipped."""
 
 from collections.abc import Sequence
 
@@ -18,7 +18,7 @@ _PARENT = "mlflow.parentRunId"
 
 
 def check_arms(workspace: Workspace, arms: Sequence[Arm]) -> None:
-    """Refuse now what the last arm would refuse after days."""
+    """Check every arm's settings first, so that the last arm does not fail after days of training."""
     for plan in _distinct_inputs(workspace, arms):
         check_storyteller(plan)
 
@@ -45,7 +45,7 @@ def train_arms(
         listener(Event(kind="note", stage="study", text=f"{len(pending)} trainings to do"))
         first, *rest = pending.values()
         launch_trainer(first, "train", listener, then=rest)
-    return {name: [_adopted(plan, parent) for plan in seeds] for name, seeds in plans.items()}
+    return {name: [_nested_run(plan, parent) for plan in seeds] for name, seeds in plans.items()}
 
 
 def _distinct_inputs(workspace: Workspace, arms: Sequence[Arm]) -> list[Plan]:
@@ -53,8 +53,8 @@ def _distinct_inputs(workspace: Workspace, arms: Sequence[Arm]) -> list[Plan]:
     return list({training_inputs(plan): plan for plan in plans}.values())
 
 
-def _adopted(plan: Plan, parent: Run) -> Trained:
-    """A training that was made before the study joins it, unless it is another study's."""
+def _nested_run(plan: Plan, parent: Run) -> Trained:
+    """Find a finished training, and nest its run in the study's unless it belongs to another study."""
     trained = find_trained(parent.registry, left_by_trainer(finished_story(plan)).run_id)
     assert trained
     if _PARENT not in trained.tags:

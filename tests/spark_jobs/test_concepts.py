@@ -7,7 +7,7 @@ from storymine.rules.index import RuleIndex
 from storymine.rules.stored import StoredRules
 from storymine.schemas import RULE_CANDIDATES
 from storymine.spark_jobs.concepts import concepts, leak_free_concepts
-from storymine.spark_jobs.rule_candidates import rule_candidates
+from storymine.spark_jobs.runtime.mining import mine
 from storymine.store.lineage import Record
 from storymine.store.tables import Part, Tables
 from tests import brute_force_rules as brute
@@ -43,7 +43,7 @@ def test_every_photo_gets_the_concepts_of_a_scan(spark, photos):
 def test_only_training_photos_lose_their_album(spark, photos, small_batches, tmp_path):
     images, texts = brute.frames(spark, photos)
     tables, part = Tables(str(tmp_path)), Part(RULE_CANDIDATES, key="key")
-    tables.write(part, rule_candidates(images, texts, SETTINGS).toArrow(), Record(digest="digest"))
+    tables.write(part, mine(images, texts, SETTINGS, near_misses=True).toArrow(), Record(digest="digest"))
     candidates = StoredRules(tables.root, tables.snapshot(part)).index
     rules = brute.mine(photos, SETTINGS)
 

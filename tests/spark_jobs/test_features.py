@@ -5,6 +5,7 @@ import pyarrow as pa
 from PIL import Image
 
 from storymine.conf.loading import load_settings
+from storymine.evidence.cnn import CnnVector
 from storymine.ingest.updating import ingest, parse_source
 from storymine.pipeline import stages
 from storymine.pipeline.plan import Plan
@@ -14,11 +15,9 @@ from storymine.spark_jobs import features
 from storymine.spark_jobs.runtime.job import Job
 from storymine.store.tables import Part
 from storymine.store.workspace import Workspace
-from storymine.telling.bundle import Bundle, Manifest
-from storymine.telling.narration import Perception
+from storymine.telling.narration import observe
 from storymine.vision.backbone import Backbone, Extractor
 from storymine.vision.photos import content_hash
-from tests.plain_story_network import random_network
 
 SETTINGS = load_settings("demo", ["features.size=32", "features.chunk_size=2"])
 
@@ -78,23 +77,12 @@ def test_a_model_follows_the_reduced_decoding_of_the_job(spark, tmp_path):
         "uri": str(path),
         "content_hash": content_hash(path.read_bytes()),
     }
-    network = random_network(0, None)
-    design = network.design.model_copy(update={"feature_width": 512})
     vectors = []
     for reduced in (False, True):
         extractor = Extractor(backbone=SETTINGS.features.backbone, size=32, reduced_decoding=reduced)
         vectors.append(features.features(spark.createDataFrame([row]), extractor, 1).first()["vector"])
-        manifest = Manifest(
-            model="baseline",
-            design=design,
-            extractor=extractor,
-            top_k=3,
-            beam=1,
-            max_tokens=5,
-            synthetic=False,
-        )
-        (seen,) = Perception(Bundle(manifest, network, None)).see([path], pictures=True)
-        np.testing.assert_allclose(seen.vector, vectors[-1], atol=1e-4)
+        columns, (seen,) = observe([CnnVector(extractor, 512)], [path], pictures=True)
+        np.testing.assert_allclose(columns["vector"][0].as_py(), vectors[-1], atol=1e-4)
         assert seen.picture.size == (400, 300)
     assert not np.allclose(*vectors, atol=1e-4)
 

@@ -69,8 +69,8 @@ def test_imported_graphs_are_capped_and_get_region_features_from_their_boxes(spa
     )
 
     plan = Plan(workspace, settings)
-    for name, job in {"objects": objects, "scene_graphs": scene_graphs}.items():
-        job.main(Job(spark, plan, stages_of(plan, name)[0]))
+    for declaration, job in {stages.objects: objects, stages.scene_graphs: scene_graphs}.items():
+        job.main(Job(spark, plan, stages_of(plan, declaration)[0]))
 
     a, b = plan.tables.read(stages.scene_graphs(plan, "photos")).sort_by("photo_id").to_pylist()
     assert [each["label"] for each in a["objects"]] == ["door", "wall"]

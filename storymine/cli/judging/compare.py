@@ -1,13 +1,15 @@
 """`storymine compare`."""
 
 from dataclasses import asdict
+from itertools import combinations
+from statistics import mean
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from storymine.cli import options
 from storymine.cli.judging import measures as judging
-from storymine.cli.options import DEFAULT_WORKSPACE, JsonOption, WorkspaceOption
-from storymine.cli.output import print_json, print_report
+from storymine.cli.output import print_report
 from storymine.conf.metrics import MetricName
 from storymine.errors import InputError
 
@@ -20,8 +22,8 @@ def compare(
         list[str] | None,
         typer.Argument(
             metavar="[MODEL]...",
-            help=f"{judging.SYSTEM_HELP} NAME=MODEL names it, and those of one name are its seeds. "
-            "The first is what the others are tested against. Default: every registered version.",
+            help=f"{judging.SYSTEM_HELP} NAME=MODEL names a system; models with one name are its seeds. "
+            "The other systems are tested against the first. Default: every registered version.",
         ),
     ] = None,
     references: judging.ReferencesOption = None,
@@ -31,7 +33,7 @@ def compare(
     drop_punctuation: judging.PunctuationOption = None,
     common: judging.CommonOption = False,
     human: Annotated[
-        bool, typer.Option("--human", help="Score a human story too, and take it from everyone's references.")
+        bool, typer.Option("--human", help="Also score one human story, and leave it out of the references.")
     ] = False,
     metric: Annotated[
         MetricName | None, typer.Option(help="The metric to rank by. Default: meteor, else cider.")
@@ -44,10 +46,10 @@ def compare(
     captions: judging.CaptionsOption = None,
     glove: judging.GloveOption = None,
     output: judging.OutputOption = None,
-    as_json: JsonOption = False,
-    workspace: WorkspaceOption = DEFAULT_WORKSPACE,
+    as_json: options.JsonOption = False,
+    workspace: options.WorkspaceOption = options.DEFAULT_WORKSPACE,
 ) -> None:
-    """Rank models and outside files in one table, with 95% intervals and paired tests."""
+    """Rank models and files of stories in one table, with 95% intervals and paired tests."""
     from rich.console import Console
 
     from storymine.comparing.reporting import publish
@@ -55,12 +57,11 @@ def compare(
     from storymine.evaluation import comparison as comparing
     from storymine.reports.comparison import intervals_plot, scores_table, stories_table
     from storymine.reports.document import Document
-    from storymine.store.workspace import Workspace
 
-    metrics, decides = judging.chosen_metrics(meteor), metric or ("meteor" if meteor else "cider")
-    if decides not in metrics:
-        raise InputError("--metric meteor cannot go with --no-meteor.")
-    place = Workspace(workspace)
+    metrics, rank_by = judging.chosen_metrics(meteor), metric or ("meteor" if meteor else "cider")
+    if rank_by not in metrics:
+        raise InputError("--metric meteor contradicts --no-meteor. Drop one of them.")
+    place = options.open_workspace(workspace)
     choices = Choices(references, dataset, split, level, drop_punctuation, common, captions, training)
     with Console(stderr=True).status("Scoring"):
         lineup = line_up_systems(place, models or (), choices)
@@ -68,55 +69,41 @@ def compare(
         wanted = diversity or bool(training), relevance or bool(captions or glove)
         parts, figures = judging.text_measures(lineup, *wanted, glove)
         comparison = comparing.compare(lineup, metrics, human, samples)
-        lineup, order, first = comparison.lineup, comparison.ranked(decides), next(iter(lineup.systems))
-        table = scores_table(comparison, dict.fromkeys(order, first), decides)
-        document = Document(
-            "Comparison",
-            [lineup.describe(), *lineup.notes],
-            [table, intervals_plot(comparison, order), *parts],
-            stories_table(lineup, order),
-        )
-        figures = comparison_figures(comparison, decides) | figures
-        parameters = {
-            "systems": "; ".join(order),
-            "references": lineup.references.origin,
-            "level": lineup.level,
-        }
-        published = publish(place, "compare", document, parameters, output, figures=figures)
-    if as_json:
-        print_json(figures | {"report": str(published.folder), "run_id": published.run_id})
-    else:
-        print_report(document, published.folder)
+        lineup, order, first = comparison.lineup, comparison.ranked(rank_by), next(iter(lineup.systems))
+        table = scores_table(comparison, dict.fromkeys(order, first), rank_by)
+        parts = [table, intervals_plot(comparison, order), *parts]
+        notes = [lineup.describe(), *lineup.notes]
+        document = Document("Comparison", notes, parts, stories_table(lineup, order))
+        figures = comparison_figures(comparison, rank_by) | figures
+        origin = lineup.references.origin
+        parameters = {"systems": "; ".join(order), "references": origin, "level": lineup.level}
+        published = publish(place, "compare", document, figures, parameters, output)
+    print_report(document, published, as_json)
 
 
-def comparison_figures(comparison: "Comparison", decides: str, floor: str | None = None) -> dict[str, Any]:
-    """A comparison as JSON, with a test for every pair of systems."""
-    from itertools import combinations
-    from statistics import mean
-
+def comparison_figures(comparison: "Comparison", rank_by: str, floor: str | None = None) -> dict[str, Any]:
+    """Return a comparison as JSON data, with a paired test for every pair of systems."""
     lineup, overall = comparison.lineup, comparison.comprehensive(floor)
     return {
         "level": lineup.level,
         "punctuation": lineup.punctuation,
         "scored": len(lineup.items),
         "dropped": lineup.dropped,
-        "ranked_by": decides,
+        "ranked_by": rank_by,
         "systems": [
             {
                 "name": name,
                 "scores": {metric: asdict(score) for metric, score in comparison.scores[name].items()},
                 "comprehensive": mean(overall.seeds(comparison.scores[name])),
             }
-            for name in comparison.ranked(decides)
+            for name in comparison.ranked(rank_by)
         ],
         "bounds": overall.bounds,
         "tests": [
             {
                 "system": name,
                 "against": other,
-                "differences": {
-                    key: asdict(test) for key, test in comparison.differences(name, other).items()
-                },
+                "differences": {key: asdict(d) for key, d in comparison.differences(name, other).items()},
             }
             for other, name in combinations(comparison.scores, 2)
         ],

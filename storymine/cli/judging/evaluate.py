@@ -5,9 +5,10 @@ from typing import Annotated
 
 import typer
 
+from storymine.cli import options
 from storymine.cli.judging import measures as judging
-from storymine.cli.options import DEFAULT_WORKSPACE, JsonOption, WorkspaceOption
 from storymine.cli.output import print_document, print_json
+from storymine.conf.metrics import METRICS
 from storymine.errors import InputError
 
 
@@ -46,31 +47,26 @@ def evaluate(
         Path | None,
         typer.Option(file_okay=False, help="Also write the report, with its plots, to this folder."),
     ] = None,
-    as_json: JsonOption = False,
-    workspace: WorkspaceOption = DEFAULT_WORKSPACE,
+    as_json: options.JsonOption = False,
+    workspace: options.WorkspaceOption = options.DEFAULT_WORKSPACE,
 ) -> None:
     """Score one system's stories with BLEU, METEOR, ROUGE-L and CIDEr-D."""
     from rich.console import Console
 
     from storymine.comparing.systems import Choices, single_system
-    from storymine.conf.metrics import METRICS
     from storymine.evaluation.challenge import write_challenge
     from storymine.evaluation.scorer import Scorer
     from storymine.readers.tables.columns import parse_columns
     from storymine.reports.document import Cell, Document, Table
     from storymine.reports.files import write_report
-    from storymine.store.workspace import Workspace
 
-    if (
-        challenge
-        and challenge.exists()
-        and challenge.resolve() in (Path(predictions).resolve(), references and references.resolve())
-    ):
+    inputs = (path.resolve() for path in (Path(predictions), references) if path)
+    if challenge and challenge.exists() and challenge.resolve() in inputs:
         raise InputError(f"--challenge would overwrite {challenge}, which is an input. Name another file.")
     chosen = parse_columns(columns or ())
     choices = Choices(references, dataset, split, level, drop_punctuation, False, captions, training, chosen)
     with Console(stderr=True).status("Scoring"), Scorer() as scorer:
-        lineup, pairing = single_system(Workspace(workspace), predictions, choices)
+        lineup, pairing = single_system(options.open_workspace(workspace), predictions, choices)
         notes = [*lineup.notes, *([write_challenge(pairing, challenge)] if challenge else [])]
         wanted = diversity or bool(training), relevance or bool(captions or glove)
         parts, figures = judging.text_measures(lineup, *wanted, glove)
@@ -79,23 +75,19 @@ def evaluate(
     counts = ", ".join(f"{count:,} {kind}" for kind, count in pairing.counts.items())
     row: list[str | Cell] = [name, *(Cell.of(value, ".4f") for value in scores.values())]
     table = Table("scores", "Scores", ["System", *(METRICS[name].label for name in scores)], [row])
-    document = Document(
-        f"Scores of {name}", [lineup.describe(), f"Stories: {counts}.", *notes], [table, *parts]
-    )
+    summary = [lineup.describe(), f"Stories: {counts}.", *notes]
+    document = Document(f"Scores of {name}", summary, [table, *parts])
     if output:
         write_report(document, output)
     if not as_json:
         print_document(document)
         return
     sides = {"predictions": pairing.normalised, "references": lineup.references.normalised}
-    print_json(
-        {
-            **scores,
-            "level": lineup.level,
-            "punctuation": lineup.punctuation,
-            "normalised": [side for side, normalised in sides.items() if normalised],
-            "counts": pairing.counts,
-            "notes": notes,
-            **figures,
-        }
-    )
+    details = {
+        "level": lineup.level,
+        "punctuation": lineup.punctuation,
+        "normalised": [side for side, normalised in sides.items() if normalised],
+        "counts": pairing.counts,
+        "notes": notes,
+    }
+    print_json({**scores, **details, **figures})

@@ -1,5 +1,6 @@
-"""What the commands that judge stories share: their options, and the text measures that these ask for."""
+"""The options that the scoring commands share, and the diversity and relevance measures that they select."""
 
+from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -18,42 +19,42 @@ ReferencesOption = Annotated[
     typer.Option(
         "--references",
         help="An official VIST story-in-sequence file, JSON of album to stories, or COCO's annotations. "
-        "Default: a model's own, else the workspace's.",
+        "Default: the references logged with a model, else the workspace's stories.",
     ),
 ]
 ReferenceDatasetOption = Annotated[
     str | None, typer.Option("--dataset", help="The workspace's data set to take references from.")
 ]
 SplitOption = Annotated[
-    Literal["val", "test"], typer.Option("--split", help="The split of models' stories and of the workspace.")
+    Literal["val", "test"], typer.Option("--split", help="The split to take stories and references from.")
 ]
 LevelOption = Annotated[
     Literal["album", "sequence"] | None,
     typer.Option(
         "--level",
         help="Score against all of an album's stories, or those of the same photo sequence. "
-        "Default: a model's own level, else album.",
+        "Default: the level that a model was evaluated at, else album.",
     ),
 ]
 PunctuationOption = Annotated[
     bool | None,
     typer.Option(
         "--drop-punctuation/--keep-punctuation",
-        help="Default: dropped where the references are captions.",
+        help="Whether punctuation is scored. Default: dropped if the references are captions.",
         show_default=False,
     ),
 ]
 CommonOption = Annotated[
-    bool, typer.Option("--common", help="Use the albums that all systems share, and count the rest.")
+    bool, typer.Option("--common", help="Use only the albums that all systems share, and count the rest.")
 ]
 MeteorOption = Annotated[
-    bool, typer.Option("--meteor/--no-meteor", help="METEOR needs Java and most of the time.")
+    bool, typer.Option("--meteor/--no-meteor", help="Compute METEOR, which is slow and needs Java.")
 ]
 DiversityOption = Annotated[
     bool, typer.Option("--diversity", help="Add Zipf coefficients, distinct n-grams, repetition and copying.")
 ]
 RelevanceOption = Annotated[
-    bool, typer.Option("--relevance", help="Add the head nouns that match the photos' captions.")
+    bool, typer.Option("--relevance", help="Add a count of the head nouns that match the photos' captions.")
 ]
 CaptionsOption = Annotated[
     Path | None,
@@ -86,13 +87,11 @@ def chosen_metrics(meteor: bool) -> list[str]:
 def text_measures(
     lineup: "Lineup", diversity: bool, relevance: bool, glove: Path | None
 ) -> tuple[list[Table | Plot], dict[str, Any]]:
-    """The report's parts, and the same figures for `--json`."""
+    """Measure what was asked for. Return the report's tables and plots, and their figures for `--json`."""
     parts: list[Table | Plot] = []
     figures: dict[str, Any] = {}
     if not (diversity or relevance):
         return parts, figures
-    from dataclasses import asdict
-
     from storymine.evaluation.text_measures import diversity_of, relevance_of
     from storymine.reports.diversity import diversity_parts
     from storymine.reports.relevance import relevance_table

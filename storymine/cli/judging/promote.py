@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
+from storymine.cli import options
 from storymine.cli.judging import measures as judging
-from storymine.cli.options import DEFAULT_WORKSPACE, JsonOption, WorkspaceOption
 from storymine.cli.output import print_json
 from storymine.conf.metrics import MetricName
 
@@ -14,19 +14,18 @@ from storymine.conf.metrics import MetricName
 def promote(
     model: Annotated[str, typer.Argument(metavar="MODEL", help="A registered version, alias or run.")],
     metric: Annotated[
-        MetricName | None, typer.Option(help="Default: the one that picked the champion's checkpoint.")
+        MetricName | None, typer.Option(help="The metric. Default: the champion's training.select_by.")
     ] = None,
     level: judging.LevelOption = None,
     common: judging.CommonOption = False,
-    force: Annotated[bool, typer.Option("--force", help="Move the alias without a contest.")] = False,
-    as_json: JsonOption = False,
-    workspace: WorkspaceOption = DEFAULT_WORKSPACE,
+    force: Annotated[bool, typer.Option("--force", help="Move the alias without comparing.")] = False,
+    as_json: options.JsonOption = False,
+    workspace: options.WorkspaceOption = options.DEFAULT_WORKSPACE,
 ) -> None:
-    """Make a model the champion if it beats the present one on validation data. Exits 1 if it does not."""
+    """Make a model the champion if it beats the current one on validation data. Exits 1 if it does not."""
     from storymine.comparing import promotion
-    from storymine.store.workspace import Workspace
 
-    result = promotion.promote(Workspace(workspace), model, metric, level, common, force)
+    result = promotion.promote(options.open_workspace(workspace), model, metric, level, common, force)
     if as_json:
         print_json(asdict(result))
     elif result.is_champion:

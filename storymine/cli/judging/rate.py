@@ -7,11 +7,11 @@ from typing import Annotated, Literal
 
 import typer
 
+from storymine.cli import options
 from storymine.cli.judging import measures as judging
-from storymine.cli.options import DEFAULT_WORKSPACE, JsonOption, WorkspaceOption
 from storymine.cli.output import print_json, print_report
 
-app = typer.Typer(help="Let people compare two systems' stories, blind.", no_args_is_help=True)
+app = typer.Typer(help="Run a blind human evaluation of two systems' stories.", no_args_is_help=True)
 
 
 @app.command("export")
@@ -19,7 +19,7 @@ def export(
     first: Annotated[str, typer.Argument(metavar="A", help=f"{judging.SYSTEM_HELP} NAME=A names it.")],
     second: Annotated[str, typer.Argument(metavar="B", help="The system to compare it with.")],
     count: Annotated[int, typer.Option(min=1, help="Photo sequences on the page.")] = 150,
-    seed: Annotated[int, typer.Option(min=0, help="Picks the sequences. The sides are always new.")] = 0,
+    seed: Annotated[int, typer.Option(min=0, help="Selects the sequences, but not the A/B order.")] = 0,
     photos: Annotated[
         Path | None,
         typer.Option(exists=True, file_okay=False, help="Folder of the photos. Default: the workspace's."),
@@ -37,41 +37,39 @@ def export(
         typer.Option(help="Draw one sequence of each album, or from all sequences."),
     ] = None,
     common: judging.CommonOption = False,
-    workspace: WorkspaceOption = DEFAULT_WORKSPACE,
-    as_json: JsonOption = False,
+    workspace: options.WorkspaceOption = options.DEFAULT_WORKSPACE,
+    as_json: options.JsonOption = False,
 ) -> None:
-    """Write a rating page that needs no server, and keep its key in the workspace."""
+    """Write a rating page that needs no server. The key that unblinds it stays in the workspace."""
     from rich.console import Console
 
     from storymine.comparing.rating import export_page
     from storymine.comparing.rating_photos import in_folder, in_workspace
     from storymine.comparing.systems import Choices, line_up_systems
-    from storymine.store.workspace import Workspace
 
-    place = Workspace(workspace)
+    place = options.open_workspace(workspace)
     choices = Choices(references, dataset, split, level, drop_punctuation=False, common=common)
     with Console(stderr=True).status("Making the page"):
         lineup = line_up_systems(place, [first, second], choices)
         locate = in_folder(photos) if photos else in_workspace(place, dataset)
-        made = export_page(place, lineup, locate, count, seed, output)
-    sequences = len(made.key.placements)
+        exported = export_page(place, lineup, locate, count, seed, output)
+    sequences = len(exported.key.placements)
     if as_json:
-        print_json(
-            {
-                "page": str(made.page_file),
-                "key": str(made.key_file),
-                "systems": made.key.systems,
-                "sequences": sequences,
-                "left_out": Counter(fault.reason for fault in made.left_out),
-                "notes": made.notes,
-            }
-        )
+        result = {
+            "page": str(exported.page_file),
+            "key": str(exported.key_file),
+            "systems": exported.key.systems,
+            "sequences": sequences,
+            "left_out": Counter(fault.reason for fault in exported.left_out),
+            "notes": exported.notes,
+        }
+        print_json(result)
         return
-    for note in made.notes:
+    for note in exported.notes:
         print(note)
-    megabytes = made.page_file.stat().st_size / 1e6
-    print(f"Send raters the page ({sequences:,} sequences, {megabytes:.1f} MB): {made.page_file}")
-    print(f"Keep the key from them: {made.key_file}")
+    megabytes = exported.page_file.stat().st_size / 1e6
+    print(f"Send raters the page ({sequences:,} sequences, {megabytes:.1f} MB): {exported.page_file}")
+    print(f"Do not send them its key: {exported.key_file}")
 
 
 @app.command("import")
@@ -83,16 +81,15 @@ def import_(
         Path | None, typer.Option(help="The page's key. Default: the one that the workspace keeps.")
     ] = None,
     output: judging.OutputOption = None,
-    workspace: WorkspaceOption = DEFAULT_WORKSPACE,
-    as_json: JsonOption = False,
+    workspace: options.WorkspaceOption = options.DEFAULT_WORKSPACE,
+    as_json: options.JsonOption = False,
 ) -> None:
-    """Give win rates, intervals and agreement from the files that raters saved."""
+    """Compute win rates, intervals and inter-rater agreement from the files that raters saved."""
     from storymine.comparing.rating_answers import import_ratings
     from storymine.comparing.reporting import publish
     from storymine.reports.rating_results import ratings_document
-    from storymine.store.workspace import Workspace
 
-    place = Workspace(workspace)
+    place = options.open_workspace(workspace)
     ratings = import_ratings(place, files, key)
     notes, (first, second) = list(ratings.notes()), ratings.key.systems
     document = ratings_document(ratings.key, ratings.verdicts, ratings.raters, notes)
@@ -105,8 +102,4 @@ def import_(
         "left_out": {reason: len(paths) for reason, paths in ratings.left_out.items()},
         "notes": notes,
     }
-    published = publish(place, "ratings", document, parameters, output, figures=figures)
-    if as_json:
-        print_json(figures | {"report": str(published.folder), "run_id": published.run_id})
-    else:
-        print_report(document, published.folder)
+    print_report(document, publish(place, "ratings", document, figures, parameters, output), as_json)

@@ -5,11 +5,10 @@ from typing import Annotated
 
 import typer
 
-from storymine.cli.ingest import SOURCE_HELP, report_ingested
+from storymine.cli import options
 from storymine.cli.judging import measures as judging
 from storymine.cli.judging.compare import comparison_figures
-from storymine.cli.options import DEFAULT_WORKSPACE, JsonOption, SetOption, WorkspaceOption
-from storymine.cli.output import print_json, print_report
+from storymine.cli.output import print_report
 
 
 def study(
@@ -19,14 +18,11 @@ def study(
             metavar="NAME", help="vscmr, sgemb, training-size, training-size-cpu, sources, or a YAML file."
         ),
     ],
-    data: Annotated[
-        list[str] | None,
-        typer.Option("--data", metavar="KIND:PATH", help=f"{SOURCE_HELP} Repeatable. Default: as for `run`."),
-    ] = None,
+    data: options.DataOption = None,
     config: Annotated[
-        str | None, typer.Option(help="A preset or YAML file in place of the study's own, to run it small.")
+        str | None, typer.Option(help="A preset or YAML file to use instead of the study's settings.")
     ] = None,
-    overrides: SetOption = None,
+    overrides: options.SetOption = None,
     seeds: Annotated[
         str | None, typer.Option(metavar="SEED,...", help="The seeds to train with. Default: the study's.")
     ] = None,
@@ -36,40 +32,34 @@ def study(
     ] = None,
     glove: judging.GloveOption = None,
     output: judging.OutputOption = None,
-    as_json: JsonOption = False,
-    workspace: WorkspaceOption = DEFAULT_WORKSPACE,
+    as_json: options.JsonOption = False,
+    workspace: options.WorkspaceOption = options.DEFAULT_WORKSPACE,
 ) -> None:
-    """Train a paper's models over seeds, and make its tables. Run it again to resume."""
-    from storymine.cli.progress import working_in
+    """Train a paper's models with several seeds, and make its tables. Run it again to resume."""
+    from storymine.cli.progress import report_ingested, working_in
     from storymine.comparing.reporting import publish
     from storymine.conf.loading import load_settings
     from storymine.conf.study import load_study
     from storymine.evidence.kinds import chosen_evidence, stages_read
     from storymine.ingest.updating import parse_source
     from storymine.pipeline import running
-    from storymine.store.workspace import Workspace
     from storymine.studies.arms import arms
     from storymine.studies.report import floor_of
     from storymine.studies.running import run_study
 
-    place, stated, name = Workspace(workspace), load_study(name), Path(name).stem
+    place, design, name = options.open_workspace(workspace), load_study(name), Path(name).stem
     if seeds is not None:
         numbers = [load_settings(None, [f"seed={text}"]).seed for text in seeds.split(",")]
-        stated = stated.model_copy(update={"seeds": numbers})
+        design = design.model_copy(update={"seeds": numbers})
     sources = [parse_source(source) for source in data or ()]
-    config = config or running.default_preset(place, sources) or stated.config
-    planned = arms(stated, config, overrides or (), rules_from or ())
+    config = config or running.default_preset(place, sources) or design.config
+    planned = arms(design, config, overrides or (), rules_from or ())
     with working_in(place) as listener:
-        widest = max(
-            (arm.seeds[0] for arm in planned),
-            key=lambda each: "scene_graphs" in stages_read(chosen_evidence(each)),
-        )
-        report_ingested(running.update_sources(place, sources, widest, None), listener)
-        found = run_study(place, name, stated, config, overrides or (), planned, glove, listener)
-    figures = comparison_figures(found.comparison, stated.metric, floor_of(planned))
-    figures["models"] = {arm: [model.uri for model in models] for arm, models in found.trained.items()}
-    published = publish(place, f"study-{name}", found.document, folder=output, run=found.run, figures=figures)
-    if as_json:
-        print_json(figures | {"report": str(published.folder), "run_id": published.run_id})
-    else:
-        print_report(found.document, published.folder)
+        # An arm with scene graphs also reads the data sets of unlabelled photos and of relations.
+        widest = max(planned, key=lambda arm: "scene_graphs" in stages_read(chosen_evidence(arm.seeds[0])))
+        report_ingested(running.update_sources(place, sources, widest.seeds[0], None), listener)
+        result = run_study(place, name, design, config, overrides or (), planned, glove, listener)
+    figures = comparison_figures(result.comparison, design.metric, floor_of(planned))
+    figures["models"] = {arm: [model.uri for model in models] for arm, models in result.trained.items()}
+    published = publish(place, f"study-{name}", result.document, figures, folder=output, run=result.run)
+    print_report(result.document, published, as_json)

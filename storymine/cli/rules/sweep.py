@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from storymine.cli.options import DEFAULT_WORKSPACE, ConfigOption, JsonOption, SetOption, WorkspaceOption
-from storymine.cli.output import print_json, print_report
+from storymine.cli import options
+from storymine.cli.output import print_report
 
 if TYPE_CHECKING:
     from storymine.conf.settings import Rules
@@ -22,7 +22,7 @@ def sweep(
         typer.Option(
             "--min-count",
             metavar="N,...",
-            help="Counts to try. Repeatable.",
+            help="Minimum support counts to try. Repeatable.",
             show_default="3,5,10 and rules.min_count",
         ),
     ] = None,
@@ -31,7 +31,7 @@ def sweep(
         typer.Option(
             "--min-confidence",
             metavar="SHARE,...",
-            help="Confidences to try. Repeatable.",
+            help="Minimum confidences to try. Repeatable.",
             show_default="0.6,0.7,0.8 and rules.min_confidence",
         ),
     ] = None,
@@ -42,10 +42,10 @@ def sweep(
         Path | None,
         typer.Option(help="Mine and score these JSON Lines instead of the workspace's photos and stories."),
     ] = None,
-    config: ConfigOption = None,
-    overrides: SetOption = None,
-    workspace: WorkspaceOption = DEFAULT_WORKSPACE,
-    as_json: JsonOption = False,
+    config: options.ConfigOption = None,
+    overrides: options.SetOption = None,
+    workspace: options.WorkspaceOption = options.DEFAULT_WORKSPACE,
+    as_json: options.JsonOption = False,
 ) -> None:
     """Score the concepts of a grid of thresholds from one mining run, and choose a pair as VSCMR does."""
     from storymine.cli.progress import working_in
@@ -56,9 +56,8 @@ def sweep(
     from storymine.pipeline.rules.sweep import sweep_rules
     from storymine.reports.document import Document
     from storymine.reports.sweep import sweep_table
-    from storymine.store.workspace import Workspace
 
-    place, settings = Workspace(workspace), load_settings(config, overrides or ())
+    place, settings = options.open_workspace(workspace), load_settings(config, overrides or ())
     grid = _axis("min_count", counts, settings.rules), _axis("min_confidence", confidences, settings.rules)
     with working_in(place) as listener:
         plan = Plan(place, mining_from(place, transactions, settings, True) if transactions else settings)
@@ -72,15 +71,11 @@ def sweep(
         "chosen.min_confidence": swept.chosen.min_confidence,
     }
     figures = asdict(swept) | {"trials": [*map(_flat, swept.trials)], "chosen": _flat(swept.chosen)}
-    published = publish(place, "sweep", document, parameters, figures=figures)
-    if as_json:
-        print_json(figures | {"report": str(published.folder), "run_id": published.run_id})
-    else:
-        print_report(document, published.folder)
+    print_report(document, publish(place, "sweep", document, figures, parameters), as_json)
 
 
 def _axis(name: str, given: list[str] | None, rules: "Rules") -> list[Any]:
-    """The values to try for one threshold, each checked as the setting of that name is."""
+    """Return the values to try for one threshold. Each is validated like the setting `rules.<name>`."""
     from storymine.conf.loading import load_settings
 
     if not given:
@@ -90,9 +85,5 @@ def _axis(name: str, given: list[str] | None, rules: "Rules") -> list[Any]:
 
 
 def _flat(trial: "Trial") -> dict[str, float]:
-    return {
-        "min_count": trial.min_count,
-        "min_confidence": trial.min_confidence,
-        **trial.size,
-        **trial.quality,
-    }
+    thresholds = {"min_count": trial.min_count, "min_confidence": trial.min_confidence}
+    return {**thresholds, **trial.size, **trial.quality}

@@ -10,16 +10,16 @@ _TINY, _SMALL = 1e-15, 1e-9
 
 
 def statistics(texts: ScoredTexts) -> Floats:
-    """(items, 10): clipped matches of each order, n-grams of each order, length, closest reference length."""
+    """[items, 10]: clipped matches and n-gram totals for each order, length, closest reference length."""
     corpus, matches = texts.ngrams, []
     for order in corpus.orders:
-        most = np.zeros_like(order.predicted.count)
-        np.maximum.at(most, order.shared_predicted, order.referenced.count[order.shared_referenced])
-        clipped = np.minimum(order.predicted.count, most)
+        limits = np.zeros_like(order.predicted.count)
+        np.maximum.at(limits, order.shared_predicted, order.referenced.count[order.shared_referenced])
+        clipped = np.minimum(order.predicted.count, limits)
         matches.append(np.bincount(order.predicted.text, clipped, corpus.items))
     lengths, item = corpus.predicted_lengths, corpus.item_of_reference
     totals = [np.maximum(lengths - n, 0) for n in range(ORDERS)]
-    # Of two references that are equally close, the shorter counts.
+    # Of two references that are equally close in length, the shorter one is used.
     ranked = np.lexsort((corpus.reference_lengths, abs(corpus.reference_lengths - lengths[item]), item))
     closest = corpus.reference_lengths[ranked[np.searchsorted(item, np.arange(corpus.items))]]
     return np.column_stack([*matches, *totals, lengths, closest]).astype(np.float64)

@@ -9,7 +9,7 @@ _SIGMA = 6.0
 
 
 def statistics(texts: ScoredTexts) -> Floats:
-    """Each item's score. Document frequencies come from all these references, also for a resample."""
+    """Return each item's score. Document frequencies come from the whole corpus, also in a resample."""
     corpus, item = texts.ngrams, texts.ngrams.item_of_reference
     similarity = sum(_clipped_cosines(corpus, order) for order in corpus.orders) / ORDERS
     # The toolkit measures length in bigrams, which differs from words when a text is empty.
@@ -26,8 +26,8 @@ def _clipped_cosines(corpus: NgramCounts, order: Order) -> Floats:
     """For each reference, the cosine of its tf-idf vector and the prediction's, clipped at its own counts."""
     item, predicted, referenced = corpus.item_of_reference, order.predicted, order.referenced
     occurrences = np.sort(item[referenced.text] * order.grams + referenced.gram)
-    once_an_item = occurrences[np.diff(occurrences, prepend=-1) > 0]
-    documents = np.bincount(once_an_item % order.grams, minlength=order.grams)
+    once_per_item = occurrences[np.diff(occurrences, prepend=-1) > 0]
+    documents = np.bincount(once_per_item % order.grams, minlength=order.grams)
     idf = np.log(corpus.items / np.maximum(documents, 1))
 
     ours, theirs = predicted.count * idf[predicted.gram], referenced.count * idf[referenced.gram]

@@ -15,15 +15,15 @@ from storymine.text.sentences import split_sentences
 @dataclass(frozen=True)
 class Diversity:
     figures: dict[str, float | None]
-    """Means over the seeds for which each is defined. None if it is defined for none."""
+    """Each figure's mean over the seeds for which it is defined, or None if there is no such seed."""
     frequencies: dict[str, list[int]]
-    """The first seed's counts by rank, under the key of their Zipf coefficient."""
+    """The first seed's frequencies in rank order, under the key of the Zipf coefficient fitted to them."""
 
 
 def measure_diversity(
     systems: Systems, humans: Sequence[str], training_sentences: Collection[str] | None
 ) -> dict[str, Diversity]:
-    """Each system's diversity, then the humans'. Every list has one tokenised story for each item."""
+    """Measure each system and then the human stories. Every list has one tokenised story for each item."""
     training = {sentence for text in training_sentences or () for sentence in bare_sentences(text)}
     measured = {}
     for name, seeds in with_humans(systems, humans).items():

@@ -24,7 +24,7 @@ _JAVA_OPTIONS = (
     # The JVM's warnings would otherwise come between the answers on stdout.
     *("-Xlog:disable", "-Xlog:all=warning:stderr"),
 )
-# Left to itself, the jar misses its paraphrase table when its path has a space.
+# Without `-a`, the jar cannot find its paraphrase table when its path has a space.
 _METEOR_OPTIONS = ("-", "-", "-stdio", "-l", "en", "-t", "hter", "-a", "data/paraphrase-en.gz")
 # The jar's parameters for `-t hter`. The matchers: exact, stem, synonym and paraphrase.
 _ALPHA, _BETA, _GAMMA, _DELTA = 0.40, 1.50, 0.35, 0.55
@@ -53,7 +53,7 @@ class Meteor:
             errors="backslashreplace",
         )
         assert self._process.stdin and self._process.stdout
-        self._questions, self._answers = self._process.stdin, self._process.stdout
+        self._stdin, self._stdout = self._process.stdin, self._process.stdout
 
     def statistics(self, prediction: Words, references: Sequence[Words]) -> list[float]:
         """One item's alignment counts against its best reference, which add up over a corpus.
@@ -64,7 +64,7 @@ class Meteor:
         if max(map(len, (prediction, *references))) > _MAX_WORDS:
             raise TooLong
         texts = [" ".join(words).replace("|||", "¦¦¦") for words in (*references, prediction)]
-        counts = [float(count) for count in self._ask(["SCORE", *texts]).split()]
+        counts = [float(count) for count in self._request(["SCORE", *texts]).split()]
         if counts[_CHUNKS] == 1 and counts[-2:] == counts[:2]:
             counts[_CHUNKS] = 0  # METEOR does not count a perfect match as a fragment
         return counts
@@ -73,21 +73,21 @@ class Meteor:
         self._process.kill()
         self._process.wait()
         with suppress(BrokenPipeError):
-            self._questions.close()
-        self._answers.close()
+            self._stdin.close()
+        self._stdout.close()
         self._errors.close()
 
-    def _ask(self, fields: Sequence[str]) -> str:
-        with suppress(BrokenPipeError):  # a dead process shows below, with its own message
-            print(" ||| ".join(fields), file=self._questions, flush=True)
-        line = self._answers.readline().strip()
+    def _request(self, fields: Sequence[str]) -> str:
+        with suppress(BrokenPipeError):  # a dead process is reported below, with its own output
+            print(" ||| ".join(fields), file=self._stdin, flush=True)
+        line = self._stdout.readline().strip()
         if not line[:1].isdigit():
             self._errors.seek(0)
-            said = (self._errors.read().decode(errors="replace") + line).strip()
-            if "Java heap space" in said:
+            output = (self._errors.read().decode(errors="replace") + line).strip()
+            if "Java heap space" in output:
                 raise TooLong
             raise InputError(
-                f"METEOR stopped: {' '.join(said.splitlines()[:2]) or 'its process was killed'}\n"
+                f"METEOR stopped: {' '.join(output.splitlines()[:2]) or 'its process was killed'}\n"
                 "It needs 2 GB of free memory and a working Java: see `storymine doctor`."
             )
         return line

@@ -1,4 +1,4 @@
-"""How many of a story's head nouns the captions of its photos have too (SGEmb, section 5.3)."""
+"""Relevance: how many of a story's head nouns are in its photos' captions (SGEmb, section 5.3)."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -20,17 +20,17 @@ MIN_COSINE = 0.85
 @dataclass(frozen=True)
 class Relevance:
     sequences: int
-    """How many have a caption for every photo. No others count."""
+    """The number of sequences with a caption for every photo. Only these are measured."""
     method: str
-    """When two head nouns match, in words."""
+    """A description of the criterion by which two head nouns match."""
     figures: dict[str, dict[str, float]]
-    """By system, `matches_per_story` and `matches`, as means over seeds."""
+    """Maps each system to its `matches_per_story` and `matches`, as means over seeds."""
 
 
 def measure_relevance(
     systems: Systems, humans: Sequence[str], captions: Sequence[Sequence[Sequence[str]]], glove: Path | None
 ) -> Relevance:
-    """Each system's relevance, then the humans'. `captions[i][p]` are those of photo p of item i."""
+    """Measure each system and then the human stories. `captions[i][p]` are those of photo p of item i."""
     if len(captions) != len(humans):
         raise InputError(f"There are captions for {len(captions):,} items and stories for {len(humans):,}.")
     kept = [item for item, photos in enumerate(captions) if photos and all(photos)]
@@ -39,17 +39,16 @@ def measure_relevance(
             f"Relevance needs a caption for every photo of a sequence, and none of the {len(captions):,} "
             "has that. Give the captions of these photos, such as VIST's description-in-isolation file."
         )
-    told = {
+    nouns = {
         name: [_head_nouns([stories[item]] for item in kept) for stories in seeds]
         for name, seeds in with_humans(systems, humans).items()
     }
-    shown = _head_nouns(chain.from_iterable(captions[item]) for item in kept)
-    vectors = _unit_vectors(glove, set().union(*shown, *chain(*chain(*told.values())))) if glove else {}
+    captioned = _head_nouns(chain.from_iterable(captions[item]) for item in kept)
+    vectors = _unit_vectors(glove, set().union(*captioned, *chain(*chain(*nouns.values())))) if glove else {}
     figures = {}
-    for name, seeds in told.items():
-        matches = fmean(
-            sum(_matches(*pair, vectors) for pair in zip(seed, shown, strict=True)) for seed in seeds
-        )
+    for name, seeds in nouns.items():
+        totals = (sum(_matches(*pair, vectors) for pair in zip(x, captioned, strict=True)) for x in seeds)
+        matches = fmean(totals)
         figures[name] = {"matches_per_story": matches / len(kept), "matches": matches}
     method = f"equal lemmas, or GloVe cosine ≥ {MIN_COSINE} ({glove.name})" if glove else "equal lemmas"
     return Relevance(len(kept), method, figures)
@@ -69,8 +68,8 @@ def _unit_vectors(glove: Path, nouns: set[str]) -> Vectors:
     return {noun: vector / np.linalg.norm(vector) for noun, vector in vectors.items() if vector.any()}
 
 
-def _matches(told: set[str], shown: set[str], vectors: Vectors) -> int:
-    unmatched = [vectors[noun] for noun in told - shown if noun in vectors]
-    targets = [vectors[noun] for noun in shown if noun in vectors]
+def _matches(written: set[str], captioned: set[str], vectors: Vectors) -> int:
+    unmatched = [vectors[noun] for noun in written - captioned if noun in vectors]
+    targets = [vectors[noun] for noun in captioned if noun in vectors]
     near = (np.inner(unmatched, targets) >= MIN_COSINE).any(axis=1).sum() if unmatched and targets else 0
-    return len(told & shown) + int(near)
+    return len(written & captioned) + int(near)

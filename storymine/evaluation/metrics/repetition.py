@@ -10,19 +10,19 @@ Sentence = tuple[str, ...]
 
 
 def bare_sentences(text: str) -> list[Sentence]:
-    """The words of each sentence that has any."""
+    """Split a text into sentences of words, without punctuation. Empty sentences are dropped."""
     sentences = (drop_punctuation(sentence).split() for sentence in split_sentences(text))
     return [tuple(words) for words in sentences if words]
 
 
 def repetition_figures(stories: Sequence[str], training: Collection[Sentence]) -> dict[str, float | None]:
-    """Shares, pooled over the stories. None where there is nothing to count."""
-    told = [bare_sentences(story) for story in stories]
-    sentences = [sentence for story in told for sentence in story]
+    """Return distinct-n, repetition and copying rates, pooled over the stories. None means undefined."""
+    by_story = [bare_sentences(story) for story in stories]
+    sentences = [sentence for story in by_story for sentence in story]
     return {
         **{f"distinct_{n}": _distinct(sentences, n) for n in range(1, ORDERS + 1)},
         "repetition_within": _within(sentences),
-        "repetition_between": _between(told),
+        "repetition_between": _between(by_story),
         "copied": _share([sentence in training for sentence in sentences]) if training else None,
     }
 

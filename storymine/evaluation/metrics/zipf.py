@@ -9,7 +9,7 @@ _STEEPEST = 64.0
 
 
 def zipf_coefficient(counts: Collection[int]) -> float | None:
-    """The maximum-likelihood s of P(rank r) ∝ r⁻ˢ over the observed ranks. None for fewer than two.
+    """Fit s in P(rank r) ∝ r⁻ˢ by maximum likelihood over the observed ranks. None for fewer than two.
 
     The likelihood peaks where the law's mean log rank equals the sample's.
     """
@@ -21,6 +21,5 @@ def zipf_coefficient(counts: Collection[int]) -> float | None:
         return 0.0
     log_ranks = np.log(np.arange(1, len(counts) + 1))
     observed = np.average(log_ranks, weights=sorted(counts, reverse=True))
-    return float(
-        brentq(lambda s: np.average(log_ranks, weights=np.exp(-s * log_ranks)) - observed, 0, _STEEPEST)
-    )
+    root = brentq(lambda s: np.average(log_ranks, weights=np.exp(-s * log_ranks)) - observed, 0, _STEEPEST)
+    return float(root)

@@ -16,14 +16,14 @@ SETTINGS_FILE = r"settings-[0-9a-f]{16}\.json"
 
 
 def current_parts(workspace: Workspace, histories: Mapping[str, History]) -> set[tuple[str, str]]:
-    """Each as its table's path and its data set."""
+    """Return the parts that must be kept, each as its table's path and its data set."""
     state = workspace.state()
     last = {f"{name}/{key}" for name, key in state.last_keys.items()}
     parts = {
         (path, dataset)
         for path, history in histories.items()
         for dataset in history.datasets
-        # A job that was interrupted continues a partial part.
+        # A part without a digest is partly written, and its interrupted job will resume it.
         if path in last or (dataset in history.records and history.records[dataset].digest is None)
     }
     settings = Settings.model_validate(state.last_settings or {})
@@ -33,7 +33,7 @@ def current_parts(workspace: Workspace, histories: Mapping[str, History]) -> set
 
 
 def interrupted(workspace: Workspace) -> dict[Path, Settings]:
-    """The settings of jobs that started after the last ones that the workspace recorded as done."""
+    """Return, by file, the settings of jobs that started after the workspace last recorded a finished one."""
     state_file = workspace.folder / "workspace.json"
     last, found = Settings.model_validate(workspace.state().last_settings or {}), {}
     for path in named(workspace.logs, SETTINGS_FILE):

@@ -9,23 +9,23 @@ from pathlib import Path
 
 @dataclass(frozen=True)
 class Deletion:
-    """It is described first and done later, so that `--dry-run` lists just what a real run deletes."""
+    """A deletion is described first and applied later, so `--dry-run` lists exactly what would go."""
 
     what: str
     path: str
     size: int
     """In bytes. Rewriting a file without some of its contents counts as 0."""
-    do: Callable[[], object]
+    apply: Callable[[], object]
 
 
 def named(folder: Path, pattern: str) -> list[Path]:
-    """What `folder` holds under names that storymine gives, except symbolic links."""
+    """List the entries of `folder` whose whole name matches `pattern`, except symbolic links."""
     entries = sorted(folder.iterdir()) if folder.is_dir() else []
     return [path for path in entries if re.fullmatch(pattern, path.name) and not path.is_symlink()]
 
 
 def deleting(what: str, folder: Path, files: Sequence[Path]) -> Iterator[Deletion]:
-    """The deletion, if there are any, of files under `folder`, in order, and of the folders left empty."""
+    """Yield one deletion of `files`, in order, and of the folders left empty. Yield none without files."""
     files = [path for path in files if path.is_file()]
 
     def delete() -> None:

@@ -39,7 +39,7 @@ class Contents(NamedTuple):
 
 
 class _Ledger(BaseModel):
-    """What the Delta logs told before they were cleaned. It holds digests, and nothing of any row."""
+    """The lineage that the Delta logs held before they were cleaned. It has digests, but no row data."""
 
     format_version: int = FORMAT_VERSION
     inputs: list[tuple[Contents, list[Snapshot]]] = []
@@ -54,13 +54,14 @@ class Provenance:
         ledger = _Ledger(**read_versioned(self._file, FORMAT_VERSION, _CURE) if self._file.exists() else {})
         self._inputs = dict(ledger.inputs)
         self._successors = dict(ledger.successors)
-        """For ingested contents: the digest of later ones that had all their rows, or None if rows went."""
+        """Maps ingested contents to the digest of later contents with all their rows, or else to None.
+        """
         self._versions: dict[Contents, int] = {}
         for path, history in self.histories.items():
             for version, records in history.lineages.items() if path != REJECTS.name else ():
                 for dataset, record in records.items():
                     if record.digest:
-                        # Equal contents may have been made twice. The newer inputs account for them.
+                        # Equal contents may have been made twice. The newer inputs are the ones that count.
                         contents = Contents(path, dataset, record.digest)
                         self._inputs[contents], self._versions[contents] = record.inputs, version
         self._compared: dict[Contents, bool] = {}
@@ -68,7 +69,7 @@ class Provenance:
         self._unreadable = False
 
     def upstream(self, snapshots: Iterable[Snapshot]) -> set[Snapshot]:
-        """The snapshots, and all that they were made from."""
+        """Return the snapshots, and every snapshot that they were made from, directly or not."""
         found, waiting = set(), list(snapshots)
         while waiting:
             if (snapshot := waiting.pop()) not in found:
@@ -77,7 +78,7 @@ class Provenance:
         return found
 
     def sources(self, snapshots: Iterable[Snapshot]) -> set[Contents]:
-        """The ingested contents that went into something that was made from the snapshots."""
+        """Return the ingested contents upstream of the snapshots."""
         read = set(map(Contents.of, snapshots))
         if any(each.path == ALBUM_PHOTOS.name for each in read):
             # Pretraining reads these two only to tell which photos are held out.
@@ -86,7 +87,7 @@ class Provenance:
         return ingested.union(*(self.sources(self._inputs.get(each, [])) for each in read))
 
     def lost_rows(self, snapshots: Iterable[Snapshot]) -> list[str]:
-        """The data sets that have lost rows which went into something made from the snapshots."""
+        """List the data sets from which rows upstream of the snapshots have since been removed."""
         return sorted({each.dataset for each in self.sources(snapshots) if self._has_lost_rows(each)})
 
     def present_digest(self, path: str, dataset: str) -> str | None:
@@ -104,7 +105,7 @@ class Provenance:
         return None if self._unreadable else self._removed_values
 
     def save(self, with_losses: bool) -> None:
-        """Keep what the logs tell, before any of them is deleted."""
+        """Save the lineage in the ledger, before any Delta log is deleted."""
         for each in filter(self._is_ingested, self._inputs) if with_losses else ():
             if (present := self.present_digest(each.path, each.dataset)) != each.digest:
                 self._successors[each] = None if self._has_lost_rows(each) else present
@@ -125,7 +126,8 @@ class Provenance:
     def _compare(self, contents: Contents) -> bool:
         history = self.histories.get(contents.path)
         if history and contents in self._versions:
-            # Outside the block, so that a damaged table is an error and does not pass for removed rows.
+            # This read is outside `suppress`, so that a damaged table raises, and is not mistaken for removed
+            # rows.
             self._tables.count(history.part(contents.dataset))
             with suppress(DeltaError, OSError, InputError):
                 return any(list(self._lost_by_column(history, contents)))
@@ -141,7 +143,10 @@ class Provenance:
         return True
 
     def _lost_by_column(self, history: History, contents: Contents) -> Iterator[bool]:
-        """Column by column, because a new row may shift the ids that a reader numbers by position."""
+        """Yield whether each identifying column has lost a value, and collect the removed texts.
+
+        Whole rows cannot be compared, because a new row may shift the ids that a reader numbers by position.
+        """
         part, version = history.part(contents.dataset), self._versions[contents]
         for name in (name for name in _IDENTIFYING if name in part.table.schema.names):
             before, now = (self._tables.read(part, [name], at)[name].to_pylist() for at in (version, None))

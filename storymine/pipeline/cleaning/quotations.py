@@ -8,10 +8,10 @@ from collections.abc import Iterable
 
 class Quotations:
     def __init__(self, values: Iterable[str] | None) -> None:
-        """With None, which stands for values that are not known, any text may quote one."""
+        """`values` is None if the removed values are unknown. Every text then counts as quoting one."""
         squeezed = {"".join(_words(value)) for value in values or ()}
         self._unknown, self._any = values is None, bool(squeezed)
-        # A short number names nobody, and is in every table of scores.
+        # A short number identifies nobody, and would match every table of scores.
         self._values = sorted(value for value in squeezed if not re.fullmatch(r"\d{0,4}", value))
 
     def __bool__(self) -> bool:

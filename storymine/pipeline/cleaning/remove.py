@@ -1,4 +1,4 @@
-"""`storymine remove`: a data set out of the workspace and of the present version of every table."""
+"""`storymine remove`: taking a data set out of the workspace and the current version of every table."""
 
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -6,7 +6,7 @@ from typing import Any
 from storymine.errors import InputError
 from storymine.pipeline.cleaning.clean import require_workspace
 from storymine.pipeline.cleaning.provenance import Provenance
-from storymine.pipeline.cleaning.runs import learned_from, workspace_runs
+from storymine.pipeline.cleaning.runs import learned_from, model_rows, workspace_runs
 from storymine.pipeline.cleaning.trainings import training_folders
 from storymine.store.delta.history import History
 from storymine.store.lineage import Snapshot
@@ -14,7 +14,7 @@ from storymine.store.workspace import State, Workspace
 
 
 def remove(workspace: Workspace, name: str) -> dict[str, Any]:
-    """The document that `remove --json` prints. The rows stay in old versions until `clean --history`."""
+    """Return the document that `remove --json` prints. Old versions keep the rows until `clean --history`."""
     require_workspace(workspace)
     with workspace.claimed(), workspace.locked():
         provenance, state = Provenance(workspace), workspace.state()
@@ -26,37 +26,32 @@ def remove(workspace: Workspace, name: str) -> dict[str, Any]:
             listed = ", ".join(sorted(known)) or "none"
             raise InputError(f"{workspace.folder} has no data set {name!r}. It has: {listed}.")
 
-        def behind(snapshots: Iterable[Snapshot]) -> list[str]:
+        def upstream(snapshots: Iterable[Snapshot]) -> list[str]:
             return [name] if any(each.dataset == name for each in provenance.sources(snapshots)) else []
 
         trained = {run_id for training in training_folders(workspace) for run_id in training.run_ids}
         runs = list(workspace_runs(workspace, trained).values())
-        learned = learned_from(runs, behind)
+        learned = learned_from(runs, upstream)
         parts = [
             (history, dataset)
             for history in sorted(histories.values(), key=lambda each: each.is_ingested)
             for dataset in history.datasets
-            if dataset == name or (dataset in history.records and behind(history.records[dataset].inputs))
+            if dataset == name or (dataset in history.records and upstream(history.records[dataset].inputs))
         ]
         for history, dataset in parts:
             history.drop(dataset)
-        # Last, so that the command can be given again after a kill.
+        # The state changes last, so that the command can be run again after an interruption.
         with workspace.editing() as state:
             _forget(state, name, histories)
-    return {
-        "dataset": name,
-        "tables": list(dict.fromkeys(history.uri for history, _ in parts)),
-        "models": [
-            {"model": model, "run_id": run.id, "datasets": [name]}
-            for run in runs
-            for model in run.models
-            if learned[run.id]
-        ],
-    }
+    tables = list(dict.fromkeys(history.uri for history, _ in parts))
+    return {"dataset": name, "tables": tables, "models": model_rows(runs, learned)}
 
 
 def _forget(state: State, name: str, histories: Mapping[str, History]) -> None:
-    """Make what was used last stand for what remains. With no data set used last, `run` takes the sample."""
+    """Drop the data set from the state, and point the "last used" fields at data and variants that remain.
+
+    If no data set were left as the last used, `run` would fall back to the sample.
+    """
     state.datasets.pop(name, None)
     with_stories = [other for other, sources in state.datasets.items() if sources.stories]
     if name in state.last_datasets:

@@ -1,4 +1,4 @@
-"""Reports, pages and MLflow's notes that quote removed rows. They record no inputs, so they are searched."""
+"""Deleting reports, pages and MLflow tags that quote removed rows. They have no lineage, so are searched."""
 
 import sqlite3
 from collections.abc import Iterator, Sequence
@@ -21,13 +21,12 @@ _REMOVED = "(removed)"
 def deleting_reports(
     workspace: Workspace, runs: Sequence[TrackedRun], removed: Quotations
 ) -> Iterator[Deletion]:
-    """Those of `compare` and `study`. The reports of sweeps and ratings hold only figures."""
+    """Yield deletions of reports of `compare` and `study`. Those of sweeps and ratings quote no text."""
     logged = {run: run.artifacts.sizes("report") for run in runs if run.name.startswith(("compare", "study"))}
     for folder in named(workspace.reports, r"(compare|study-.+)-\d{8}-\d{6}-[0-9a-f]{4}"):
         # The user may have put files of their own beside the report's.
-        ours = {
-            Path(p).name for run, paths in logged.items() if folder.name[-4:] == run.id[:4] for p in paths
-        }
+        of_folder = (paths for run, paths in logged.items() if folder.name[-4:] == run.id[:4])
+        ours = {Path(path).name for paths in of_folder for path in paths}
         files = named(folder, r"\.report-files|report\.(html|md|json|tex)")
         files = [path for path in named(folder, ".+") if path.name in ours and path not in files] + files
         if any(removed.are_in(_text(path)) for path in files if path.suffix in _TEXTS):
@@ -38,14 +37,14 @@ def deleting_reports(
 
 
 def deleting_rule_pages(workspace: Workspace) -> Iterator[Deletion]:
-    """They embed photos, and `storymine rules explain` makes them again."""
+    """Yield the deletion of all rule pages: they embed photos, and `rules explain` can make them again."""
     pages = named(workspace.reports, r"rules-\w*\.html")
     ours = [path for path in pages if "<title>Rules for “" in _text(path)]
     return deleting("rule pages", workspace.reports, ours)
 
 
 def deleting_rated_sequences(workspace: Workspace, removed: Quotations) -> Iterator[Deletion]:
-    """A key stays without the removed ids, so that answers which raters still send can be imported."""
+    """Yield deletions for rating pages. A key only loses its removed ids, so late answers can be imported."""
     for path in named(workspace.folder / "rating_keys", r"[0-9a-f]{12}\.json"):
         key = read_key(path)
         placements = [
@@ -63,13 +62,10 @@ def deleting_rated_sequences(workspace: Workspace, removed: Quotations) -> Itera
 def deleting_notes(
     workspace: Workspace, runs: Sequence[TrackedRun], removed: Quotations
 ) -> Iterator[Deletion]:
-    """The tags that hold examples: photos that are in two splits, and `mlflow run`'s printed output."""
+    """Yield deletions for the tags that quote data: photos in two splits, and the output of `mlflow run`."""
     for run in runs:
-        if (
-            run.registry.server
-            and removed.are_in(run.tags.get("overlap", ""))
-            and run.registry.find_run(run.id)
-        ):
+        quotes = run.registry.server and removed.are_in(run.tags.get("overlap", ""))
+        if quotes and run.registry.find_run(run.id):
             delete_tag = partial(run.registry.lookup, "delete_tag", run.id, "overlap")
             yield Deletion("tag that quotes removed rows", f"runs:/{run.id}", 0, delete_tag)
     database = workspace.folder / "mlflow" / "mlflow.db"
@@ -80,7 +76,7 @@ def deleting_notes(
         tags = [(run, key) for run, key, value in store.execute(query) if removed.are_in(value or "")]
 
     def delete() -> None:
-        # MLflow's client refuses the tags of a deleted run, and SQLite keeps deleted text in free pages.
+        # MLflow's client cannot delete a deleted run's tags, and SQLite keeps deleted text in free pages.
         with closing(sqlite3.connect(database, timeout=30)) as store:
             with store:
                 store.executemany("DELETE FROM tags WHERE run_uuid = ? AND key = ?", tags)

@@ -3,8 +3,7 @@
 import json
 import os
 import re
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -29,7 +28,7 @@ class Artifacts:
         self.uri, self._repository = uri, get_artifact_repository(uri, tracking_uri=registry.uri)
         folder, own = Path(local_file_uri_to_path(uri)).resolve(), (workspace.folder / "mlflow").resolve()
         self.are_foreign = not (registry.server or folder.is_relative_to(own))
-        """A copy of a workspace's database can still name the artifacts of the original."""
+        """Whether the files are another workspace's: a copied database can still name the original's."""
 
     def sizes(self, folder: str | None = None) -> dict[str, int]:
         sizes: dict[str, int] = {}
@@ -52,22 +51,28 @@ class Artifacts:
             yield Deletion(what, f"{self.uri}/{folder or ''}", sum(sizes.values()), delete)
 
 
-@dataclass(frozen=True, eq=False)
 class TrackedRun:
-    registry: Registry
-    id: str
-    name: str
-    is_finished: bool
-    tags: dict[str, str]
-    models: list[str]
-    """The URIs of its registered versions."""
-    artifacts: Artifacts
-    logged_models: list[Artifacts]
-    """Storytellers are kept apart from the artifacts of their run."""
+    """One MLflow run. `versions` are all the registered model versions of its store."""
+
+    def __init__(self, registry: Registry, run: Any, versions: Sequence[Any], workspace: Workspace) -> None:
+        self.registry, self.id, self.name = registry, run.info.run_id, run.info.run_name
+        self.is_finished, self.tags = run.info.status == "FINISHED", run.data.tags
+        model_ids = [each.model_id for each in run.outputs.model_outputs] if run.outputs else []
+        # A version that the user registered from a path has no run id, but its source names the run or model.
+        self.models = [
+            f"models:/{each.name}/{each.version}"
+            for each in versions
+            if each.run_id == self.id or any(name in each.source for name in (self.id, *model_ids))
+        ]
+        """The URIs of the run's registered versions."""
+        self.artifacts = Artifacts(registry, run.info.artifact_uri, workspace)
+        logged = filter(None, (registry.lookup("get_logged_model", each) for each in model_ids))
+        self.logged_models = [Artifacts(registry, each.artifact_location, workspace) for each in logged]
+        """MLflow stores a storyteller's files apart from the artifacts of its run."""
 
     @cached_property
     def tables(self) -> dict[str, Any]:
-        """Its `tables.json`. Only trainings have one."""
+        """The contents of the run's `tables.json`. It is empty unless the run is a training."""
         if TABLES_READ not in self.artifacts.sizes():
             return {}
         with undamaged(f"{self.artifacts.uri}/{TABLES_READ}", "Restore it from a backup, or delete it."):
@@ -79,7 +84,7 @@ class TrackedRun:
 
 
 def registries(workspace: Workspace) -> list[Registry]:
-    """The workspace's own store, and the server that the user names."""
+    """Return the workspace's own MLflow store, and also that of MLFLOW_TRACKING_URI if it is another."""
     named, server = Registry(workspace), os.environ.pop("MLFLOW_TRACKING_URI", None)
     own = Registry(workspace)
     if server is not None:
@@ -88,7 +93,7 @@ def registries(workspace: Workspace) -> list[Registry]:
 
 
 def workspace_runs(workspace: Workspace, trainings: set[str]) -> dict[str, TrackedRun]:
-    """By id, the runs that this workspace made, and those in `trainings`, which its checkpoints name."""
+    """Return, by id, the runs that this workspace made, and the `trainings` that its checkpoints name."""
     runs = (run for registry in registries(workspace) for run in _all_runs(registry, workspace))
     return {run.id: run for run in runs if run.id in trainings or is_own(run, workspace, trainings)}
 
@@ -106,7 +111,7 @@ def is_own(run: TrackedRun, workspace: Workspace, trainings: set[str]) -> bool:
 def learned_from(
     runs: Sequence[TrackedRun], datasets_of: Callable[[list[Snapshot]], list[str]]
 ) -> dict[str, list[str]]:
-    """By run id, the data sets that `datasets_of` finds behind a run or behind its relation classifier."""
+    """Map run ids to the data sets that `datasets_of` finds behind the run or its relation classifier."""
     direct = {run.id: datasets_of(run.read) for run in runs}
     by_model = {(run.registry.identity, model): direct[run.id] for run in runs for model in run.models}
     found = {}
@@ -117,8 +122,14 @@ def learned_from(
     return found
 
 
+def model_rows(runs: Iterable[TrackedRun], learned: Mapping[str, list[str]]) -> list[dict[str, Any]]:
+    """List, for `--json`, the registered models of the runs for which `learned_from` found a data set."""
+    models = ((run.id, model) for run in runs if learned[run.id] for model in run.models)
+    return [{"model": model, "run_id": run_id, "datasets": learned[run_id]} for run_id, model in models]
+
+
 def _all_runs(registry: Registry, workspace: Workspace) -> Iterator[TrackedRun]:
-    """The oldest first, with those that the user deleted."""
+    """Yield the store's runs, oldest first, including those that the user deleted."""
     from mlflow.entities import ViewType
 
     if not (experiment := registry.experiment()):
@@ -126,27 +137,7 @@ def _all_runs(registry: Registry, workspace: Workspace) -> Iterator[TrackedRun]:
     versions = list(_pages(partial(registry.lookup, "search_model_versions", None, 1000, None)))
     query = [experiment.experiment_id], "", ViewType.ALL, 1000, ["start_time"]
     for run in _pages(partial(registry.lookup, "search_runs", *query)):
-        info, model_ids = (
-            run.info,
-            [each.model_id for each in run.outputs.model_outputs] if run.outputs else [],
-        )
-        # A version that the user registered from a path has no run id, but its source names the run or model.
-        models = [
-            f"models:/{each.name}/{each.version}"
-            for each in versions
-            if each.run_id == info.run_id or any(name in each.source for name in (info.run_id, *model_ids))
-        ]
-        logged = filter(None, (registry.lookup("get_logged_model", each) for each in model_ids))
-        yield TrackedRun(
-            registry,
-            info.run_id,
-            info.run_name,
-            info.status == "FINISHED",
-            run.data.tags,
-            models,
-            Artifacts(registry, info.artifact_uri, workspace),
-            [Artifacts(registry, each.artifact_location, workspace) for each in logged],
-        )
+        yield TrackedRun(registry, run, versions, workspace)
 
 
 def _pages(search: Callable[[str | None], Any]) -> Iterator[Any]:

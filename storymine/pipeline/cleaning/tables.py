@@ -16,16 +16,15 @@ from storymine.store.tables import Part
 from storymine.store.workspace import Workspace
 
 Parts = set[tuple[str, str]]
-"""Each as its table's path and its data set."""
+"""Parts of tables, each as its table's path and its data set."""
 
 
 def unread_parts(
     provenance: Provenance, kept: Parts, read: Iterable[Snapshot]
 ) -> tuple[Parts, set[Snapshot]]:
-    """The derived parts that neither `kept` nor the snapshots need, and the snapshots that they do need."""
-    records = {
-        (path, name): r for path, each in provenance.histories.items() for name, r in each.records.items()
-    }
+    """Return the derived parts that neither `kept` nor `read` needs, and the snapshots that they do need."""
+    histories = provenance.histories
+    records = {(path, name): r for path, each in histories.items() for name, r in each.records.items()}
     needed: set[Snapshot] = set()
     waiting, kept = set(read), set(kept)
     waiting.update(snapshot for part in kept & records.keys() for snapshot in records[part].inputs)
@@ -34,12 +33,12 @@ def unread_parts(
         parts = {(each.path, each.dataset) for each in waiting}
         kept |= parts
         waiting = {snapshot for part in parts & records.keys() for snapshot in records[part].inputs}
-    derived = (each for each in provenance.histories.values() if not each.is_ingested)
+    derived = (each for each in histories.values() if not each.is_ingested)
     return {(each.path, name) for each in derived for name in each.datasets} - kept, needed
 
 
 def parts_from_removed_rows(provenance: Provenance) -> Parts:
-    """Except those that `deleting_photo_rows` can put right row by row."""
+    """Return the derived parts made from removed rows, except those that `deleting_photo_rows` can repair."""
     return {
         (path, dataset)
         for path, history in provenance.histories.items()
@@ -56,7 +55,7 @@ def parts_from_removed_rows(provenance: Provenance) -> Parts:
 
 
 def deleting_parts(history: History, dropped: Parts, versions: Collection[int]) -> Iterator[Deletion]:
-    """The dropped parts of one table, and its data files that neither it nor `versions` has then."""
+    """Yield the deletion of a table's dropped parts, and of data files that no kept version then reads."""
     datasets = [name for name in history.datasets if (history.path, name) in dropped]
     if is_emptied(history, dropped):
         if size := history.size():
@@ -74,7 +73,10 @@ def deleting_parts(history: History, dropped: Parts, versions: Collection[int]) 
 
 
 def listing_old_versions(history: History) -> Iterator[Deletion]:
-    """Only listed. `drop_old_versions` deletes them for all tables together, and the logs before the data."""
+    """Yield an entry that only lists old versions. `drop_old_versions` deletes them for all tables at once.
+
+    That function deletes each table's log entries before its data files.
+    """
     files = history.unread_files() if history.is_ingested else {}
     log = history.log_size() if history.has_old_rows() else 0
     if files or log:
@@ -86,7 +88,7 @@ def is_emptied(history: History, dropped: Parts) -> bool:
 
 
 def deleting_photo_rows(workspace: Workspace, history: History, dropped: Parts) -> Iterator[Deletion]:
-    """Rows about single photos that are gone. The others may have taken hours, and stay for the next run."""
+    """Yield deletions of the rows of removed photos. Other rows may have taken hours, and are kept."""
     tables, table = workspace.tables, history.variant.table
 
     def present(dataset: str, source: Table, *columns: str) -> set[tuple[Any, ...]]:
@@ -107,7 +109,7 @@ def deleting_photo_rows(workspace: Workspace, history: History, dropped: Parts) 
             rows = tables.read(part, ["photo_id", "content_hash"])
             gone = [row not in photos for row in _rows(rows)]
         elif sources and not (sources.vectors and part == imported_features(dataset, sources.vectors)):
-            # Vectors that were imported under another backbone's name, which no ingest renews.
+            # These vectors were imported under another backbone's name, so no ingest will replace them.
             keys = present(dataset, ALBUM_PHOTOS, "photo_id") | present(dataset, CAPTIONS, "photo_id")
             rows = tables.read(part, ["photo_id"])
             gone = [row not in keys for row in _rows(rows)]
@@ -115,12 +117,8 @@ def deleting_photo_rows(workspace: Workspace, history: History, dropped: Parts) 
             continue
         if any(gone):
             renewed = record if table is REJECTS else record and record.model_copy(update={"digest": None})
-            delete = partial(
-                history.delete_rows,
-                dataset,
-                rows.filter(gone).group_by(rows.column_names).aggregate([]),
-                renewed,
-            )
+            distinct = rows.filter(gone).group_by(rows.column_names).aggregate([])
+            delete = partial(history.delete_rows, dataset, distinct, renewed)
             yield Deletion(f"{sum(gone):,} rows of removed photos of {dataset}", history.uri, 0, delete)
 
 

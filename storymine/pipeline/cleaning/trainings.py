@@ -21,29 +21,33 @@ class TrainingFolder:
         self.outcomes = {
             path: Outcome(**read_versioned(path, FORMAT_VERSION)) for path in named(folder, _OUTCOME)
         }
-        """One for each MLflow store that has a run of the training."""
+        """The training's outcome files: one for each MLflow store that has a run of it."""
         self.run_ids = {outcome.run_id for outcome in self.outcomes.values()}
 
     def is_finished(self, runs: Mapping[str, TrackedRun]) -> bool:
-        """A candidate of the graph encoder's search finishes without a model."""
+        """Whether the training has ended. A candidate of the grid search ends without a model."""
         return any(
             each.model or (each.run_id in runs and runs[each.run_id].is_finished)
             for each in self.outcomes.values()
         )
 
     def deleting_resume_state(self) -> Iterator[Deletion]:
-        """The best weights stay, for scoring the test split later and for other decoding settings."""
+        """Yield deletions of resume state. The best weights stay, for later scoring or decoding."""
         yield from deleting("resume checkpoint", self.folder, _resume_state(self.folder))
         yield from self.deleting_spool()
 
     def deleting_spool(self) -> Iterator[Deletion]:
-        """A training that resumes makes its spool again."""
+        """Yield the deletion of the spool, which a training that resumes makes again."""
         for spool in named(self.folder, r"spool(-\d+)?(\.partial|\.[0-9a-f]{32})?"):
             size = sum(path.lstat().st_size for path in spool.iterdir())
             yield Deletion("training's copy of its tables", str(spool), size, partial(_delete_spool, spool))
 
     def deleting_all(self) -> Iterator[Deletion]:
-        """`progress.json` goes first and the outcomes last, so a kill leaves a folder that is found again."""
+        """Yield deletions of every file of the training.
+
+        `progress.json` goes first and the outcomes last, so that an interrupted cleaning finds the folder
+        again.
+        """
         files = _checkpoints(self.folder) + list(self.outcomes)
         yield from self.deleting_spool()
         yield from deleting("training on removed rows", self.folder, files)
@@ -51,15 +55,13 @@ class TrainingFolder:
     def deleting_examples(self, path: Path) -> Iterator[Deletion]:
         if self.outcomes[path].examples:
             contents = self.outcomes[path].model_copy(update={"examples": []}).model_dump_json(indent=1)
-            yield Deletion(
-                "example stories", str(path), 0, partial(write_atomically, path, contents.encode())
-            )
+            rewrite = partial(write_atomically, path, contents.encode())
+            yield Deletion("example stories", str(path), 0, rewrite)
 
 
 def training_folders(workspace: Workspace) -> list[TrainingFolder]:
-    return [
-        TrainingFolder(path) for path in named(workspace.checkpoints, r".+-[0-9a-f]{16}") if path.is_dir()
-    ]
+    folders = filter(Path.is_dir, named(workspace.checkpoints, r".+-[0-9a-f]{16}"))
+    return [TrainingFolder(folder) for folder in folders]
 
 
 def _checkpoints(folder: Path) -> list[Path]:
@@ -75,5 +77,5 @@ def _resume_state(folder: Path) -> list[Path]:
 
 
 def _delete_spool(spool: Path) -> None:
-    """It is renamed first, so that a training never takes what a kill leaves of it for a whole spool."""
+    """Rename the spool before deleting it, so that a training never reads a half-deleted one."""
     shutil.rmtree(spool.rename(spool.with_suffix(f".{uuid4().hex}")))

@@ -20,18 +20,19 @@ from storymine.errors import InputError
 from storymine.hardware.device import VISIBLE_GPUS, gpu_variables, usable_gpus
 from storymine.pipeline.launch.events import LAUNCH_FILE
 
-# What remote ranks get of the command's environment. The rest describes this machine.
+# The environment variables that remote ranks inherit. All others describe only this machine.
 _FORWARDED = re.compile(
     "STORYMINE_|MLFLOW|DATABRICKS_|AWS_|AZURE_|GOOGLE_|HF_|HUGGING|TRANSFORMERS_|JAVA_|PYTHON|TORCH|DS_|"
     "DEEPSPEED_|CUDA_(VISIBLE_DEVICES|DEVICE_ORDER)|NCCL|GLOO_|UCX|MV2|G?OMP_|MKL_|OPENBLAS_|MALLOC_|"
     "XDG_CACHE_HOME|SSL_CERT_|REQUESTS_CA_BUNDLE|(?i:(https?|no)_proxy)"
 )
-# What DeepSpeed would write into pdsh's command line and its own log. It needs PYTHONPATH to start.
+# The variables that DeepSpeed would copy into pdsh's command line and its log. PYTHONPATH is left out of this
+# list, because DeepSpeed needs it to start.
 _EXPORTED_BY_DEEPSPEED = re.compile("MLFLOW|PYTHON(?!PATH$)|NCCL|UCX|MV2")
 
 
 def remote_hosts(settings: DeepSpeed) -> list[str]:
-    """The hostfile's machines, unless there is none or it names only this one."""
+    """Return the hostfile's machines. The list is empty without a hostfile, or if it names only this one."""
     hosts = list(read_hostfile(settings.hostfile)) if settings.hostfile else []
     if not hosts or hosts in (["localhost"], ["127.0.0.1"], [socket.gethostname()]):
         return []
@@ -51,7 +52,7 @@ def remote_hosts(settings: DeepSpeed) -> list[str]:
 
 
 def local_arguments(settings: DeepSpeed, script: Sequence[str]) -> list[str]:
-    # On one machine nothing listens on this port. It names shared memory, so runs must differ.
+    # On one machine nothing listens on this port, but it names the shared memory, so it must differ by run.
     options = ["--master_addr", "127.0.0.1", "--master_port", str(20000 + os.getpid() % 40000)]
     ranks = settings.ranks or (sum(read_hostfile(settings.hostfile).values()) if settings.hostfile else None)
     chosen = {name: os.environ[name] for name in (VISIBLE_GPUS, "DS_ACCELERATOR") if name in os.environ}
@@ -70,10 +71,10 @@ def local_arguments(settings: DeepSpeed, script: Sequence[str]) -> list[str]:
 
 @contextmanager
 def shared_folder(workspace: Path, hosts: Sequence[str]) -> Iterator[Path]:
-    """A folder that only this user can read, and that every host is seen to reach. It lasts one launch."""
+    """Yield a private folder for one launch, after checking over ssh that every host can write to it."""
     with TemporaryDirectory(prefix=".launch-", dir=workspace, ignore_cleanup_errors=True) as folder:
         for host in hosts:
-            # Otherwise the other machines' ranks would wait for this one's until they time out.
+            # Without this check, the other machines' ranks would wait for this host's until they time out.
             test = f"test -w {shlex.quote(folder)} -a -x {shlex.quote(sys.executable)}"
             command = ["ssh", "-o", "PasswordAuthentication=no", host, test]
             done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, errors="replace")
@@ -88,7 +89,7 @@ def shared_folder(workspace: Path, hosts: Sequence[str]) -> Iterator[Path]:
 def remote_arguments(
     settings: DeepSpeed, script: Sequence[str], environment: Mapping[str, str], folder: Path
 ) -> list[str]:
-    """The ranks get their arguments and variables, which may be secrets, from a file in `folder`."""
+    """Return the launcher's arguments. Ranks read theirs, and any secrets, from a file in `folder`."""
     forwarded = {name: value for name, value in environment.items() if _FORWARDED.match(name)}
     path = folder / LAUNCH_FILE
     path.touch(0o600)
@@ -114,7 +115,7 @@ def _deepspeed_env() -> dict[str, str]:
 
 
 def _remote_word(text: str) -> str:
-    """Quoted for the remote shell. DeepSpeed quotes a word with a space again, and pdsh expands `%`."""
+    """Quote a word for the remote shell. DeepSpeed requotes a word with a space, and pdsh expands `%`."""
     if re.fullmatch(r"[\w./-]+", text):
         return text
     return "$'" + re.sub(r"[ %'\\\n]", lambda found: f"\\x{ord(found[0]):02x}", text) + "'"

@@ -1,4 +1,4 @@
-"""Checks of the machine's set-up, each with the way to mend it."""
+"""Checks of the installation. Each failed check says how to fix it."""
 
 import json
 import os
@@ -18,25 +18,26 @@ from storymine.store.downloads import resources
 from storymine.store.downloads.java import java_command, java_version, require_java
 
 _FIX = "Run `storymine doctor --fix`."
+_INSTALL_COMPILER = "Install it: `apt install g++`, `dnf install gcc-c++` or `xcode-select --install`."
 
 
 @dataclass(frozen=True)
-class Finding:
+class CheckResult:
     name: str
     ok: bool
     detail: str
-    """What was found, or what is wrong and how to mend it."""
+    """What was found, or what is wrong and how to fix it."""
 
 
 def examine(
     fix: bool = False, working_on: Callable[[str], AbstractContextManager[object]] = nullcontext
-) -> Iterator[Finding]:
+) -> Iterator[CheckResult]:
     """Run every check, each inside `working_on(name)`. With `fix`, fetch and compile what is missing."""
     checks: dict[str, Callable[[], str]] = {
-        "Python": _python,
+        "Python": lambda: f"{platform.python_version()} ({sys.executable})",
         "Java": _java,
-        "g++": _compiler,
-        "ninja": _ninja,
+        "g++": lambda: _program("g++", _INSTALL_COMPILER),
+        "ninja": lambda: _program("ninja", resources.INSTALL_ALL),
         "Delta jar": lambda: _delta(fix),
         "spaCy model": lambda: _spacy(fix),
         "DeepSpeed extension": lambda: _extension(fix),
@@ -45,14 +46,10 @@ def examine(
     for name, check in checks.items():
         try:
             with working_on(name):
-                finding = Finding(name, True, check())
+                result = CheckResult(name, True, check())
         except InputError as error:
-            finding = Finding(name, False, str(error))
-        yield finding
-
-
-def _python() -> str:
-    return f"{platform.python_version()} ({sys.executable})"
+            result = CheckResult(name, False, str(error))
+        yield result
 
 
 def _java() -> str:
@@ -61,7 +58,7 @@ def _java() -> str:
 
 
 def _search_path() -> str:
-    """PATH behind the folder where pip puts ninja, which is not on it unless the environment is activated."""
+    """Return PATH with pip's script folder first. Without an activated environment, only it has ninja."""
     return os.pathsep.join([str(Path(sys.executable).parent), os.environ.get("PATH", os.defpath)])
 
 
@@ -69,16 +66,6 @@ def _program(name: str, cure: str) -> str:
     if found := shutil.which(name, path=_search_path()):
         return found
     raise InputError(f"{name} was not found. {cure}")
-
-
-def _compiler() -> str:
-    return _program(
-        "g++", "Install it: `apt install g++`, `dnf install gcc-c++` or `xcode-select --install`."
-    )
-
-
-def _ninja() -> str:
-    return _program("ninja", resources.INSTALL_ALL)
 
 
 def _require_packages(*names: str) -> None:
@@ -103,7 +90,7 @@ def _spacy(fix: bool) -> str:
 
 def _extension(fix: bool) -> str:
     _require_packages("deepspeed")
-    # In a process of its own: DeepSpeed and the compiler write to stdout, which --json must keep clean.
+    # This needs a subprocess: DeepSpeed and the compiler write to stdout, which --json must keep clean.
     done = subprocess.run(
         [sys.executable, "-P", "-m", "storymine.trainer.extension", "build" if fix else "look"],
         env=os.environ | gpu_variables() | {"PATH": _search_path()},
@@ -114,9 +101,9 @@ def _extension(fix: bool) -> str:
         lines = done.stderr.strip().splitlines()
         cause = next((line for line in lines if "error:" in line), " ".join(lines[-1:]))
         raise InputError(
-            f"It failed to load or compile: {cause.strip()}\n"
+            f"DeepSpeed's extension failed to load or compile: {cause.strip()}\n"
             "It needs g++ with OpenMP, ninja and Python's headers (`apt install python3-dev`). "
-            "`python -m trainer.extension build` shows all that the compiler says."
+            "`python -m storymine.trainer.extension build` shows the compiler's whole output."
         )
     library = json.loads(done.stdout.splitlines()[-1])
     if library is None:

@@ -1,6 +1,6 @@
-"""What a launched job or trainer tells the command that launched it: JSON lines in a file.
+"""The events that a launched job or trainer sends to its command, as JSON lines in a file.
 
-Their own output is too noisy to carry progress, and goes to a log.
+Their stdout and stderr are too noisy to carry progress, and go to a log.
 """
 
 import fcntl
@@ -20,9 +20,9 @@ from storymine.errors import InputError
 
 EVENTS_VARIABLE = "STORYMINE_EVENTS"
 LISTENER_VARIABLE = "STORYMINE_LISTENER"
-"""Names a file that the launching command keeps locked for as long as it lives."""
+"""This variable names a file that the launching command keeps locked for as long as it runs."""
 LAUNCH_FILE = "launch.json"
-"""Lies beside that file, with the variables for ranks on other machines. They may be secrets."""
+"""A file beside the locked one, with the environment for ranks on other machines. It may hold secrets."""
 
 
 class Event(BaseModel):
@@ -39,14 +39,13 @@ def emit(event: Event) -> None:
             fcntl.flock(file, fcntl.LOCK_EX)  # appending is not atomic on a network file system
             file.write(event.model_dump_json() + "\n")
     if event.kind != "progress":
-        print(
-            " ".join(filter(None, [event.stage, event.kind + ":", event.text])), file=sys.stderr, flush=True
-        )
+        line = " ".join(filter(None, [event.stage, f"{event.kind}:", event.text]))
+        print(line, file=sys.stderr, flush=True)
 
 
 @contextmanager
 def reporting_faults() -> Iterator[None]:
-    """Wrap a launched script: a fault in the input exits 2, and any other is passed up with its cause."""
+    """Wrap a launched script. An input error exits with 2; any other error is reported and raised again."""
     if listener := os.environ.get(LISTENER_VARIABLE):
         threading.Thread(target=_exit_after, args=(Path(listener),), daemon=True).start()
     try:
@@ -60,7 +59,7 @@ def reporting_faults() -> Iterator[None]:
 
 
 def _exit_after(lock: Path) -> None:
-    """End this script with the launching command, which may be killed or be on another machine."""
+    """Exit when the launching command releases its lock. It may be killed, or be on another machine."""
     with suppress(OSError), lock.open("rb") as file:
         fcntl.flock(file, fcntl.LOCK_SH)
     with suppress(OSError):

@@ -1,4 +1,4 @@
-"""Starting `spark-submit` and `deepspeed` as processes, with their noise in a log file."""
+"""Starting `spark-submit` and `deepspeed` as processes, with their output in a log file."""
 
 import fcntl
 import os
@@ -22,13 +22,7 @@ import psutil
 
 from storymine.errors import InputError, StageError, machine_error
 from storymine.hardware.device import gpu_variables, report_gpu_faults
-from storymine.pipeline.launch.deepspeed_command import (
-    local_arguments,
-    remote_arguments,
-    remote_hosts,
-    remote_launcher_environment,
-    shared_folder,
-)
+from storymine.pipeline.launch import deepspeed_command
 from storymine.pipeline.launch.events import EVENTS_VARIABLE, LISTENER_VARIABLE, Event
 from storymine.pipeline.launch.redaction import redactor
 from storymine.pipeline.launch.spark_submit import submit_environment, submit_options
@@ -43,9 +37,9 @@ Listener = Callable[[Event], None]
 # glibc would hand each step's tensors back to the system, and page faults then take a tenth of the time.
 _KEEP_FREED_MEMORY = {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": str(2**30)}
 _FULL_BYTES = 2**20
-# What a rank says when another has vanished. One that fails reports its own error first.
+# The error of a rank whose peer was killed. A peer that raises an exception reports that first.
 _LOST_RANK = "gloo.*Connection (reset|closed) by peer"
-# Ranks on other machines would wait for one that has failed until they time out.
+# After a rank fails, the launch is ended this much later, or remote ranks would wait until they time out.
 _SECONDS_AFTER_FAULT = 30
 
 
@@ -63,25 +57,26 @@ def launch_spark(plan: Plan, target: str, listener: Listener) -> None:
 
 
 def launch_trainer(plan: Plan, script: str, listener: Listener, then: Sequence[Plan] = ()) -> None:
-    """The plans in `then` share the launch, and with it the first one's ranks."""
-    settings, hosts = plan.settings.deepspeed, remote_hosts(plan.settings.deepspeed)
-    # The script's own first line fails if Python lies in a folder with a space.
+    """Run a trainer script. The plans in `then` are trained after `plan`, in the same launch and ranks."""
+    settings, hosts = plan.settings.deepspeed, deepspeed_command.remote_hosts(plan.settings.deepspeed)
+    # The launcher's shebang line fails if the path of Python has a space.
     command = [sys.executable, launcher("deepspeed")]
-    words = _script(plan, "trainer", script)
-    words += [part for later in then for part in ("--then", _settings_file(later))]
-    with ExitStack() as stack:
-        scratch = stack.enter_context(_scratch())
-        shared = stack.enter_context(shared_folder(plan.workspace.folder, hosts)) if hosts else scratch
+    arguments = _script(plan, "trainer", script)
+    arguments += [part for later in then for part in ("--then", _settings_file(later))]
+    with _scratch() as scratch, ExitStack() as stack:
+        shared = scratch
+        if hosts:
+            shared = stack.enter_context(deepspeed_command.shared_folder(plan.workspace.folder, hosts))
         environment = _KEEP_FREED_MEMORY | stack.enter_context(_listening(shared, scratch))
         if hosts:
-            command += remote_arguments(settings, words, environment, shared)
-            environment = remote_launcher_environment(environment)
+            command += deepspeed_command.remote_arguments(settings, arguments, environment, shared)
+            environment = deepspeed_command.remote_launcher_environment(environment)
             # DeepSpeed puts its folder unquoted into the remote command. It answers Ctrl-C with a `pkill`
             # on every machine, which would also end the user's other trainings there.
             options = {"cwd": "/", "start_new_session": True}
         else:
             report_gpu_faults()
-            command += local_arguments(settings, words)
+            command += deepspeed_command.local_arguments(settings, arguments)
             environment, options = environment | gpu_variables(), {}
         listener(Event(kind="command", stage=script, text=shlex.join(command)))
         listener(Event(kind="progress", stage=script, text="starting"))
@@ -96,15 +91,16 @@ def launcher(name: str) -> str:
 
 
 def _script(plan: Plan, package: str, name: str) -> list[str]:
-    """A script and its arguments."""
+    """Return the path of a script, followed by its arguments."""
     script, workspace = str(files(f"storymine.{package}") / f"{name}.py"), str(plan.workspace.folder)
     return [script, "--workspace", workspace, "--config", _settings_file(plan)]
 
 
 def _settings_file(plan: Plan) -> str:
-    """The settings go in a file, so that the command can be run again.
+    """Write the settings to a file, so that a user can repeat the printed command, and return its path.
 
-    Two that may hold secrets are left out: Spark is given its properties, and the workspace has the tables.
+    `spark.properties` and `tables` may hold secrets, and are left out. Spark gets its properties from
+    spark-submit, and the workspace records the table root.
     """
     settings = plan.settings.model_dump_json(indent=1, exclude={"spark": {"properties"}, "tables": True})
     path = plan.workspace.logs / f"settings-{fingerprint(settings)}.json"
@@ -120,7 +116,7 @@ def _scratch() -> Iterator[Path]:
 
 @contextmanager
 def _listening(shared: Path, scratch: Path) -> Iterator[dict[str, str]]:
-    """The environment of a script that reports to this command, through `shared`, and ends with it."""
+    """Yield the environment for a script that sends events through `shared`, and exits with this command."""
     (shared / "events").touch()
     with (shared / "listener").open("wb") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
@@ -143,7 +139,7 @@ class _Tail:
         self.path, self._offset = path, 0
 
     def read(self, to_end: bool = False) -> str:
-        """The whole lines that are new. A network file system shows them only to one who opens it anew."""
+        """Return the new complete lines. A network file system shows them only if the file is reopened."""
         with self.path.open("rb") as file:
             file.seek(self._offset)
             new = file.read()
@@ -180,28 +176,28 @@ def _follow(
                 if faults:
                     deadline = min(deadline, time.monotonic() + _SECONDS_AFTER_FAULT)
         finally:
-            _end(process)
+            _kill_tree(process)
             log.write(redact(output.read(to_end=True)))
     if process.returncode == 0:
         return
-    said = redact(faults[0].text) if faults else log_path.read_text(encoding="utf-8")
+    message = redact(faults[0].text) if faults else log_path.read_text(encoding="utf-8")
     if faults and faults[0].kind == "refused":
-        raise InputError(said)
-    lines_of_cause = said.strip().splitlines()
+        raise InputError(message)
+    lines = message.strip().splitlines()
     # torch's own error for a full disk does not say so.
     full = [each for each in (plan.workspace.folder, scratch) if disk_usage(each).free < _FULL_BYTES]
-    evidence = [f"No space left on device: {place}" for place in full] + (lines_of_cause if faults else [])
+    evidence = [f"No space left on device: {place}" for place in full] + (lines if faults else [])
     if explained := machine_error("\n".join(evidence)):
         raise explained
-    cause = "\n".join([line for line in lines_of_cause if not line.startswith("\tat ")][-8:])
+    cause = "\n".join([line for line in lines if not line.startswith("\tat ")][-8:])
     killed = process.returncode % 256 in (128 + SIGKILL, 256 - SIGKILL)
     if re.search(_LOST_RANK, cause) if faults else killed:
-        cause = "It was killed, perhaps for want of memory. Run the same command again to go on."
+        cause = "It was killed, perhaps for lack of memory. Run the same command again to resume."
     raise StageError(f"{name} failed with status {process.returncode}:\n{cause}\nIts whole log is {log_path}")
 
 
-def _end(process: subprocess.Popen[bytes]) -> None:
-    """Leave no JVM or rank behind. Every stage's files can bear a kill."""
+def _kill_tree(process: subprocess.Popen[bytes]) -> None:
+    """Kill the process and its descendants, so that no JVM or rank is left. Every stage survives a kill."""
     if process.poll() is None:
         first = psutil.Process(process.pid)
         for member in [*first.children(recursive=True), first]:

@@ -12,7 +12,7 @@ from storymine.store.downloads.resources import delta_jars, spark_home
 
 
 def submit_options(settings: Spark, private_folder: Path) -> list[str]:
-    """Properties may hold keys, so they go in a file in `private_folder`, and not on the command line."""
+    """Return spark-submit's options. Properties, which may be secret, go in a file in `private_folder`."""
     properties = spark_properties(settings, settings.master)
     # --jars would replace the user's own, such as an object store's connector.
     jars = filter(None, [*(jar.as_uri() for jar in delta_jars()), properties.pop("spark.jars", None)])
@@ -24,7 +24,7 @@ def submit_options(settings: Spark, private_folder: Path) -> list[str]:
 
 
 def _escaped(text: str) -> str:
-    """For a Java properties file, which has JSON's escapes and three separators."""
+    """Escape text for a Java properties file, which has JSON's escapes and three separator characters."""
     return re.sub("[ =:]", r"\\\g<0>", json.dumps(text)[1:-1])
 
 

@@ -17,22 +17,25 @@ from storymine.store.workspace import Workspace
 
 
 @dataclass(frozen=True)
-class Found:
+class ChosenRules:
     rule_set: RuleSet
     mined_from: dict[Part, int]
-    """The parts behind the counts, with their table versions. Empty for rules from elsewhere."""
+    """The parts that the rules were mined from, with their table versions. Empty for a file or a model."""
 
 
-def find_rules(workspace: Workspace, file: Path | None = None, model: str | None = None) -> Found:
+def find_rules(workspace: Workspace, file: Path | None = None, model: str | None = None) -> ChosenRules:
     if file and model:
         raise InputError("Give --file or --model, not both.")
     if file:
-        return Found(read_rule_file(file.expanduser()), {})
-    return Found(_of_model(workspace, model), {}) if model else _used_last(workspace)
+        return ChosenRules(read_rule_file(file.expanduser()), {})
+    return ChosenRules(_rules_of_model(workspace, model), {}) if model else _latest_rules(workspace)
 
 
 def channels_of(tables: Tables, images: Part) -> Channels:
-    """What made `features` or `image_transactions`. Imported transactions tell only their largest size."""
+    """Describe the network behind a part of `features` or `image_transactions`.
+
+    Imported transactions name no network, and their `top_k` is the length of the longest.
+    """
     if images.table is FEATURES:
         made_by = tables.first(images, ["backbone", "revision", "size"]) or {}
         return Channels(made_by.get("backbone"), made_by.get("revision"), made_by.get("size"), None)
@@ -43,7 +46,7 @@ def channels_of(tables: Tables, images: Part) -> Channels:
     return replace(channels_of(tables, _part(record.inputs[0])), top_k=record.settings["top_k"])
 
 
-def _used_last(workspace: Workspace) -> Found:
+def _latest_rules(workspace: Workspace) -> ChosenRules:
     state, tables = workspace.state(), workspace.tables
     kinds = (TABLES[name] for name in reversed(state.last_keys) if name in (RULES.name, WEIGHTED_RULES.name))
     table = next(kinds, RULES)
@@ -52,7 +55,7 @@ def _used_last(workspace: Workspace) -> Found:
     if record is None:
         raise InputError(f"{workspace.folder} holds no rules. Mine some: storymine mine")
     if "file" in record.settings:
-        return Found(read_rule_file(kept_copy(workspace, part)), {})
+        return ChosenRules(read_rule_file(kept_copy(workspace, part)), {})
     rules = tables.read(part)
     if not len(rules):
         bounds = "--min-count or --min-confidence of `mine`" if table is RULES else "concepts.sparsity"
@@ -60,16 +63,15 @@ def _used_last(workspace: Workspace) -> Found:
     mined_from = {_part(snapshot): snapshot.version for snapshot in record.inputs}
     images = [each for each in mined_from if each.table is not TEXT_TRANSACTIONS]
     files = {name: each.transactions for name, each in state.datasets.items() if each.transactions}
-    names = (
-        Path(files[each.dataset].path).stem if each.dataset in files else each.dataset for each in images
-    )
+    names = (Path(files[x.dataset].path).stem if x.dataset in files else x.dataset for x in images)
     # Data sets are named after their files, so different ones often share a name.
     source = f"{'+'.join(names)}@{str(record.digest)[:8]}"
     channels = max((channels_of(tables, each) for each in images), key=lambda each: bool(each.revision))
-    return Found((RuleSet.of if table is RULES else RuleSet.of_weighted)(rules, source, channels), mined_from)
+    build = RuleSet.of if table is RULES else RuleSet.of_weighted
+    return ChosenRules(build(rules, source, channels), mined_from)
 
 
-def _of_model(workspace: Workspace, model: str) -> RuleSet:
+def _rules_of_model(workspace: Workspace, model: str) -> RuleSet:
     from storymine.evidence.rules import rule_set_of  # PyTorch takes seconds to import
     from storymine.telling.bundle import Bundle
 

@@ -8,8 +8,8 @@ import numpy as np
 import pyarrow.compute as pc
 
 from storymine.errors import InputError
-from storymine.pipeline.rules.choosing import Found, channels_of
-from storymine.reports.rule_page import PICTURE_SIDE, Evidence, Picture
+from storymine.pipeline.rules.choosing import ChosenRules, channels_of
+from storymine.reports.rule_page import PICTURE_SIDE, Picture, WordRules
 from storymine.rules.rule_set import Channels
 from storymine.rules.search import best_distinct, near_words, no_rule_for, of_word
 from storymine.rules.support import Support, TrainingPhoto, sentence_with, supports
@@ -23,25 +23,27 @@ if TYPE_CHECKING:
     from storymine.vision.backbone import Backbone
 
 
-def gather_evidence(workspace: Workspace, found: Found, word: str, rules: int, photos: int) -> Evidence:
-    """For the word's best `rules`, with at most `photos` shown for each."""
-    matching, channels = of_word(found.rule_set.rules, word), found.rule_set.channels
+def explain_word(workspace: Workspace, chosen: ChosenRules, word: str, rules: int, photos: int) -> WordRules:
+    """Gather the word's `rules` best rules, each with at most `photos` supporting photos to show."""
+    matching, channels = of_word(chosen.rule_set.rules, word), chosen.rule_set.channels
     if not len(matching):
-        raise InputError(no_rule_for(word, near_words(found.rule_set.rules, word)))
+        raise InputError(no_rule_for(word, near_words(chosen.rule_set.rules, word)))
     best, notes = best_distinct(matching, rules), []
-    parts = found.mined_from or _comparable_transactions(workspace, channels)
+    parts = chosen.mined_from or _comparable_transactions(workspace, channels)
     if not parts:
         notes.append("No photos: this workspace has no transactions with these rules' channels.")
-    elif not found.mined_from:
+    elif not chosen.mined_from:
         notes.append("The counts are those of each rule's source. The photos are this workspace's.")
     training = _training_photos(workspace.tables, parts, best)
     supported = supports(best, training, photos)
     pictures = _pictures(workspace.tables, supported, channels, notes)
-    return Evidence(best[0]["word"], len(matching), channels, supported, pictures, list(dict.fromkeys(notes)))
+    return WordRules(
+        best[0]["word"], len(matching), channels, supported, pictures, list(dict.fromkeys(notes))
+    )
 
 
 def _comparable_transactions(workspace: Workspace, channels: Channels) -> dict[Part, int]:
-    """Those of the variants used last whose channels mean the same, with their table versions."""
+    """Return the latest transaction parts whose channels mean the same as `channels`, with their versions."""
     state, tables = workspace.state(), workspace.tables
     parts: dict[Part, int] = {}
     for name in state.datasets:
@@ -58,7 +60,7 @@ def _comparable_transactions(workspace: Workspace, channels: Channels) -> dict[P
 def _training_photos(
     tables: Tables, parts: Mapping[Part, int], rules: Sequence[dict[str, Any]]
 ) -> list[TrainingPhoto]:
-    """Those that were told with the word of any of the rules."""
+    """Return the training photos whose sentences have the word of any of the rules."""
     images = {part.dataset: part for part in parts if part.table is not TEXT_TRANSACTIONS}
     words, photos = {rule["word"] for rule in rules}, []
     for part in (part for part in parts if part.table is TEXT_TRANSACTIONS):
@@ -67,19 +69,18 @@ def _training_photos(
         sentences = _sentences(tables, name)
         texts = tables.read(part, version=parts[part]).filter(pc.field("split") == "train")
         for row in texts.sort_by("photo_id").to_pylist():
-            photo, said = row["photo_id"], frozenset(words.intersection(row["words"]))
-            if said and photo in channels:
-                sentence = sentence_with(min(said), sentences[photo])
-                photos.append(
-                    TrainingPhoto(name, photo, row["album_id"], frozenset(channels[photo]), said, sentence)
-                )
+            photo, matched = row["photo_id"], frozenset(words.intersection(row["words"]))
+            if matched and photo in channels:
+                sentence = sentence_with(min(matched), sentences[photo])
+                fired = frozenset(channels[photo])
+                photos.append(TrainingPhoto(name, photo, row["album_id"], fired, matched, sentence))
     return photos
 
 
 def _firing(
     tables: Tables, images: Part, version: int, rules: Sequence[dict[str, Any]]
 ) -> Iterator[tuple[str, list[int]]]:
-    """Each photo with its strongest channels, or with those of the weighted rules that fire on it."""
+    """Yield each photo's id with its strongest channels, or those of the weighted rules that fire on it."""
     column = "vector" if images.table is FEATURES else "channels"
     for batch in filter(len, tables.batches(images, ["photo_id", column], version)):
         if images.table is FEATURES:
@@ -102,7 +103,7 @@ def _sentences(tables: Tables, dataset: str) -> defaultdict[str, list[str]]:
 def _pictures(
     tables: Tables, supported: Sequence[Support], channels: Channels, notes: list[str]
 ) -> dict[TrainingPhoto, Picture]:
-    """Of the photos that are shown. Whatever cannot be had adds to `notes`."""
+    """Load the photos to show, with their heat maps. Whatever is unavailable is explained in `notes`."""
     files = _read_files(tables, dict.fromkeys(photo for each in supported for photo in each.shown), notes)
     wanted = {channel for each in supported for channel in each.rule["antecedent"]}
     backbone, pictures = None, {}
@@ -146,9 +147,8 @@ def _backbone(channels: Channels, highest: int) -> "Backbone":
         raise InputError("the network behind the imported vectors was not declared with --backbone.")
     from storymine.vision.backbone import Extractor, load_backbone  # PyTorch takes seconds to import
 
-    backbone = load_backbone(
-        Extractor(backbone=channels.backbone, revision=channels.revision, size=channels.photo_size)
-    )
+    extractor = Extractor(backbone=channels.backbone, revision=channels.revision, size=channels.photo_size)
+    backbone = load_backbone(extractor)
     if highest >= backbone.network.head_hidden_size:
         raise InputError(f"{backbone.name} has no channel {highest}, so it did not make these vectors.")
     return backbone

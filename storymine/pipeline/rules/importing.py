@@ -15,7 +15,7 @@ from storymine.store.workspace import Workspace
 
 
 class RuleFile:
-    """The file as it was when this was made."""
+    """A rule file's contents and SHA-256 digest, as they were when this object was made."""
 
     def __init__(self, path: str) -> None:
         self.path = Path(path)
@@ -32,11 +32,11 @@ class RuleFile:
 
 
 def kept_copy(workspace: Workspace, rules: Part) -> Path:
-    """Holds what the table has no columns for: the sources, and the meaning of the channels."""
+    """The path of an imported rule set's copy. It has what the table lacks: the sources and the backbone."""
     return workspace.folder / "rule_sets" / f"{rules.key}.parquet"
 
 
-# A study makes a plan for each of its trainings.
+# The file is cached by its digest, because a study makes a plan for each of its trainings.
 @lru_cache(maxsize=2)
 def _read(path: Path, digest: str) -> RuleSet:
     return read_rule_file(path)

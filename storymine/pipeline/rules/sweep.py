@@ -21,7 +21,7 @@ def sweep_rules(
     """Score every pair of thresholds on a split of `data.score`, and choose one on its validation split."""
     plan = _with_thresholds(plan, min(counts), min(confidences))
     sweep_inputs(plan)  # refuses an empty workspace, or two backbones
-    # Known from the source tables, so that a missing split is refused before Spark takes its time.
+    # The sequences come from the source tables, so a missing split is refused before Spark starts.
     photo_ids = {name: _photo_ids(plan, name) for name in dict.fromkeys(("val", split))}
     update_tables(plan, "sweep", listener)
     rules = plan.tables.read(stages.rules(plan))
@@ -51,32 +51,27 @@ def _photo_ids(plan: Plan, split: str) -> dict[str, list[tuple[str, ...]]]:
         rows = plan.tables.read(part).filter(pc.field("split") == split).to_pylist()
         found[dataset] = sorted({(row["photo_id"],) if imported else tuple(row["photo_ids"]) for row in rows})
     if not any(found.values()):
-        sources = (plan.datasets[name].transactions for name in found)
-        names = ", ".join(
-            source.path if source else name for name, source in zip(found, sources, strict=True)
+        sources = {name: plan.datasets[name].transactions for name in found}
+        names = ", ".join(source.path if source else name for name, source in sources.items())
+        use = (
+            "Add one, since thresholds are chosen on it" if split == "val" else "Score the val split instead"
         )
-        use = "Thresholds are chosen on it" if split == "val" else "Score the val split instead"
         raise InputError(f"There is no {split} split in {names or 'data.score'}. {use}.")
     return found
 
 
 def _sequences(plan: Plan, split: str, photo_ids: dict[str, list[tuple[str, ...]]]) -> list[PhotoSequence]:
-    """Those whose photos all have channels, as the trainer keeps only whole stories."""
+    """Return the sequences whose photos all have channels, since the trainer too keeps only whole stories."""
     sequences = []
     for dataset, of_dataset in photo_ids.items():
         images = plan.tables.read(stages.image_transactions(plan, dataset)).to_pylist()
         texts = plan.tables.read(stages.text_transactions(plan, dataset)).filter(pc.field("split") == split)
         channels = {row["photo_id"]: row["channels"] for row in images}
         words = {row["photo_id"]: row["words"] for row in texts.to_pylist()}
-        sequences += [
-            PhotoSequence(
-                [channels[name] for name in names], {word for name in names for word in words[name]}
-            )
-            for names in of_dataset
-            if all(name in channels for name in names)
-        ]
+        for names in of_dataset:
+            if all(name in channels for name in names):
+                lemmas = {word for name in names for word in words[name]}
+                sequences.append(PhotoSequence([channels[name] for name in names], lemmas))
     if not sequences:
-        raise InputError(
-            f"No {split} sequence has all its photos. `storymine status` says what was rejected."
-        )
+        raise InputError(f"No {split} sequence has all its photos. `storymine status` lists the rejects.")
     return sequences

@@ -114,7 +114,7 @@ def test_a_job_runs_alone_under_spark_submit_and_a_threshold_without_rules_is_ex
         (["run", "--data", "stories:own.csv"], "1 missing_photo"),
         (["rules", "explain", "dog", "--html", "own.csv"], "would overwrite own.csv"),
         (["train"], "holds no data set"),
-        (["status", "--workspace", "a%20b"], "would read %20"),
+        (["run", "--workspace", "a%20b"], "holds '%20', which Delta Lake cannot use"),
     ],
 )
 def test_a_fault_in_the_input_exits_2_with_one_message(tmp_path, arguments, message):

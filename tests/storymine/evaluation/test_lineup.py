@@ -36,7 +36,7 @@ def test_a_sequence_that_all_have_comes_before_the_lowest_and_brings_its_human_s
 def test_the_notes_say_who_may_have_told_another_sequence(line_up):
     lineup = line_up({"8": "a", "10": "b"}, {"9": "a", "10": "b"}, {"7": "a", "8": "b"})
     assert [note[:22] for note in lineup.notes] == ["b: It has no story for", "c: Its file does not s"]
-    assert lineup.unlike == {"7"}
+    assert lineup.mismatched == {"7"}
 
 
 def test_a_human_caption_is_not_matched_with_itself(line_up):

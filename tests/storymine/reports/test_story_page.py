@@ -8,9 +8,10 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from storymine.models.writers.protocol import Word
 from storymine.reports.story_page import story_page
 from storymine.rules.weighted import Reason
-from storymine.telling.explanation import Concept, ExplainedPhoto, Explanation, SeenObject, Word
+from storymine.telling.explanation import Concept, ExplainedPhoto, Explanation, SeenObject
 from storymine.vision.scene_graph import Relation
 
 MARKUP = "</script><script>x=1</script><i>\"'&amp;<!--{{7}}"
@@ -193,7 +194,7 @@ def test_what_a_photo_lacks_is_said_and_what_a_model_lacks_is_left_out(page, sho
     assert sorted(texts(page, "svg .object")) == ["ball", "dog"]
     assert texts(page, "#photo-2 .statement h3") == ["Channels 7 + 458 ⇒ dog"]
 
-    show(explanation(*[bare] * 32, uses_concepts=False, graphs=None), 375)
+    show(explanation(*[bare] * 32, has_concepts=False, graphs=None), 375)
     assert texts(page, ".sentence") == ["Yum"] * 32
     assert not re.search("concept|graph|object", page.inner_text("body"))
     assert not overflows(page)

@@ -100,7 +100,7 @@ def test_a_model_of_outside_parts_loads_and_tells_as_it_did_in_training(studied,
     ((stories,),) = lineup.systems.values()
     photos = [demo[0] / "sample" / f"{name}.jpg" for name in next(iter(lineup.items.values())).photo_ids]
     storyteller = Storyteller.load(uri, workspace=workspace.folder)
-    assert type(storyteller._bundle.network.decoder.own).__name__ == "LSTMDecoder"
+    assert type(storyteller._bundle.writer.network.decoder.cell.own).__name__ == "LSTMDecoder"
     assert " ".join(chain(*storyteller.tell(photos).tokens)) == stories[0]
 
 

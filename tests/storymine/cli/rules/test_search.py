@@ -9,6 +9,7 @@ from typer.testing import CliRunner
 from storymine.cli import app
 from storymine.conf.loading import load_settings
 from storymine.errors import InputError
+from storymine.evidence.rules import MinedRules
 from storymine.ingest.transactions import import_transactions
 from storymine.pipeline import stages
 from storymine.pipeline.plan import Plan
@@ -16,10 +17,10 @@ from storymine.pipeline.targets import remember, stages_of
 from storymine.reports.rule_files import write_rule_file
 from storymine.store.lineage import Record
 from storymine.store.workspace import Workspace
-from storymine.telling.bundle import Bundle, Manifest
+from storymine.telling.bundle import Bundle
 from storymine.vision.backbone import Extractor
-from tests.plain_story_network import random_network
 from tests.rule_workspaces import MARKUP, RESNET, SETTINGS, mined_workspace, rule_set
+from tests.tiny_storyteller import save_tiny
 
 
 @pytest.fixture(scope="module")
@@ -47,10 +48,9 @@ def test_the_last_rules_are_listed_and_searched(workspace):
 
 
 def test_a_models_rules_are_listed(workspace, tmp_path):
-    network, extractor = random_network(0, "photo"), Extractor(backbone="own", revision="abc")
-    fixed = {"top_k": 7, "beam": 1, "max_tokens": 5, "synthetic": False}
-    manifest = Manifest(model="vscmr", design=network.design, extractor=extractor, **fixed)
-    Bundle(manifest, network, rule_set().rules.drop_columns("source")).save(tmp_path / "model")
+    tiny = Bundle.load(save_tiny(tmp_path / "tiny", Extractor(backbone="own", revision="abc")))
+    mined = MinedRules(rule_set().rules.drop_columns("source"), top_k=7)
+    replace(tiny, model="vscmr", evidence={**tiny.evidence, "rules": mined}).save(tmp_path / "model")
     listed = rules(workspace, "list", "cat", "--model", tmp_path / "model")
     assert (listed["total"], listed["revision"], listed["top_k"]) == (1, "abc", 7)
 

@@ -7,8 +7,11 @@ import numpy as np
 import pytest
 
 from storymine.errors import InputError
-from storymine.evaluation.metrics.meteor import Meteor
-from storymine.evaluation.metrics.meteor import meteor as score
+from storymine.evaluation.metrics.meteor import Meteor, scores
+
+
+def score(sums):
+    return scores(sums, np.ones(len(sums)))["meteor"]
 
 
 def test_works_in_a_path_with_spaces_under_a_decimal_comma_locale(tmp_path, monkeypatch):
@@ -45,9 +48,9 @@ def test_works_in_a_path_with_spaces_under_a_decimal_comma_locale(tmp_path, monk
             texts = [[random.choices(words, k=random.randrange(5)) for _ in range(3)] for _ in range(size)]
             texts += [[words, words]] * (size == 5)
             ours = np.sum([meteor.statistics(first, rest) for first, *rest in texts], axis=0)
-            counts = [meteor._ask(["SCORE", *map(" ".join, [*rest, first])]) for first, *rest in texts]
-            meteor._ask(["EVAL", *counts])
-            theirs = [meteor._answers.readline() for _ in counts][-1]
+            counts = [meteor._request(["SCORE", *map(" ".join, [*rest, first])]) for first, *rest in texts]
+            meteor._request(["EVAL", *counts])
+            theirs = [meteor._stdout.readline() for _ in counts][-1]
             assert score(ours[None]) == pytest.approx([float(theirs)], abs=1e-12)
 
 

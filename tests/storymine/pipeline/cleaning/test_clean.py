@@ -57,7 +57,7 @@ def extract(workspace):
     made = {"backbone": "resnet18.a1_in1k", "size": 64, "vector": [1.0]}
     rows = FEATURES.schema.empty_table().from_pylist([each | made for each in photos], FEATURES.schema)
     inputs = [*map(plan.tables.snapshot, stage.inputs)]
-    plan.tables.write(stage.output, rows, Record(digest="f", inputs=inputs, code_version=stage.code_version))
+    plan.tables.write(stage.output, rows, stage.record("f", inputs))
     remember(plan, stage.output)
     return stage
 
@@ -117,14 +117,14 @@ def test_unused_variants_go_and_the_last_settings_stages_keep_their_rows(tmp_pat
     tables.write(unused, rules, record)
     tables.write(imported, rules, Record(digest="imported"))
     tables.write(stages.rules(plan), rules, record)
-    stages = spark_stages(plan, "rules")
-    before = [(tables.read(stage.output), stage.is_stale(tables)) for stage in stages]
+    planned = spark_stages(plan, "rules")
+    before = [(tables.read(stage.output), stage.is_stale(tables)) for stage in planned]
 
     clean(workspace, history, dry_run=False)
     assert not (tmp_path / "tables" / unused.path).exists()
     assert tables.read(imported) == rules
     assert len(list((tmp_path / "tables" / stages.rules(plan).path).glob("*.parquet"))) == 1
-    assert [(tables.read(stage.output), stage.is_stale(tables)) for stage in stages] == before
+    assert [(tables.read(stage.output), stage.is_stale(tables)) for stage in planned] == before
 
 
 def test_only_history_drops_a_persons_rows_and_vector_and_the_other_vectors_stay(tmp_path):

@@ -8,6 +8,7 @@ from storymine.pipeline import running, stages
 from storymine.pipeline.plan import Plan
 from storymine.pipeline.rules.choosing import find_rules
 from storymine.pipeline.status import workspace_status
+from storymine.pipeline.targets import TARGETS, spark_stages, stages_of, training_inputs
 from storymine.reports.rule_files import write_rule_file
 from storymine.rules.rule_set import merge
 from storymine.schemas import RULES
@@ -27,12 +28,13 @@ def plan_with(workspace, file, *overrides):
 
 
 def test_a_file_takes_the_place_of_mining_and_of_leak_free_concepts(tmp_path, file):
-    jobs = [stage.job for stage in plan_with(empty_workspace(tmp_path), file).spark_stages("training")]
+    planned = spark_stages(plan_with(empty_workspace(tmp_path), file), "training")
+    jobs = [stage.declaration.job for stage in planned]
     assert jobs == ["features", "image_transactions", "concepts", "text_transactions"]
 
 
 def test_the_setting_leaves_the_key_of_mined_rules_alone(tmp_path):
-    (stage,) = Plan(empty_workspace(tmp_path), load_settings()).stages_of(stages.mine_rules)
+    (stage,) = stages_of(Plan(empty_workspace(tmp_path), load_settings()), stages.mine_rules)
     upstream = sorted((part.path, "x") for part in stage.inputs)
     assert stage.output.key == fingerprint([{"min_count": 3, "min_confidence": 0.6}, upstream])
 
@@ -71,15 +73,15 @@ def test_imported_rules_keep_their_sources_and_go_stale_with_the_file(tmp_path, 
 )
 def test_a_file_that_does_not_suit_is_refused_before_any_stage(tmp_path, file, override, message):
     with pytest.raises(InputError, match=message):
-        plan_with(empty_workspace(tmp_path), file, override).training_inputs()
+        training_inputs(plan_with(empty_workspace(tmp_path), file, override))
 
 
 def test_vectors_of_another_revision_are_refused(tmp_path, file):
     with pytest.raises(InputError, match=r"revision \(abc and def\)"):
-        plan_with(mined_workspace(tmp_path, "def"), file).training_inputs()
+        training_inputs(plan_with(mined_workspace(tmp_path, "def"), file))
 
 
 @pytest.mark.parametrize("target", ["rules", "sweep"])
 def test_mining_is_refused_while_a_file_is_set(tmp_path, file, target):
     with pytest.raises(InputError, match=r"rules\.file=null"):
-        plan_with(empty_workspace(tmp_path), file).target(target)
+        TARGETS[target](plan_with(empty_workspace(tmp_path), file))

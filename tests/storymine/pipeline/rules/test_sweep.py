@@ -15,11 +15,11 @@ from storymine.store.workspace import Dataset, Source, Workspace
 
 DOG = {"antecedent": [1], "word": "dog", "count": 3, "antecedent_count": 5, "confidence": 0.6}
 CAT = {"antecedent": [1], "word": "cat", "count": 4, "antecedent_count": 5, "confidence": 0.8}
-STORIES = [("val", ["a", "b"]), ("val", ["a", "b"]), ("test", ["a"]), ("test", ["b"]), ("test", ["unread"])]
+ALBUMS = [("val", ["a", "b"]), ("val", ["a", "b"]), ("test", ["a"]), ("test", ["b"]), ("test", ["unread"])]
 WORDS = [("val", "a", ["cat"]), ("val", "b", ["sofa"]), ("test", "a", ["cat", "dog"]), ("test", "b", ["sky"])]
 
 
-def sweep(folder, split, *overrides, stories=STORIES, rules=(DOG, CAT)):
+def sweep(folder, split, *overrides, stories=ALBUMS, rules=(DOG, CAT)):
     """Rules of one data set on the stories of another, from tables as Spark would have left them."""
     workspace, source = Workspace(folder), Source(kind="stories", path="/stories.csv")
     with workspace.editing() as state:
@@ -38,13 +38,16 @@ def sweep(folder, split, *overrides, stories=STORIES, rules=(DOG, CAT)):
             {"split": name, "photo_id": photo, "words": words} for name, photo, words in WORDS
         ],
     }
-    inputs = {stage.output: stage.inputs for stage in spark_stages(plan, "sweep")}
-    sources = {part: () for parts in inputs.values() for part in parts if part not in inputs}
-    for part, read in (sources | inputs).items():
+    planned = {stage.output: stage for stage in spark_stages(plan, "sweep")}
+    sources = {part: None for stage in planned.values() for part in stage.inputs if part not in planned}
+    for part, stage in (sources | planned).items():
         table = pa.Table.from_pylist(
             [{"dataset": part.dataset, **row} for row in rows.get(part, ())], part.table.schema
         )
-        plan.tables.write(part, table, Record(digest="x", inputs=[*map(plan.tables.snapshot, read)]))
+        record = (
+            stage.record("x", [*map(plan.tables.snapshot, stage.inputs)]) if stage else Record(digest="x")
+        )
+        plan.tables.write(part, table, record)
     settings = load_settings(None, ["data.score=scored", "model=sgemb", "rules.min_count=9", *overrides])
     return sweep_rules(Plan(workspace, settings), [3], [0.8, 0.6], split, lambda event: None)
 
@@ -80,7 +83,7 @@ def test_the_table_says_when_no_concept_is_right(tmp_path):
 @pytest.mark.parametrize(
     ("overrides", "tables", "message"),
     [
-        ([], {"stories": STORIES[2:]}, "no val split in scored"),
+        ([], {"stories": ALBUMS[2:]}, "no val split in scored"),
         ([], {"stories": [("val", ["unread"])]}, "No val sequence has all its photos"),
         ([], {"rules": []}, "No rule reaches even a count of 3"),
         (["data.score=vectors"], {}, "across backbones"),

@@ -1,6 +1,6 @@
 import pytest
 
-from storymine.cli.ingest import report_ingested
+from storymine.cli.progress import report_ingested
 from storymine.ingest.updating import Ingested
 
 
