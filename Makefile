@@ -49,7 +49,7 @@ test-faults: install
 bench: export MALLOC_MMAP_MAX_ = 0
 bench: export MALLOC_TRIM_THRESHOLD_ = 1073741824
 bench: install
-	@test -n "$(FLICKR8K)" || { echo "Name the data: make bench FLICKR8K=FOLDER (see docs/performance.md)" >&2; exit 2; }
+	@test -n "$(FLICKR8K)" || { echo "Name the data: make bench FLICKR8K=FOLDER (see docs/results.md)" >&2; exit 2; }
 	@$(BIN)/uv pip install --quiet --python $(BIN)/python --constraint constraints.txt --editable '.[bench]'
 	@printf '| Stage | Seconds | Against | Seconds | Ratio | Notes |\n| --- | --- | --- | --- | --- | --- |\n'
 	@$(BIN)/python benchmarks/mining.py "$(FLICKR8K)/transactions.jsonl"

@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 from safetensors.numpy import load
 
+from storymine.pipeline.targets import spark_stages
+
 OVERRIDES = ["model=fused", "training.epochs=1"]
 FROM_TEXT = ["concepts={method: weighted, count: 5}", "bridge.objects=true"]
 _KEYS = "photo_id", "split", "antecedent", "word", "fold", "channel"
@@ -11,8 +13,8 @@ _KEYS = "photo_id", "split", "antecedent", "word", "fold", "channel"
 
 def assert_same_tables(ours, theirs, target="training"):
     """Floats may differ in their last digits, because photos share their batches differently."""
-    stages = ours.spark_stages(target)
-    assert [stage.output for stage in stages] == [stage.output for stage in theirs.spark_stages(target)]
+    stages = spark_stages(ours, target)
+    assert [stage.output for stage in stages] == [stage.output for stage in spark_stages(theirs, target)]
     for stage in stages:
         found, expected = (_rows(plan, stage.output) for plan in (ours, theirs))
         assert expected, stage.label

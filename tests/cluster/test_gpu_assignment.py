@@ -1,4 +1,4 @@
-"""The GPU settings of docs/cluster.md, on a standalone cluster. No kernel is run."""
+"""The GPU settings of docs/operations.md, on a standalone cluster. No kernel is run."""
 
 import os
 import sys

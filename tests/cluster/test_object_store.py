@@ -1,4 +1,4 @@
-"""A whole run with its tables on S3-compatible storage, set up as docs/cluster.md says."""
+"""A whole run with its tables on S3-compatible storage, set up as docs/operations.md says."""
 
 import json
 import shutil

@@ -1,11 +1,10 @@
-"""Every job under `spark-submit`, with the code and models shipped as docs/cluster.md says."""
+"""Every job under `spark-submit`, with the code and models shipped as docs/operations.md says."""
 
 import os
 import re
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import pyarrow as pa
 import pytest
@@ -21,9 +20,9 @@ from tests.cluster.servers import LOOPBACK, bare_python, kill, spark_cluster, wa
 from tests.cluster.tables import FROM_TEXT, OVERRIDES, assert_same_tables
 from tests.commands import run
 from tests.tiny_storyteller import RESNET, save_tiny
+from tests.wheel import ROOT, build_wheel
 
 pytestmark = pytest.mark.cluster
-ROOT = Path(__file__).parents[2]
 JOBS = [
     "features",
     "image_transactions",
@@ -56,11 +55,7 @@ PROPERTIES = {
 def packed(folder):
     """Gives the archives of the code and of the models."""
     code, models = folder / "storymine.zip", folder / "models.tar"
-    subprocess.run(
-        [sys.executable, "-m", "zipfile", "-c", code, "conf", "schemas", "spark_jobs", "storymine"],
-        cwd=ROOT,
-        check=True,
-    )
+    build_wheel(folder).rename(code)
     networks = [
         "models--timm--resnet18.a1_in1k",
         "models--facebook--detr-resnet-50",

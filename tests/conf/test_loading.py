@@ -1,4 +1,4 @@
-import shutil
+import runpy
 from pathlib import Path
 
 import pytest
@@ -7,7 +7,6 @@ from storymine.conf import SettingsError
 from storymine.conf.deepspeed_config import deepspeed_config
 from storymine.conf.loading import flatten, load_settings, presets
 from storymine.conf.settings import DeepSpeed, Settings
-from tests.commands import run
 
 
 @pytest.mark.parametrize("preset", presets())
@@ -84,17 +83,8 @@ def test_a_deepspeed_file_that_the_loop_cannot_honour_is_refused(text, message, 
         deepspeed_config(DeepSpeed(config=str(tmp_path / "own.json")))
 
 
-def test_every_setting_is_documented():
-    page = (Path(__file__).parents[2] / "docs" / "settings.md").read_text(encoding="utf-8")
+def test_the_settings_page_is_what_the_typed_settings_give():
+    docs = Path(__file__).parents[2] / "docs"
+    page = runpy.run_path(docs / "settings_page.py")["page"]()
+    assert (docs / "settings.md").read_text(encoding="utf-8") == page, "Run docs/settings_page.py."
     assert [key for key, _ in flatten(Settings().model_dump()) if f"`{key}`" not in page] == []
-
-
-def test_presets_and_spark_properties_load_from_the_zip_that_spark_ships(tmp_path):
-    archive = shutil.make_archive(tmp_path / "code", "zip", Path(__file__).parents[2], "conf")
-    program = (
-        "import conf.loading as c, conf.spark_properties as s;"
-        "properties = s.spark_properties(c.load_settings('baseline').spark, 'local');"
-        "print(c.__file__, properties['spark.ui.enabled'])"
-    )
-    printed = run("python", "-c", program, cwd=tmp_path, env={"PYTHONPATH": archive}).stdout
-    assert printed == f"{archive}/conf/loading.py false\n"

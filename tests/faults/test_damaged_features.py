@@ -7,7 +7,9 @@ from PIL import Image
 
 from storymine.conf.loading import load_settings
 from storymine.ingest.updating import ingest, parse_source
+from storymine.pipeline import stages
 from storymine.pipeline.plan import Plan
+from storymine.pipeline.targets import stages_of
 from storymine.spark_jobs import features
 from storymine.spark_jobs.runtime.job import Job
 from storymine.store.workspace import Workspace
@@ -25,7 +27,7 @@ def test_only_the_photos_of_a_lost_file_are_computed_again(spark, tmp_path):
     workspace = Workspace(tmp_path / "workspace")
     ingest(workspace, [parse_source(f"stories:{tmp_path / 'own.jsonl'}")], SETTINGS)
     plan = Plan(workspace, SETTINGS)
-    tables, (stage,) = plan.tables, plan.stages_of("features")
+    tables, (stage,) = plan.tables, stages_of(plan, stages.features)
     features.main(Job(spark, plan, stage))
     vectors, digest = tables.read(stage.output).sort_by("photo_id"), tables.record(stage.output).digest
 

@@ -8,8 +8,10 @@ from pathlib import Path
 
 import pytest
 
+from tests.wheel import ROOT, build_wheel
+
 pytestmark = pytest.mark.faults
-ROOT, UV = Path(__file__).parents[2], Path(sys.executable).with_name("uv")
+UV = Path(sys.executable).with_name("uv")
 
 
 def call(folder, *command, status=0):
@@ -31,8 +33,7 @@ def install(folder, requirement):
 def test_a_wheel_trains_a_model_that_a_plain_install_from_git_tells_with(source, stories_file, tmp_path):
     for folder in (full := tmp_path / "all of it", plain := tmp_path / "plain"):
         folder.mkdir()
-    call(full, UV, "build", "--wheel", "--out-dir", ".", ROOT)
-    storymine = install(full, f"storymine[all] @ {next(full.glob('*.whl')).as_uri()}")
+    storymine = install(full, f"storymine[all] @ {build_wheel(full).as_uri()}")
     for name in ("conf", "schemas", "trainer"):
         (full / f"{name}.py").write_text("raise ImportError('this is the file of a user')")
     call(full, storymine, "doctor", "--fix")

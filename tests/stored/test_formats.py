@@ -12,6 +12,7 @@ from storymine import InputError, Storyteller
 from storymine.conf.settings import Settings
 from storymine.pipeline.plan import Plan
 from storymine.pipeline.status import workspace_status
+from storymine.pipeline.targets import stages_behind, training_inputs
 from storymine.pipeline.training import finished_story
 from storymine.readers.rule_files import read_rule_file
 from storymine.readers.sample.albums import read_sample
@@ -34,8 +35,9 @@ def test_every_table_rule_and_run_is_there_and_only_corrected_tables_are_stale(s
     folder, workspace, expected = stored
     status = workspace_status(workspace)
     assert {name: table["rows"] for name, table in status["tables"].items()} == expected["rows"]
-    assert {"features (few)", "text_transactions (few)"} < set(status["stale"])
-    assert "text_vectors (few)" not in status["stale"]
+    plan = Plan(workspace, Settings(**workspace.state().last_settings))
+    outdated = [x for x in stages_behind(plan, *training_inputs(plan)) if not x.is_current(plan.tables)]
+    assert {stage.declaration.job for stage in outdated} == {"features", "text_transactions"}
     assert status["datasets"].keys() == expected["state"]["datasets"].keys()
     assert len(read_rule_file(folder / "rules.parquet").rules) == expected["rules"] > 0
     assert [each.uri for each in all_trained(Registry(workspace))] == list(expected["told"])

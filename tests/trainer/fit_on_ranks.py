@@ -10,14 +10,16 @@ import psutil
 from storymine.conf.loading import load_settings
 from storymine.errors import InputError
 from storymine.evaluation.scorer import Scorer
+from storymine.models.writers.word_level.writer import WordLevelWriter
+from storymine.pipeline.pinned import PinnedTables
 from storymine.pipeline.plan import Plan
 from storymine.pipeline.training import story_training
 from storymine.store.workspace import Workspace
 from storymine.trainer.checkpoints import Checkpoints
-from storymine.trainer.data.stories import Corpus
+from storymine.trainer.data.stories import load_splits
 from storymine.trainer.loop import Loop
 from storymine.trainer.ranks import join_ranks
-from storymine.trainer.tasks.stories import StoryTask
+from storymine.trainer.tasks.stories import StoryScoring, StoryTask
 
 
 class Interruption(Exception):
@@ -26,7 +28,9 @@ class Interruption(Exception):
 
 def fit(overrides, folder, ranks, fault=None):
     plan = Plan(workspace, load_settings("demo", overrides))
-    task = StoryTask(Corpus(plan, story_training(plan).pinned, folder), Scorer())
+    splits = load_splits(PinnedTables(plan, story_training(plan).pinned), folder)
+    writer = WordLevelWriter.create(plan.settings, splits["train"], folder)
+    task = StoryTask(writer, StoryScoring(writer, splits, plan.settings, Scorer()))
     loss, calls = task.loss, []
 
     def faulty(forward, examples, epoch):

@@ -7,8 +7,8 @@ import pytest
 import torch
 
 from storymine.conf.settings import Training
+from storymine.models.writers.word_level.writer import sampling_share
 from storymine.trainer.checkpoints import Checkpoints
-from storymine.trainer.tasks.stories import sampling_share
 from tests.commands import run
 
 SMALL = ["network.hidden=16", "network.embedding=8", "network.output=8", "training.epochs=3"]
@@ -57,6 +57,13 @@ def test_two_ranks_give_the_loss_curve_of_one(fits, one, two):
     np.testing.assert_allclose(
         curve(fits / "2" / two, "val/loss"), curve(fits / "1" / one, "val/loss"), rtol=1e-4
     )
+
+
+@pytest.mark.parametrize("name", ["train/loss", "val/loss"])
+def test_the_loss_curve_is_the_stored_one(fits, name):
+    """Any change to the tables, the first weights, the batches or the loss moves this curve."""
+    stored = json.loads(Path(__file__).with_name("loss_curve.json").read_bytes())
+    np.testing.assert_allclose(curve(fits / "1" / "uneven", name), stored[name], rtol=1e-3)
 
 
 def test_a_resumed_training_ends_as_an_undisturbed_one_with_dropout_and_sampling(fits):
