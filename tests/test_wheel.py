@@ -33,7 +33,9 @@ def wheel(tmp_path_factory):
 def test_the_wheel_has_one_top_level_package_with_every_file_of_the_source(wheel):
     names = {name for name in ZipFile(wheel).namelist() if ".dist-info/" not in name}
     folders = ("conf", "schemas", "spark_jobs", "storymine", "trainer")
-    source = [path for name in folders for path in (ROOT / name).rglob("*.*") if path.suffix != ".pyc"]
+    source = [
+        path for name in folders for path in (ROOT / name).rglob("*.*") if "__pycache__" not in path.parts
+    ]
     assert names == {f"storymine/{str(path.relative_to(ROOT)).removeprefix('storymine/')}" for path in source}
 
 

@@ -13,10 +13,12 @@ from storymine.conf.settings import Settings
 from storymine.pipeline.plan import Plan
 from storymine.pipeline.status import workspace_status
 from storymine.pipeline.targets import stages_behind, training_inputs
-from storymine.pipeline.training import finished_story
+from storymine.pipeline.training import relation_training
 from storymine.readers.rule_files import read_rule_file
 from storymine.readers.sample.albums import read_sample
+from storymine.schemas import STORIES
 from storymine.store.registry import Registry
+from storymine.store.tables import Part
 from storymine.store.trained import all_trained
 from storymine.store.workspace import Workspace
 from tests.commands import run
@@ -86,4 +88,6 @@ def test_a_newer_format_is_refused(stored, tmp_path, pattern, now, later):
     for path in folder.glob(pattern):
         path.write_text(path.read_text().replace(now, later))
     with pytest.raises(InputError, match=r"format version 9.* Upgrade storymine"):
-        finished_story(Plan(Workspace(folder), Settings(**stored[1].state().last_settings)))
+        plan = Plan(Workspace(folder), Settings(**stored[1].state().last_settings))
+        plan.tables.record(Part(STORIES, "few"))
+        relation_training(plan).outcome()
