@@ -10,8 +10,8 @@ from math import ceil
 from pathlib import Path
 from typing import Literal
 
+from storymine.comparing.photos import Locator
 from storymine.comparing.rating_answers import kept_key
-from storymine.comparing.rating_photos import Locator
 from storymine.errors import InputError
 from storymine.evaluation.lineup import Lineup
 from storymine.readers.corpus import Reject

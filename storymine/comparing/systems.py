@@ -49,16 +49,14 @@ def line_up_sources(
 ) -> Lineup:
     """Line up named systems, each of which has one source for each seed."""
     pairings, level, drops = _paired(workspace, systems, choices)
-    lineup = line_up(pairings, level, drops, choices.common)
-    return replace(lineup, notes=[*lineup.notes, *mismatch_notes(lineup), *_caveats(systems)])
+    return _described(line_up(pairings, level, drops, choices.common), systems)
 
 
 def single_system(workspace: Workspace, spec: str, choices: Choices) -> tuple[Lineup, Pairing]:
     systems = name_systems(Registry(workspace), [spec])
     pairings, level, drops = _paired(workspace, systems, choices)
     ((name, (pairing,)),) = pairings.items()
-    lineup = alone(name, pairing, level, drops)
-    return replace(lineup, notes=[*lineup.notes, *mismatch_notes(lineup), *_caveats(systems)]), pairing
+    return _described(alone(name, pairing, level, drops), systems), pairing
 
 
 def find_source(registry: Registry, spec: str) -> Source:
@@ -181,6 +179,12 @@ def _with_texts(references: ReferenceSet, choices: Choices) -> ReferenceSet:
     if training := choices.training:
         references = replace(references, training=lambda: read_references(training).stories)
     return references
+
+
+def _described(lineup: Lineup, systems: Mapping[str, Sequence[Source]]) -> Lineup:
+    settings = {name: first.parameters for name, (first, *_) in systems.items() if isinstance(first, Trained)}
+    notes = [*lineup.notes, *mismatch_notes(lineup), *_caveats(systems)]
+    return replace(lineup, notes=notes, settings=settings)
 
 
 def _caveats(systems: Mapping[str, Sequence[Source]]) -> Iterator[str]:

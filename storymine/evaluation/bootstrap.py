@@ -7,7 +7,7 @@ from math import ceil
 import numpy as np
 from scipy.special import chdtri, stdtrit
 
-from storymine.conf.metrics import METRICS
+from storymine.conf.metrics import ALL_METRICS
 from storymine.errors import InputError
 from storymine.evaluation.metrics.texts import Floats
 from storymine.evaluation.scorer import Statistics
@@ -74,7 +74,7 @@ class Bootstrap:
         values = self._values[system, metric]
         errors = self._errors[system, metric].mean(axis=0) + self._seed_errors(metric, system)
         bounds = values.mean() + np.quantile(errors, (0.025, 0.975))
-        low, high = np.clip(bounds, 0, METRICS[metric].highest).tolist()
+        low, high = np.clip(bounds, 0, ALL_METRICS[metric].highest).tolist()
         spread = float(values.std(ddof=1)) if len(values) > 1 else None
         return Estimate(float(values.mean()), low, high, values.tolist(), spread)
 

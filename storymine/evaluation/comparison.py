@@ -1,13 +1,14 @@
 """The scores of several systems, with confidence intervals and paired tests between the systems."""
 
-from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
 
-from storymine.conf.metrics import METRICS
+from storymine.conf.metrics import LEADING_METRICS, METRICS
 from storymine.evaluation.bootstrap import Bootstrap, Difference, Estimate
 from storymine.evaluation.human_row import HUMANS
 from storymine.evaluation.lineup import Lineup
-from storymine.evaluation.scorer import Scorer
+from storymine.evaluation.metrics.texts import Albums
+from storymine.evaluation.scorer import Scorer, Statistics
 
 SAMPLES = 1000
 # The metrics of VSCMR's Table 2.
@@ -43,7 +44,10 @@ class Comparison:
 
     @property
     def metrics(self) -> list[str]:
-        return list(next(iter(self.scores.values())))
+        """The metrics in the order of a report: the papers' order, unless Found is there to lead."""
+        metrics = list(next(iter(self.scores.values())))
+        leading = [metric for metric in LEADING_METRICS if metric in metrics] if "found" in metrics else []
+        return list(dict.fromkeys([*leading, *metrics]))
 
     def differences(self, system: str, other: str) -> dict[str, Difference]:
         return {metric: self.bootstrap.difference(system, other, metric) for metric in self.metrics}
@@ -60,20 +64,40 @@ class Comparison:
 
 
 def compare(
-    lineup: Lineup, metrics: Collection[str] = METRICS, human: bool = False, samples: int = SAMPLES
+    lineup: Lineup,
+    metrics: Collection[str] = METRICS,
+    human: bool = False,
+    samples: int = SAMPLES,
+    albums: Albums | None = None,
 ) -> Comparison:
     """Score every system. With `human`, one human story is scored too, and leaves everyone's references."""
     lineup = lineup.with_second_references() if human else lineup
     systems = lineup.systems | ({HUMANS: [lineup.humans]} if human else {})
     with Scorer() as scorer:
         statistics = {
-            name: [scorer.statistics(*lineup.as_scored(stories, reduced=human), metrics) for stories in seeds]
+            name: [system_statistics(scorer, lineup, stories, metrics, albums, human) for stories in seeds]
             for name, seeds in systems.items()
         }
-    albums = [item.album_id or key for key, item in lineup.items.items()]
-    bootstrap = Bootstrap(statistics, albums, samples)
+    bootstrap = Bootstrap(statistics, lineup.album_ids, samples)
     scores = {
         name: {metric: bootstrap.estimate(name, metric) for metric in seeds[0].metrics}
         for name, seeds in statistics.items()
     }
     return Comparison(lineup, samples, scores, bootstrap)
+
+
+def system_statistics(
+    scorer: Scorer,
+    lineup: Lineup,
+    stories: Sequence[str],
+    metrics: Collection[str],
+    albums: Albums | None = None,
+    reduced: bool = False,
+) -> Statistics:
+    """Measure one story for each item. `reduced` leaves the line-up's `humans` out of every reference."""
+    if albums and reduced:
+        kept = {album: list(texts) for album, texts in albums.stories.items()}
+        for key, story in zip(lineup.items, lineup.humans, strict=True):
+            kept[albums.of_item[key]].remove(story)
+        albums = replace(albums, stories=kept)
+    return scorer.statistics(*lineup.as_scored(stories, reduced), metrics, stories, albums)

@@ -1,7 +1,7 @@
 """Several systems' stories on the same items, against the same references."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import chain
 
 from storymine.errors import InputError
@@ -28,6 +28,8 @@ class Lineup:
     notes: list[str]
     mismatched: frozenset[str] = frozenset()
     """The keys of the items for which some system is known to describe a different photo sequence."""
+    settings: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    """The logged settings of each system that storymine trained."""
 
     @property
     def punctuation(self) -> str:
@@ -43,6 +45,11 @@ class Lineup:
     def humans(self) -> list[str]:
         """One human story for each item, written for the photo sequence that the systems describe."""
         return [item.references[0] for item in self.items.values()]
+
+    @property
+    def album_ids(self) -> list[str]:
+        """Each item's album, which is the unit that the bootstrap draws."""
+        return [item.album_id or key for key, item in self.items.items()]
 
     def as_scored(self, stories: Sequence[str], reduced: bool) -> tuple[dict[str, str], dict[str, list[str]]]:
         """Return predictions and references for `Scorer`. `reduced` leaves the `humans` stories out."""

@@ -45,7 +45,12 @@ class ReferenceSet:
 
 
 def read_references(path: Path) -> ReferenceSet:
-    """Read references from JSON of id to stories, an official VIST file, or COCO's caption annotations."""
+    """Read references from JSON of id to stories, an official VIST file, or COCO's caption annotations.
+
+    A folder stands for all the official VIST story files in it.
+    """
+    if path.is_dir():
+        return _read_folder(path)
     try:
         entries = read_entries(path, roles=REFERENCES)
     except NotStories as error:
@@ -130,6 +135,18 @@ def _unmarked(stories: Sequence[Reference]) -> list[Reference]:
     """Drop bare markers, such as `start` and `end`, which are only recognisable in a whole set of texts."""
     texts = iter(all_without_markers([text for story in stories for text in story.sentences]))
     return [replace(story, sentences=tuple(islice(texts, len(story.sentences)))) for story in stories]
+
+
+def _read_folder(folder: Path) -> ReferenceSet:
+    if not (parts := [read_references(path) for path in sorted(folder.glob(f"*{_STORIES}.json"))]):
+        raise InputError(f"{folder} is a folder with no *{_STORIES}.json in it. Name a file of references.")
+    return ReferenceSet(
+        folder.resolve().name,
+        [story for part in parts for story in part.stories],
+        any(part.normalised for part in parts),
+        [story for part in parts for story in part.broken],
+        captions=lambda: [caption for part in parts for caption in part.captions()],
+    )
 
 
 def _read_annotations(path: Path, add: Callable[[Corpus, Path], None]) -> ReferenceSet:

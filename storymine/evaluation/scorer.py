@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from storymine.conf.metrics import METRICS
+from storymine.conf.metrics import ALL_METRICS, METRICS
 from storymine.errors import InputError
-from storymine.evaluation.metrics.texts import Floats, ScoredTexts
+from storymine.evaluation.metrics.texts import Albums, Floats, ScoredTexts
 
 
 @dataclass(frozen=True)
@@ -28,6 +28,11 @@ class Statistics:
         for name, rows in self.rows.items():
             scores |= _module(name).scores(counts @ rows, counts.sum(axis=1))
         return {metric: scores[metric] for metric in self.metrics}
+
+    def corpus_scores(self) -> dict[str, float]:
+        """Score the corpus that holds each item once."""
+        items = len(next(iter(self.rows.values()), ()))
+        return {metric: float(values[0]) for metric, values in self.scores(np.ones((1, items))).items()}
 
 
 class Scorer(AbstractContextManager["Scorer"]):
@@ -50,26 +55,27 @@ class Scorer(AbstractContextManager["Scorer"]):
         metrics: Collection[str] = METRICS,
     ) -> dict[str, float]:
         """Corpus scores, as fractions. Both mappings have the same ids. Text is only split on white space."""
-        statistics = self.statistics(predictions, references, metrics)
-        scores = statistics.scores(np.ones((1, len(predictions))))
-        return {metric: float(values[0]) for metric, values in scores.items()}
+        return self.statistics(predictions, references, metrics).corpus_scores()
 
     def statistics(
         self,
         predictions: Mapping[str, str],
         references: Mapping[str, Sequence[str]],
         metrics: Collection[str] = METRICS,
+        punctuated: Sequence[str] | None = None,
+        albums: Albums | None = None,
     ) -> Statistics:
-        """Compute each item's statistics. The arguments are those of `score`."""
-        if unknown := sorted(set(metrics) - set(METRICS)):
-            raise InputError(f"There is no metric {unknown[0]!r}. Choose from {', '.join(METRICS)}.")
+        """Compute each item's statistics. `score` and `ScoredTexts` describe the arguments."""
+        if unknown := sorted(set(metrics) - set(ALL_METRICS)):
+            raise InputError(f"There is no metric {unknown[0]!r}. Choose from {', '.join(ALL_METRICS)}.")
         if not predictions:
             raise InputError("There are no stories to score.")
         if lone := set(predictions) ^ {key for key, texts in references.items() if texts}:
             raise InputError(f"{len(lone)} ids lack a prediction or a reference, such as {min(lone)}.")
-        ids, chosen = list(predictions), [metric for metric in METRICS if metric in metrics]
-        texts = ScoredTexts(ids, list(predictions.values()), [references[key] for key in ids], self._shared)
-        modules = dict.fromkeys(METRICS[metric].module for metric in chosen)
+        ids, chosen = list(predictions), [metric for metric in ALL_METRICS if metric in metrics]
+        referenced = [references[key] for key in ids]
+        texts = ScoredTexts(ids, list(predictions.values()), referenced, self._shared, punctuated, albums)
+        modules = dict.fromkeys(ALL_METRICS[metric].module for metric in chosen)
         try:
             return Statistics({name: _module(name).statistics(texts) for name in modules}, chosen)
         except BaseException:

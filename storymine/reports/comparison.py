@@ -5,7 +5,7 @@ from statistics import mean, stdev
 
 from matplotlib.figure import Figure
 
-from storymine.conf.metrics import METRICS
+from storymine.conf.metrics import ALL_METRICS
 from storymine.evaluation.bootstrap import ALPHA, Difference, Estimate
 from storymine.evaluation.comparison import Comparison, Comprehensive
 from storymine.evaluation.human_row import HUMANS
@@ -13,6 +13,10 @@ from storymine.evaluation.lineup import Lineup
 from storymine.reports.document import Cell, Plot, Table
 
 _STORIES_SHOWN = 100
+_AGREEMENT = (
+    "Found, grounding and METEOR come first because they agree, if weakly, with model-labelled overall "
+    "ratings. Non-redundancy does not, and grounding does not predict how many sentences are false."
+)
 
 
 def scores_table(
@@ -38,9 +42,11 @@ def scores_table(
     ]
     if any(len(each[decides].seeds) == 1 for name, each in scores.items() if name != HUMANS):
         notes.append("Where a system has one seed, its interval and tests leave out the noise of training.")
+    if "found" in metrics:
+        notes.append(_AGREEMENT)
     if HUMANS in scores:
         notes.append("The scored human story is left out of the references, which lowers every score.")
-    header = ["System", "Seeds", *(METRICS[metric].label for metric in metrics), "Comprehensive"]
+    header = ["System", "Seeds", *(ALL_METRICS[metric].label for metric in metrics), "Comprehensive"]
     return Table("scores", "Scores", header, rows, notes)
 
 
@@ -50,14 +56,15 @@ def verdicts(comparison: Comparison, pairs: Sequence[tuple[str, str]], metric: s
         direction = "is above" if test.value > 0 else "is below"
         relation = direction if test.p < ALPHA else "does not differ significantly from"
         yield (
-            f"On {METRICS[metric].label}, {name} {relation} {other}: {100 * test.value:+.2f} "
+            f"On {ALL_METRICS[metric].label}, {name} {relation} {other}: {100 * test.value:+.2f} "
             f"(95% interval {100 * test.low:+.2f} to {100 * test.high:+.2f}), {_p(test)}."
         )
 
 
 def describe_bounds(overall: Comprehensive) -> str:
     bounds = (
-        f"{METRICS[m].label} {100 * low:.1f}–{100 * high:.1f}" for m, (low, high) in overall.bounds.items()
+        f"{ALL_METRICS[m].label} {100 * low:.1f}–{100 * high:.1f}"
+        for m, (low, high) in overall.bounds.items()
     )
     floor = f"the scores of {overall.floor}" if overall.floor else "the lowest"
     return (
@@ -95,7 +102,7 @@ def intervals_plot(comparison: Comparison, order: Sequence[str]) -> Plot:
             axes.plot([100 * value for value in score.seeds], [place] * len(score.seeds), "|", color="C1")
             axes.plot(100 * score.value, place, "o", color="C0")
         axes.set_yticks(range(len(order)), order, parse_math=False)
-        axes.set(title=METRICS[metric].label, ylim=(len(order) - 0.5, -0.5))
+        axes.set(title=ALL_METRICS[metric].label, ylim=(len(order) - 0.5, -0.5))
         axes.grid(axis="x", alpha=0.3)
     return Plot("intervals", "Scores × 100 with 95% intervals; a tick marks each seed", figure)
 

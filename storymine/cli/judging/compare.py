@@ -10,7 +10,7 @@ import typer
 from storymine.cli import options
 from storymine.cli.judging import measures as judging
 from storymine.cli.output import print_report
-from storymine.conf.metrics import MetricName
+from storymine.conf.metrics import AnyMetricName
 from storymine.errors import InputError
 
 if TYPE_CHECKING:
@@ -36,10 +36,15 @@ def compare(
         bool, typer.Option("--human", help="Also score one human story, and leave it out of the references.")
     ] = False,
     metric: Annotated[
-        MetricName | None, typer.Option(help="The metric to rank by. Default: meteor, else cider.")
+        AnyMetricName | None,
+        typer.Option(help="The metric to rank by. Default: found with --semantic, else meteor, else cider."),
     ] = None,
     meteor: judging.MeteorOption = True,
     samples: Annotated[int, typer.Option(min=100, max=100_000, help="Bootstrap samples.")] = 1000,
+    semantic: judging.SemanticOption = False,
+    photos: judging.PhotosOption = None,
+    encoder: judging.EncoderOption = None,
+    non_redundancy: judging.NonRedundancyOption = False,
     diversity: judging.DiversityOption = False,
     training: judging.TrainingOption = None,
     relevance: judging.RelevanceOption = False,
@@ -58,17 +63,23 @@ def compare(
     from storymine.reports.comparison import intervals_plot, scores_table, stories_table
     from storymine.reports.document import Document
 
-    metrics, rank_by = judging.chosen_metrics(meteor), metric or ("meteor" if meteor else "cider")
-    if rank_by not in metrics:
+    semantic = semantic or bool(photos or encoder) or metric in ("found", "grounding")
+    rank_by = metric or ("found" if semantic else "meteor" if meteor else "cider")
+    if rank_by == "meteor" and not meteor:
         raise InputError("--metric meteor contradicts --no-meteor. Drop one of them.")
     place = options.open_workspace(workspace)
     choices = Choices(references, dataset, split, level, drop_punctuation, common, captions, training)
     with Console(stderr=True).status("Scoring"):
         lineup = line_up_systems(place, models or (), choices)
         lineup = lineup.with_second_references() if human else lineup
+        albums = None
+        if semantic:
+            needs_photos = rank_by == "grounding"
+            lineup, albums = judging.semantic_inputs(place, lineup, dataset, photos, encoder, needs_photos)
+        metrics = judging.chosen_metrics(meteor, non_redundancy or rank_by == "non_redundancy", albums)
         wanted = diversity or bool(training), relevance or bool(captions or glove)
         parts, figures = judging.text_measures(lineup, *wanted, glove)
-        comparison = comparing.compare(lineup, metrics, human, samples)
+        comparison = comparing.compare(lineup, metrics, human, samples, albums)
         lineup, order, first = comparison.lineup, comparison.ranked(rank_by), next(iter(lineup.systems))
         table = scores_table(comparison, dict.fromkeys(order, first), rank_by)
         parts = [table, intervals_plot(comparison, order), *parts]

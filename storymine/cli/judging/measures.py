@@ -1,4 +1,4 @@
-"""The options that the scoring commands share, and the diversity and relevance measures that they select."""
+"""The options that the scoring commands share, and the further measures that they select."""
 
 from dataclasses import asdict
 from pathlib import Path
@@ -6,11 +6,13 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from storymine.conf.metrics import METRICS
+from storymine.conf.metrics import METRICS, OPTIONAL_METRICS, SENTENCE_ENCODER
 from storymine.reports.document import Plot, Table
 
 if TYPE_CHECKING:
     from storymine.evaluation.lineup import Lineup
+    from storymine.evaluation.metrics.texts import Albums
+    from storymine.store.workspace import Workspace
 
 SYSTEM_HELP = "A registered version (3, models:/storymine/3), an alias, a run's id, or a file of stories."
 
@@ -18,8 +20,8 @@ ReferencesOption = Annotated[
     Path | None,
     typer.Option(
         "--references",
-        help="An official VIST story-in-sequence file, JSON of album to stories, or COCO's annotations. "
-        "Default: the references logged with a model, else the workspace's stories.",
+        help="An official VIST story-in-sequence file or a folder of them, JSON of album to stories, or "
+        "COCO's annotations. Default: the references logged with a model, else the workspace's stories.",
     ),
 ]
 ReferenceDatasetOption = Annotated[
@@ -49,6 +51,32 @@ CommonOption = Annotated[
 ]
 MeteorOption = Annotated[
     bool, typer.Option("--meteor/--no-meteor", help="Compute METEOR, which is slow and needs Java.")
+]
+SemanticOption = Annotated[
+    bool,
+    typer.Option(
+        "--semantic",
+        help="Add Found, grounding in the photos and non-redundancy. Downloads up to 2 GB of networks, once.",
+    ),
+]
+PhotosOption = Annotated[
+    Path | None,
+    typer.Option(
+        "--photos",
+        exists=True,
+        file_okay=False,
+        help="For --semantic: the folder of the photos. Default: the workspace's.",
+    ),
+]
+EncoderOption = Annotated[
+    str | None,
+    typer.Option(
+        "--sentence-encoder",
+        help=f"For --semantic: Found's network, as a repository or a folder. Default: {SENTENCE_ENCODER}.",
+    ),
+]
+NonRedundancyOption = Annotated[
+    bool, typer.Option("--non-redundancy", help="Add RoViST's non-redundancy alone, which needs no network.")
 ]
 DiversityOption = Annotated[
     bool, typer.Option("--diversity", help="Add Zipf coefficients, distinct n-grams, repetition and copying.")
@@ -80,8 +108,28 @@ OutputOption = Annotated[
 ]
 
 
-def chosen_metrics(meteor: bool) -> list[str]:
-    return [metric for metric in METRICS if meteor or metric != "meteor"]
+def chosen_metrics(meteor: bool, non_redundancy: bool, albums: "Albums | None") -> list[str]:
+    """`albums` is that of `semantic_inputs`, or None without `--semantic`."""
+    chosen = [metric for metric in METRICS if meteor or metric != "meteor"]
+    if albums:
+        return [*chosen, *(metric for metric in OPTIONAL_METRICS if albums.photos or metric != "grounding")]
+    return [*chosen, "non_redundancy"] if non_redundancy else chosen
+
+
+def semantic_inputs(
+    workspace: "Workspace",
+    lineup: "Lineup",
+    dataset: str | None,
+    photos: Path | None,
+    encoder: str | None,
+    needs_photos: bool = False,
+) -> tuple["Lineup", "Albums"]:
+    """Return the line-up with the notes of `--semantic`, and what Found and grounding need."""
+    from storymine.comparing.photos import in_folder, in_workspace_if_any
+    from storymine.comparing.semantic import with_albums
+
+    locate = in_folder(photos) if photos else in_workspace_if_any(workspace, dataset)
+    return with_albums(lineup, locate, encoder or SENTENCE_ENCODER, needs_photos or bool(photos))
 
 
 def text_measures(

@@ -43,8 +43,8 @@ def export(
     """Write a rating page that needs no server. The key that unblinds it stays in the workspace."""
     from rich.console import Console
 
+    from storymine.comparing.photos import in_folder, in_workspace
     from storymine.comparing.rating import export_page
-    from storymine.comparing.rating_photos import in_folder, in_workspace
     from storymine.comparing.systems import Choices, line_up_systems
 
     place = options.open_workspace(workspace)

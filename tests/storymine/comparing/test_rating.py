@@ -6,8 +6,8 @@ import pytest
 from deltalake import write_deltalake
 from PIL import Image
 
+from storymine.comparing.photos import in_folder, in_workspace
 from storymine.comparing.rating import export_page
-from storymine.comparing.rating_photos import in_folder, in_workspace
 from storymine.errors import InputError
 from storymine.evaluation.levels import Item
 from storymine.evaluation.lineup import Lineup

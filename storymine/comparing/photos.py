@@ -1,4 +1,4 @@
-"""Locating the photos of a rating page, in a folder or through the workspace's `photos` table."""
+"""Locating the photos of scored stories, in a folder or through the workspace's `photos` table."""
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping
@@ -21,6 +21,14 @@ def in_folder(folder: Path) -> Locator:
         return {**faults, **{name: photo.uri for name, photo in photos.items()}}
 
     return locate
+
+
+def in_workspace_if_any(workspace: Workspace, dataset: str | None) -> Locator:
+    """As `in_workspace`, but a workspace without photos is no error: every photo is missing from it."""
+    if workspace.tables.first(Part(PHOTOS, dataset or ""), ["photo_id"]):
+        return in_workspace(workspace, dataset)
+    detail = f"{workspace.folder} holds no photos"
+    return lambda photo_ids: {name: Reject(name, "missing_photo", detail) for name in photo_ids}
 
 
 def in_workspace(workspace: Workspace, dataset: str | None) -> Locator:
