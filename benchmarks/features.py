@@ -18,7 +18,7 @@ from storymine.conf.settings import Features, Settings
 from storymine.rules.transactions import top_channels
 from storymine.spark_jobs.features import features
 from storymine.spark_jobs.runtime.session import start_spark
-from storymine.vision.backbone import Extractor
+from storymine.vision.extractor import Extractor
 from storymine.vision.photos import content_hash
 
 _PHOTOS, _SIDE, _TOP_K = 192, 3000, 10

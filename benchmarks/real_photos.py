@@ -1,7 +1,7 @@
 """Stories from raw photos for every sequence of a VIST folder, ours and SmolVLM's, and their speed.
 
 Usage: python benchmarks/real_photos.py tell VIST OUTPUT.json [--model MODEL]    without a model: SmolVLM
-       python benchmarks/real_photos.py time VIST --model MODEL
+       python benchmarks/real_photos.py time VIST --model MODEL [--peer SMOLVLM]
        python benchmarks/real_photos.py references VIST FOLDER    all splits in one file, for `compare`
 """
 
@@ -12,7 +12,7 @@ from functools import partial
 from pathlib import Path
 
 from figures import row, timed
-from smolvlm import SmolVlm
+from smolvlm import NAME, SmolVlm
 
 from storymine import Storyteller
 from storymine.evaluation.formats import challenge_document, vist_document
@@ -22,7 +22,6 @@ from storymine.readers.vist import read_vist
 from storymine.store.files import write_atomically
 
 Teller = Callable[[list[Path]], list[str]]
-_TIMED_ALBUMS = 10
 
 
 def references(folder: Path) -> list[Reference]:
@@ -55,12 +54,12 @@ def tell(folder: Path, output: Path, model: str | None) -> None:
         write_atomically(output, json.dumps(challenge_document(entries, model or "SmolVLM")).encode())
 
 
-def time(folder: Path, model: str) -> None:
+def time(folder: Path, model: str, peer: str, count: int) -> None:
     """Album by album in turn, once both are loaded and have told one."""
-    tellers, albums = (teller(model), teller(None)), sequences(folder)[: _TIMED_ALBUMS + 1]
+    tellers, albums = (teller(model), SmolVlm(peer).tell), sequences(folder)[: count + 1]
     seconds = [[timed(partial(write, photos))[0] for write in tellers] for _, photos in albums][1:]
     ours, theirs = (sum(each) / len(seconds) for each in zip(*seconds, strict=True))
-    row("A story from five raw photos", ours, "SmolVLM-256M", theirs, f"The mean of {len(seconds)}")
+    row("A story from five raw photos", ours, peer.rpartition("/")[2], theirs, f"The mean of {len(seconds)}")
 
 
 def write_references(folder: Path, output: Path) -> None:
@@ -77,12 +76,14 @@ if __name__ == "__main__":
     parser.add_argument("folder", type=Path)
     parser.add_argument("output", type=Path, nargs="?")
     parser.add_argument("--model")
+    parser.add_argument("--peer", default=NAME)
+    parser.add_argument("--albums", type=int, default=10, help="how many to time")
     given = parser.parse_args()
     if not (given.model if given.action == "time" else given.output):
         parser.error("`time` needs --model, and the others an output")
     if given.action == "tell":
         tell(given.folder, given.output, given.model)
     elif given.action == "time":
-        time(given.folder, given.model)
+        time(given.folder, given.model, given.peer, given.albums)
     else:
         write_references(given.folder, given.output)

@@ -19,9 +19,9 @@ _TOKENS = 30
 class SmolVlm:
     """A sentence for each photo, all of an album in one batch. A photo is one tile, which is its fastest."""
 
-    def __init__(self) -> None:
-        self._processor = AutoProcessor.from_pretrained(NAME, do_image_splitting=False)
-        self._model = AutoModelForImageTextToText.from_pretrained(NAME, dtype=torch.float32).eval()
+    def __init__(self, name: str = NAME) -> None:
+        self._processor = AutoProcessor.from_pretrained(name, do_image_splitting=False)
+        self._model = AutoModelForImageTextToText.from_pretrained(name, dtype=torch.float32).eval()
         turn = {"role": "user", "content": [{"type": "image"}, {"type": "text", "text": PROMPT}]}
         self._text = self._processor.apply_chat_template([turn], add_generation_prompt=True)
 

@@ -127,6 +127,20 @@ class Concepts(Section):
     """Give the decoder each concept's score too, with a bias on the logits of the concept's words."""
 
 
+class Seen(Section):
+    words: tuple[str, ...] = ()
+    """Things to look for in photos besides those of the shipped vocabulary, such as `a unicycle`."""
+
+
+class Language(Section):
+    model: ModelName = "HuggingFaceTB/SmolLM3-3B"
+    """The chat model of the `language` writer: a repository on huggingface.co, or a folder."""
+    candidates: Annotated[int, Field(ge=1, le=32)] = 4
+    """Sentences that are written for a photo at once. The best is kept."""
+    check: bool = True
+    """Check each candidate against its photo, and write again if none is borne out."""
+
+
 class Bridge(Section):
     text_encoder: ModelName = "sentence-transformers/all-MiniLM-L6-v2"
     """The sentence encoder whose embedding space photos and text share when a data set has no photos."""
@@ -368,15 +382,16 @@ class DeepSpeed(Section):
 
 
 class Settings(Section):
-    model: Literal["baseline", "vscmr", "graph_global", "regions", "sgemb", "fused"] = "vscmr"
+    model: Literal["baseline", "vscmr", "graph_global", "regions", "sgemb", "fused", "seen"] = "vscmr"
     """The evidence that stories are written from: `baseline` (the CNN vector), `vscmr` (that and concepts),
     `graph_global` (the scene graph's global node), `regions` (objects' region features), `sgemb` (graph
-    embeddings) or `fused` (CNN vector, concepts and graph embeddings)."""
+    embeddings), `fused` (CNN vector, concepts and graph embeddings) or `seen` (the words that an image-text
+    backbone sees)."""
     evidence: tuple[str, ...] = ()
     """Evidence sources to add to those of `model`, by their names in `storymine/evidence/kinds.py`."""
     writer: str | None = None
-    """The writer, by its name in `storymine/models/writers/kinds.py`. `null`: `word_level`, the papers'
-    network."""
+    """The writer, by its name in `storymine/models/writers/kinds.py`. `null`: `language` for `model=seen`,
+    and otherwise `word_level`, the papers' network."""
     seed: NonNegativeInt = 0
     """Random seed of the storyteller: its initial weights, its share and order of the training stories,
     dropout and sampling."""
@@ -389,6 +404,8 @@ class Settings(Section):
     features: Features = Features()
     rules: Rules = Rules()
     concepts: Concepts = Concepts()
+    seen: Seen = Seen()
+    language: Language = Language()
     bridge: Bridge = Bridge()
     graphs: Graphs = Graphs()
     relations: RelationTraining = RelationTraining()

@@ -120,6 +120,8 @@ CONCEPT = pa.struct(
     {"word": _TEXT, "score": pa.float64(), "antecedent": _CHANNELS, "count": _LONG, "antecedent_count": _LONG}
 )
 CONCEPTS = _table("concepts", 1, dataset=_TEXT, photo_id=_TEXT, concepts=pa.list_(CONCEPT))
+# The antecedent of a seen word is its own number in the vocabulary.
+SEEN_WORDS = _table("seen_words", 1, dataset=_TEXT, photo_id=_TEXT, concepts=pa.list_(CONCEPT))
 
 # The embedding of what is written about a photo. `encoder` is the JSON of the model and its revision.
 TEXT_VECTORS = _table(

@@ -9,7 +9,8 @@ from storymine.schemas import FEATURES, PHOTOS
 from storymine.spark_jobs.runtime.job import Job, submit
 from storymine.spark_jobs.runtime.per_photo import Row, map_photos, update_photos
 from storymine.store.tables import Part
-from storymine.vision.backbone import Backbone, Extractor, load_backbone
+from storymine.vision.backbone import load_backbone, new_backbone
+from storymine.vision.extractor import Extractor
 
 
 def features(photos: DataFrame, extractor: Extractor, batch_size: int) -> DataFrame:
@@ -29,7 +30,7 @@ def main(job: Job) -> None:
     # Photos that are added later, to any data set, must use the same revision of the weights as the first.
     first = job.tables.first(Part(FEATURES, key=job.stage.output.key), ["revision"]) or {}
     extractor = Extractor(**job.stage.settings, **first).pinned()
-    Backbone(extractor)  # downloaded and checked on the driver, where a failure gives a clear message
+    new_backbone(extractor)  # downloaded and checked on the driver, where a failure gives a clear message
     batch_size = job.settings.features.batch_size
     update_photos(job, job.read(PHOTOS), lambda chunk: features(chunk, extractor, batch_size))
 

@@ -13,8 +13,9 @@ from storymine.schemas import IMPORTED_GRAPHS, OBJECTS, PHOTOS
 from storymine.spark_jobs.runtime.job import Job, submit
 from storymine.spark_jobs.runtime.per_photo import Row, map_photos, update_photos
 from storymine.store.tables import Part
-from storymine.vision.backbone import Backbone, Extractor
+from storymine.vision.backbone import Backbone
 from storymine.vision.detector import Detection, Detector
+from storymine.vision.extractor import Extractor
 from storymine.vision.objects import Prepared, Recipe, find_objects, prepare
 
 

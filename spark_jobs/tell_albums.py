@@ -21,8 +21,8 @@ from storymine.spark_jobs.runtime.gpu_tasks import map_with_network
 from storymine.spark_jobs.runtime.session import spark_schema, start_spark
 from storymine.spark_jobs.runtime.shipping import ShippedModel, ship, unpack
 from storymine.store.tables import Part, Tables
-from storymine.store.trained import storyteller_folder
 from storymine.store.workspace import Workspace
+from storymine.telling.finding import found_storyteller
 from storymine.vision.photos import UnreadablePhoto, read_uri
 
 # Each worker takes seconds to load the model, which is not worth it for only a few albums.
@@ -52,7 +52,7 @@ def main(spark: SparkSession, arguments: argparse.Namespace) -> dict[str, Any]:
     else:
         albums = table_albums(spark, arguments.albums, arguments.id_column, arguments.photos_column)
     tables, part = _own_table(spark, output)
-    with storyteller_folder(workspace, arguments.model) as (folder, model_uri):
+    with found_storyteller(workspace, arguments.model) as (folder, model_uri):
         model = ship(spark, folder)
     max_tasks = _TASKS_PER_CORE * spark.sparkContext.defaultParallelism
     tasks = max(1, min(max_tasks, math.ceil(albums.count() / _MIN_ALBUMS_PER_TASK)))
@@ -68,7 +68,7 @@ def parse(words: list[str] | None = None) -> argparse.Namespace:
     source.add_argument("--albums", type=_absolute, help="a Delta or Parquet table")
     source.add_argument("--dataset", help="a data set of the workspace")
     parser.add_argument("--output", type=_absolute, required=True, help="the Delta table to write")
-    parser.add_argument("--model", help="a version, alias, URI or folder; default: champion, else the newest")
+    parser.add_argument("--model", help="starter, or a version, alias, URI or folder; default: as for `tell`")
     parser.add_argument("--id-column", default="album_id", help="the column of album ids in --albums")
     parser.add_argument("--photos-column", default="photos", help="the column of photos in --albums")
     parser.add_argument("--split", choices=SPLITS, help="only this split of --dataset")

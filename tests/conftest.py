@@ -21,7 +21,8 @@ def pytest_collection_modifyitems(items):
     items.sort(key=lambda item: "demo" not in item.fixturenames)
     for item in items:
         shared = [name for name in ("demo", "spark") if name in item.fixturenames]
-        item.add_marker(pytest.mark.xdist_group(shared[0] if shared else item.nodeid.partition("::")[0]))
+        if not item.get_closest_marker("xdist_group"):
+            item.add_marker(pytest.mark.xdist_group(shared[0] if shared else item.nodeid.partition("::")[0]))
 
 
 @pytest.fixture(scope="session")

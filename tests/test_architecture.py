@@ -86,8 +86,8 @@ def test_only_its_own_folder_and_the_list_of_kinds_know_a_part():
         for other in imported
         if part(other) not in (None, part(name), "storymine.models.writers") and not name.endswith(".kinds")
     }
-    # These two ask a source's folder a question that any model can be asked.
-    assert outsiders == {
+    # The starter is built from named parts. The other two ask a question that any model can be asked.
+    assert {pair for pair in outsiders if pair[0] != "storymine.telling.starter"} == {
         ("storymine.pipeline.rules.choosing", "storymine.evidence.rules"),
         ("storymine.trainer.grid_search", "storymine.evidence.graphs"),
     }

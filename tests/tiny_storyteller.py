@@ -16,7 +16,7 @@ from storymine.store.workspace import Workspace
 from storymine.telling.bundle import Bundle
 from storymine.telling.registering import register_storyteller
 from storymine.text.vocabulary import Vocabulary
-from storymine.vision.backbone import Extractor
+from storymine.vision.extractor import Extractor
 
 RESNET = Extractor(backbone="resnet18.a1_in1k", size=64)
 

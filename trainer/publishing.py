@@ -54,7 +54,7 @@ def score_split(scoring: StoryScoring, split: str, run: Run, outcome: Outcome) -
 
 def log_concept_quality(tables: PinnedTables, stories: Stories, split: str, run: Run) -> None:
     """Log the figures of VSCMR's Table 1, except for stand-ins, whose concepts come from the references."""
-    if "concepts" not in stories.columns or tables.plan.scores_stand_ins or not stories:
+    if not tables.plan.reads("concepts") or tables.plan.scores_stand_ins or not stories:
         return
     lemmas: dict[str, list[str]] = {}
     for dataset in tables.settings.data.score:

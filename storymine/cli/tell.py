@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from storymine.evidence.protocol import Findings
     from storymine.models.writers.protocol import Sentence, Word
 
-_MODEL_HELP = "A version, alias, MLflow URI or model's folder."
+_MODEL_HELP = "starter, or a version, alias, MLflow URI or model's folder."
 
 
 def tell(
@@ -25,7 +25,8 @@ def tell(
         typer.Argument(metavar="PHOTO...|FOLDER", help="Photos in the story's order, or one folder."),
     ],
     model: Annotated[
-        str | None, typer.Option(help=f"{_MODEL_HELP} Default: champion, else the newest.")
+        str | None,
+        typer.Option(help=f"{_MODEL_HELP} Default: champion, else the newest real one, else starter."),
     ] = None,
     html: Annotated[
         Path | None,
@@ -48,52 +49,65 @@ def tell(
         int | None, typer.Option(min=1, help="Use only this many of the photos, evenly spaced.")
     ] = None,
     temperature: Annotated[
-        float | None, typer.Option(help="Sampling temperature. 0.7 gives lively stories; 0 uses beam search.")
+        float | None, typer.Option(help="Sampling temperature. 0.7 is lively; 0 takes the likeliest.")
     ] = None,
-    seed: Annotated[int, typer.Option(help="Random seed for sampling with --temperature.")] = 0,
+    seed: Annotated[int, typer.Option(help="Another seed gives another sampled story.")] = 0,
+    writer: Annotated[
+        str | None, typer.Option(metavar="URL", help="An OpenAI-compatible server to write the story.")
+    ] = None,
+    writer_model: Annotated[str | None, typer.Option(metavar="NAME", help="That server's model.")] = None,
+    send_photos: Annotated[
+        bool, typer.Option("--send-photos", help="Send it the photos too, and not only words.")
+    ] = False,
+    style: Annotated[str | None, typer.Option(help="The story's tone, such as 'dry and witty'.")] = None,
+    language: Annotated[str | None, typer.Option(help="The story's language. Default: English.")] = None,
     as_json: options.JsonOption = False,
     workspace: options.WorkspaceOption = options.DEFAULT_WORKSPACE,
 ) -> None:
     """Tell a story for your own photos."""
-    from storymine.store.trained import storyteller_folder
+    from storymine.models.writers.wishes import Endpoint, Wishes
+    from storymine.telling.finding import STARTER, found_storyteller
 
     album = _album(photos, pick)
     options.check_page(html)
-    with storyteller_folder(options.open_workspace(workspace), model) as (folder, uri):
-        from storymine.telling.bundle import Bundle
-
-        bundle = Bundle.within(folder, uri)
-    from storymine.models.writers.wishes import Wishes
-    from storymine.telling.narration import narrate
-    from storymine.telling.storyteller import SYNTHETIC
-
     given = {kind.lower(): name for kind, _, name in (pair.partition("=") for pair in names or ())}
     if len(given) < len(set(names or ())):
         raise InputError("--name gives two names of one kind, and a story has one of each. Keep one.")
-    wishes = Wishes.of(alternatives, require or (), forbid or (), given, temperature, seed)
+    voice = {"style": style, "language": language, "endpoint": Endpoint.of(writer, writer_model, send_photos)}
+    wishes = Wishes.of(alternatives, require or (), forbid or (), given, temperature, seed, **voice)
+    chosen = model or (STARTER if writer else None)
+    with found_storyteller(options.open_workspace(workspace), chosen) as (folder, uri):
+        from storymine.telling.bundle import Bundle
+
+        bundle = Bundle.within(folder, uri)
+    from storymine.telling.narration import narrate
+    from storymine.telling.storyteller import SYNTHETIC
+
     narration = narrate(bundle, album.paths, wishes, pictures=bool(html))
     draft, graphs = narration.draft, bundle.tags.get("graphs")
     notes = [*[SYNTHETIC] * bundle.synthetic, *album.notes, *draft.notes]
-    print(f"Model: {uri}", *notes, sep="\n", file=sys.stderr)
+    print(f"Model: {uri}", *notes, *[f"Title: {draft.title}"] * bool(draft.title), sep="\n", file=sys.stderr)
     if html:
         from storymine.reports.story_page import story_page
         from storymine.store.files import write_output
         from storymine.telling.explanation import ExplainedPhoto, Explanation
 
         explained = list(map(ExplainedPhoto.of, narration.photos, draft.sentences))
-        explanation = Explanation(uri, explained, draft.alternatives, narration.has_concepts, graphs, notes)
+        explanation = Explanation(
+            uri, explained, draft.alternatives, narration.has_concepts, graphs, notes, draft.title
+        )
         write_output(html.expanduser(), story_page(explanation).encode())
         print(f"Page: {html}", file=sys.stderr)
     if as_json:
         about = {"alternatives": draft.alternatives, "model": uri, "order": album.order, "graphs": graphs}
         each_photo = list(map(_photo_fields, narration.photos, draft.sentences))
-        print_json({"story": draft.text, "photos": each_photo, **about, "notes": notes})
+        print_json({"story": draft.text, "title": draft.title, "photos": each_photo, **about, "notes": notes})
         return
     styled = " ".join("".join(map(_styled, sentence.words)) for sentence in draft.sentences)
     print(styled if sys.stdout.isatty() else draft.text, flush=True)
     guesses = (", ".join(sentence.guesses) for sentence in draft.sentences)
     if guessed := [f"{words} (photo {number})" for number, words in enumerate(guesses, 1) if words]:
-        print(f"Guessed, as no concept or object supports them: {'; '.join(guessed)}", file=sys.stderr)
+        print(f"Guessed, as nothing that was seen supports them: {'; '.join(guessed)}", file=sys.stderr)
     for number, story in enumerate(draft.alternatives, 1):
         print(f"\nAlternative {number}: {story}")
 
@@ -104,12 +118,12 @@ def export(
     as_json: options.JsonOption = False,
     workspace: options.WorkspaceOption = options.DEFAULT_WORKSPACE,
 ) -> None:
-    """Copy a registered model to a folder, which works on any machine without the workspace."""
+    """Copy a model to a folder, which works on any machine without the workspace."""
     from shutil import copytree
 
-    from storymine.store.trained import storyteller_folder
+    from storymine.telling.finding import found_storyteller
 
-    with storyteller_folder(options.open_workspace(workspace), model) as (files, uri):
+    with found_storyteller(options.open_workspace(workspace), model, servable=True) as (files, uri):
         try:
             copytree(files, folder)
         except FileExistsError:

@@ -11,7 +11,9 @@ import numpy as np
 from storymine.errors import InputError
 from storymine.evidence.protocol import Decode, EvidenceSource, Findings, TrainingTables
 from storymine.store.arrays.matrices import Columns, from_matrix
-from storymine.vision.backbone import Backbone, Extractor, load_backbone
+from storymine.vision.backbone import Backbone, load_backbone
+from storymine.vision.extractor import Extractor
+from storymine.vision.image_text import ImageText
 
 
 @dataclass
@@ -50,7 +52,7 @@ class CnnVector(EvidenceSource):
         return cls(config["extractor"] and Extractor(**config["extractor"]), config["width"])
 
     @property
-    def _backbone(self) -> Backbone:
+    def _backbone(self) -> Backbone | ImageText:
         if self.extractor is None:
             raise InputError(
                 "This model cannot take photos: it learned from imported vectors, and the network that made "

@@ -7,6 +7,7 @@ A source gives a writer named columns, with one row for each photo:
     nodes        list<list<float16>>: the scene graph's global node, and then a node for each object
     global_node  the same, without the objects
     labels       list<string>: the words of the detected objects' labels
+    picture      binary: a small JPEG of the photo, only where the user lets it be sent to a writer by URL
 
 A source's class is named by its import path, since planning a run must not load torch.
 """
@@ -51,6 +52,9 @@ EVIDENCE = {
     "cnn": EvidenceKind("cnn:CnnVector", {"vector": "features"}),
     "rules": EvidenceKind("rules:MinedRules", _CONCEPTS, ("rules",), settings=_OF_CONCEPTS),
     "weighted_rules": EvidenceKind("rules:Weighted", _CONCEPTS, ("weighted_rules",), settings=_OF_WEIGHTED),
+    "seen_words": EvidenceKind(
+        "seen:SeenWords", {"concepts": "seen_words"}, settings=("seen", "concepts.scope", "concepts.scores")
+    ),
     "bridge": EvidenceKind(
         "bridge:TextBridge", {"vector": "bridged", "concepts": "bridged"}, ("bridge",), only_replaces=True
     ),
@@ -84,12 +88,13 @@ def chosen_evidence(settings: Settings, without_photos: Sequence[str] = ()) -> d
         "regions": ["regions"],
         "sgemb": ["graph_embeddings"],
         "fused": ["cnn", concepts, "graph_embeddings"],
+        "seen": ["cnn", "seen_words"],
     }[settings.model]
     if without_photos:
         text = min(without_photos)
         if not {"cnn", concepts}.issuperset(names):
             raise InputError(
-                f"model={settings.model} reads scene graphs, and {text} has no photos. Use vscmr or baseline."
+                f"model={settings.model} needs photos, and {text} has no photos. Use vscmr or baseline."
             )
         if concepts in names and not settings.data.mine:
             raise InputError(

@@ -12,7 +12,7 @@ from PIL import Image
 from storymine.conf.settings import Settings
 from storymine.store.arrays.matrices import Columns
 from storymine.store.workspace import Workspace
-from storymine.vision.backbone import Extractor
+from storymine.vision.extractor import Extractor
 
 Row = dict[str, Any]
 Decode = Callable[[int | None], Image.Image]

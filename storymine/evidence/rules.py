@@ -85,10 +85,10 @@ class Weighted(EvidenceSource):
 def rule_set_of(sources: Collection[EvidenceSource], origin: str) -> RuleSet | None:
     """A model's rules, with the network whose channels they name. None if it has no rules."""
     made_by = next((source.extractor for source in sources if isinstance(source, CnnVector)), None)
-    network = (made_by.backbone, made_by.revision, made_by.size) if made_by else (None, None, None)
+    name, revision, size = (made_by.backbone, made_by.revision, made_by.size) if made_by else (None,) * 3
     for source in sources:
         if isinstance(source, MinedRules):
-            return RuleSet.of(source.rules, origin, Channels(*network, source.top_k))
+            return RuleSet.of(source.rules, origin, Channels(name, revision, size, source.top_k))
         if isinstance(source, Weighted):
-            return RuleSet.of_weighted(source.rules.table, origin, Channels(*network, None))
+            return RuleSet.of_weighted(source.rules.table, origin, Channels(name, revision, size, None))
     return None

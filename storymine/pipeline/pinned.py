@@ -10,7 +10,7 @@ from storymine.pipeline.stages import STAGES
 from storymine.schemas import TABLES
 from storymine.store.lineage import Snapshot
 from storymine.store.tables import Part
-from storymine.vision.backbone import Extractor
+from storymine.vision.extractor import Extractor
 
 # A row of region features can have 400 KB, and readers turn a batch's rows into Python objects.
 _ROWS_AT_ONCE = 128

@@ -13,8 +13,10 @@ from storymine.pipeline.plan import Plan
 from storymine.pipeline.stage import Declaration, Recipe
 from storymine.rules.rule_set import Channels
 from storymine.store.downloads.hub import local_weights
+from storymine.store.lineage import fingerprint
 from storymine.store.registry import Registry
 from storymine.store.tables import Part
+from storymine.vision.seen.vocabulary import shipped_vocabulary
 
 STAGES: dict[str, Declaration] = {}
 
@@ -109,6 +111,12 @@ def concepts(plan: Plan, dataset: str) -> Recipe:
     candidates = [rule_candidates(plan)] if leak_free else []
     inputs = [image_transactions(plan, dataset), rules(plan), *words, *candidates]
     return Recipe(inputs, {"leak_free": leak_free})
+
+
+@stage(schemas.SEEN_WORDS, covers=_illustrated)
+def seen_words(plan: Plan, dataset: str) -> Recipe:
+    vocabulary = shipped_vocabulary().with_things(plan.settings.seen.words)
+    return Recipe([features(plan, dataset)], {"vocabulary": fingerprint(vocabulary.model_dump())})
 
 
 @stage(schemas.TEXT_VECTORS)

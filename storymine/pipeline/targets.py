@@ -21,7 +21,7 @@ def training_inputs(plan: Plan, key_only: bool = False) -> tuple[Part, ...]:
         plan.require_one_extractor(plan.illustrated(datasets))
     parts = [Part(STORIES, dataset) for dataset in plan.story_datasets]
     parts += [STAGES[name](plan, dataset) for name in names for dataset in plan.story_datasets]
-    if "concepts" in plan.columns:  # their quality is measured against these words
+    if plan.reads("concepts"):  # their quality is measured against these words
         parts += [stages.text_transactions(plan, dataset) for dataset in plan.settings.data.score]
     return tuple(dict.fromkeys(parts))
 

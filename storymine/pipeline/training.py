@@ -170,6 +170,8 @@ def story_training(plan: Plan) -> Training:
     # An empty section, or a further part that was not asked for, says nothing about the training.
     settings = {name: value for name, value in settings.items() if value not in (None, [], {})}
     settings |= {"decoding": {"beam": chosen.decoding.beam}, **local_weights(chosen.network.language_model)}
+    if "language" in settings:
+        settings["language"] |= local_weights(chosen.language.model)
     if own:
         from storymine.models.own_classes import source_digest  # torch takes seconds to import
 

@@ -79,7 +79,7 @@ def storyteller_folder(
     uri, registry = str(spec) if isinstance(spec, int) else os.fspath(spec or ""), Registry(workspace)
     if not uri or (not Path(uri).expanduser().is_dir() and (_MODEL.fullmatch(uri) or _RUN.fullmatch(uri))):
         versions = _versions(registry)
-        number = _number(registry, uri or CHAMPION, versions) or (0 if uri else max(versions, default=0))
+        number = _number(registry, uri or CHAMPION, versions) or (0 if uri else _newest_real(versions))
         if number not in versions:
             where = "MLflow" if registry.server else workspace.folder
             has = f"Its versions go up to {max(versions)}." if versions else _NO_MODEL_ADVICE
@@ -89,6 +89,14 @@ def storyteller_folder(
         uri = f"models:/{STORYTELLER}/{number}"
     with model_folder(workspace, os.path.expanduser(uri)) as folder:  # noqa: PTH111 - a Path would fold a URI's //
         yield folder, uri
+
+
+def has_real_model(registry: Registry) -> bool:
+    """Whether there is a champion, or any version that learned from more than the synthetic sample."""
+    versions = _versions(registry)
+    return bool(_number(registry, CHAMPION, versions)) or any(
+        x.tags.get("synthetic") != "True" for x in versions.values()
+    )
 
 
 def all_trained(registry: Registry) -> list[Trained]:
@@ -120,6 +128,13 @@ def _number(registry: Registry, spec: str, versions: dict[int, Any]) -> int:
     if model["number"] or model["alias"] == "latest":
         return int(model["number"] or max(versions))
     return int(registry.lookup("get_registered_model", STORYTELLER).aliases.get(model["alias"], 0))
+
+
+def _newest_real(versions: dict[int, Any]) -> int:
+    """The newest version, passing over those of the synthetic sample if there are others."""
+    return max(
+        versions, key=lambda number: (versions[number].tags.get("synthetic") != "True", number), default=0
+    )
 
 
 def _versions(registry: Registry) -> dict[int, Any]:

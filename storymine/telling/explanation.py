@@ -87,3 +87,4 @@ class Explanation:
     graphs: str | None
     """Where the scene graphs came from. None for a model without them."""
     notes: list[str]
+    title: str | None = None

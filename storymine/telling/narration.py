@@ -6,12 +6,14 @@ from dataclasses import dataclass, replace
 from functools import cache, partial
 from pathlib import Path
 
+import pyarrow as pa
 from PIL import Image
 
 from storymine.errors import InputError
 from storymine.evidence.protocol import EvidenceSource, Findings
 from storymine.models.writers.protocol import Draft
 from storymine.models.writers.wishes import Wishes
+from storymine.reports.page import small_jpeg
 from storymine.schemas import MAX_PHOTOS
 from storymine.store.arrays.matrices import Columns
 from storymine.telling.bundle import Bundle
@@ -33,7 +35,11 @@ def narrate(
     bundle: Bundle, photos: Sequence[PhotoSource], wishes: Wishes, pictures: bool = False
 ) -> Narration:
     """Tell the story of an album. `pictures` keeps a small copy of each photo, for an HTML page."""
-    columns, findings = observe(bundle.evidence.values(), photos, pictures)
+    sends_photos = bool(wishes.endpoint and wishes.endpoint.sends_photos)
+    columns, findings = observe(bundle.evidence.values(), photos, pictures or sends_photos)
+    if sends_photos:
+        jpegs = [small_jpeg(each.picture, _PICTURE_SIDE, quality=80) for each in findings if each.picture]
+        columns = {**columns, "picture": pa.array(jpegs)}
     draft = bundle.writer.write(columns, wishes)
     notes = [*draft.notes, *wishes.unmet(draft.text, draft.alternatives)]
     return Narration(findings, replace(draft, notes=notes), "concepts" in columns)

@@ -22,20 +22,11 @@ def register_storyteller(
     `requirements` are the pip requirements that it has besides storymine.
     """
     import mlflow
-    import pandas as pd
 
     sizes = {}
 
     def save_model(path: str, mlflow_model: Any, **_: object) -> None:
-        mlflow.pyfunc.save_model(
-            path,
-            mlflow_model=mlflow_model,
-            python_model=str(files("storymine.telling") / "mlflow_model.py"),
-            artifacts={"storyteller": str(bundle)},
-            pip_requirements=[f"storymine=={__version__}", *requirements],
-            signature=_signature(),
-            input_example=pd.DataFrame({"photos": [[example_photo()]]}),
-        )
+        save_storyteller(bundle, Path(path), requirements, mlflow_model)
         sizes[SIZES_TAG] = file_sizes(Path(path))
 
     # pyfunc.log_model would load the model and run the example. Only Model.log can be told not to, and it
@@ -50,6 +41,24 @@ def register_storyteller(
         )
         version = mlflow.register_model(logged.model_uri, STORYTELLER, tags={**tags, **sizes})
     return f"models:/{STORYTELLER}/{version.version}"
+
+
+def save_storyteller(
+    bundle: Path, folder: Path, requirements: Sequence[str] = (), mlflow_model: Any = None
+) -> None:
+    """Wrap a saved bundle as a pyfunc model in `folder`."""
+    import mlflow
+    import pandas as pd
+
+    mlflow.pyfunc.save_model(
+        str(folder),
+        mlflow_model=mlflow_model,
+        python_model=str(files("storymine.telling") / "mlflow_model.py"),
+        artifacts={"storyteller": str(bundle)},
+        pip_requirements=[f"storymine=={__version__}", *requirements],
+        signature=_signature(),
+        input_example=pd.DataFrame({"photos": [[example_photo()]]}),
+    )
 
 
 def example_photo() -> bytes:

@@ -8,10 +8,10 @@ from pathlib import Path
 
 from storymine.albums.folders import read_folder
 from storymine.errors import InputError
-from storymine.models.writers.wishes import Wishes
-from storymine.store.trained import storyteller_folder
+from storymine.models.writers.wishes import Endpoint, Wishes
 from storymine.store.workspace import Workspace
 from storymine.telling.bundle import Bundle
+from storymine.telling.finding import found_storyteller
 from storymine.telling.narration import PhotoSource, narrate
 
 SYNTHETIC = "This model learned only from the synthetic sample, and knows nothing of real photos."
@@ -27,7 +27,7 @@ class Story:
     tokens: tuple[tuple[str, ...], ...]
     """The sentences as the decoder wrote them, and as they are scored."""
     concepts: tuple[tuple[str, ...], ...]
-    """The words that the mined rules inferred, the most confident first."""
+    """The words that rules inferred, the best score first, or else the seen words."""
     objects: tuple[tuple[str, ...], ...]
     """The labels of the scene graph's objects, the most confident first."""
     alternatives: tuple[str, ...]
@@ -36,6 +36,8 @@ class Story:
     """How a folder was ordered, which of its files were skipped, and which wishes were not met."""
     guesses: tuple[tuple[str, ...], ...] = ()
     """For each photo, the nouns of its sentence that none of its concepts or objects supports."""
+    title: str | None = None
+    """None from a writer that gives no titles."""
 
     @property
     def text(self) -> str:
@@ -55,11 +57,12 @@ class Storyteller:
         *,
         workspace: str | os.PathLike[str] = "workspace",
     ) -> "Storyteller":
-        """Load a model by its folder, version, alias or MLflow URI. By default: `champion`, else the newest.
+        """Load "starter", or a model by its folder, version, alias or MLflow URI.
 
-        It is looked up at `MLFLOW_TRACKING_URI` when that is set, and else in the workspace's own store.
+        The default is `champion`, else the newest model that learned from real data, else the starter.
+        A model is looked up at `MLFLOW_TRACKING_URI` when that is set, and else in the workspace's own store.
         """
-        with storyteller_folder(Workspace(Path(workspace)), uri) as (folder, name):
+        with found_storyteller(Workspace(Path(workspace)), uri) as (folder, name):
             return cls(Bundle.within(folder, name))
 
     def tell(
@@ -72,14 +75,26 @@ class Storyteller:
         names: Mapping[str, str] | None = None,
         temperature: float | None = None,
         seed: int = 0,
+        style: str | None = None,
+        language: str | None = None,
+        writer: str | None = None,
+        writer_model: str | None = None,
+        send_photos: bool = False,
     ) -> Story:
         """Tell the story of 1 to 32 photos: paths or files' contents in the order given, or a folder.
 
         Each word of `require` is somewhere in the story, and none of `forbid` is. `names` gives the name to
         write for `male`, `female`, `location` and `organization`. A `temperature` above 0 samples the story,
-        with the random `seed`. Raises `InputError` with the cause if the story cannot be told.
+        with the random `seed`. A language model also takes a `style` and a `language`. `writer` is the URL
+        of an OpenAI-compatible server whose `writer_model` writes instead. It is sent only words, unless
+        `send_photos`. Raises `InputError` with the cause if the story cannot be told.
         """
-        wishes = Wishes.of(alternatives, require, forbid, names or {}, temperature, seed)
+        voice = {
+            "style": style,
+            "language": language,
+            "endpoint": Endpoint.of(writer, writer_model, send_photos),
+        }
+        wishes = Wishes.of(alternatives, require, forbid, names or {}, temperature, seed, **voice)
         sources = [photos] if isinstance(photos, str | bytes | os.PathLike) else list(photos)
         if others := [each for each in sources if not isinstance(each, str | bytes | os.PathLike)]:
             raise InputError(
@@ -106,4 +121,5 @@ class Storyteller:
             alternatives=draft.alternatives,
             notes=(*notes, *draft.notes),
             guesses=tuple(sentence.guesses for sentence in draft.sentences),
+            title=draft.title,
         )

@@ -9,36 +9,15 @@ import numpy as np
 import timm
 import torch
 from PIL import Image
-from pydantic import BaseModel
 
 from storymine.errors import InputError
 from storymine.hardware.device import once_per_device, worker_device
 from storymine.hardware.onednn import use_onednn
-from storymine.store.downloads.hub import checked_commit, fetched, folder_revision, present_revision
+from storymine.store.downloads.hub import checked_commit, fetched
+from storymine.vision.extractor import LONGEST_SIDE, Extractor
+from storymine.vision.image_text import ImageText
 
-# At its own size, a 48-megapixel photo would need tens of gigabytes of activations.
-LONGEST_SIDE = 2048
 _WEIGHTS = "model.safetensors"
-
-
-class Extractor(BaseModel, frozen=True):
-    """The settings that determine a photo's feature vector."""
-
-    backbone: str
-    revision: str | None = None
-    size: int | None = None
-    """Side of the square that the whole photo is resized to. None keeps its own size."""
-    reduced_decoding: bool = False
-
-    @property
-    def least_side(self) -> int | None:
-        """The shortest side that `open_photo` may reduce a photo to, or None to decode it at full size."""
-        return (self.size or LONGEST_SIDE) if self.reduced_decoding else None
-
-    def pinned(self) -> "Extractor":
-        """Return a copy with the backbone's current revision, unless a revision is already set."""
-        revision = self.revision or folder_revision(self.backbone)
-        return self.model_copy(update={"revision": revision or present_revision(_repository(self.backbone))})
 
 
 class Backbone:
@@ -106,7 +85,7 @@ def timm_model(extractor: Extractor, **options: int) -> Any:
     folder = Path(extractor.backbone)
     if commit := checked_commit(extractor.backbone, extractor.pinned().revision):
         for name in ("config.json", _WEIGHTS):
-            folder = fetched(_repository(extractor.backbone), name, commit).parent
+            folder = fetched(extractor.repository, name, commit).parent
     if not (folder / _WEIGHTS).is_file():
         raise InputError(
             f"{folder} has no {_WEIGHTS}, and pickled weights are never loaded. "
@@ -118,19 +97,17 @@ def timm_model(extractor: Extractor, **options: int) -> Any:
         raise InputError(f"{extractor.backbone} cannot be loaded as a timm model: {error!r}") from None
 
 
+def new_backbone(extractor: Extractor) -> Backbone | ImageText:
+    return ImageText(extractor) if extractor.is_from_transformers else Backbone(extractor)
+
+
 @once_per_device
-def load_backbone(extractor: Extractor) -> Backbone:
+def load_backbone(extractor: Extractor) -> Backbone | ImageText:
     """Load the backbone once per process and device. Spark's Python workers keep it between tasks."""
+    return new_backbone(extractor)
+
+
+@once_per_device
+def load_cnn(extractor: Extractor) -> Backbone:
+    """As `load_backbone`, where feature maps are needed."""
     return Backbone(extractor)
-
-
-def _repository(backbone: str) -> str:
-    if "/" in backbone:
-        return backbone
-    try:
-        config = timm.models.get_pretrained_cfg(backbone)
-    except RuntimeError:  # a known architecture with an unknown tag
-        config = None
-    if config is None or not config.hf_hub_id:
-        raise InputError(f"timm has no pretrained model {backbone!r}. Name one such as resnet50.a1_in1k.")
-    return str(config.hf_hub_id)

@@ -12,8 +12,9 @@ from safetensors.numpy import load, save
 from timm.data import ImageNetInfo, infer_imagenet_subset
 
 from storymine.store.arrays.sums import Sums, centred_products
-from storymine.vision.backbone import Extractor, timm_model
+from storymine.vision.backbone import timm_model
 from storymine.vision.detector import Detection, Detector
+from storymine.vision.extractor import Extractor
 from storymine.vision.label_vectors import TextEncoder
 from storymine.vision.names import Row, merged, name_words, named_concepts, object_concepts
 

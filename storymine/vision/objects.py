@@ -9,8 +9,9 @@ from PIL import Image
 from pydantic import BaseModel
 from torchvision.ops import roi_align
 
-from storymine.vision.backbone import Extractor, load_backbone
+from storymine.vision.backbone import load_cnn
 from storymine.vision.detector import Detection, load_detector
+from storymine.vision.extractor import Extractor
 from storymine.vision.scene_graph import SPATIAL, Relater, pack
 
 Row = dict[str, Any]
@@ -54,7 +55,7 @@ class Prepared(NamedTuple):
 
 def prepare(photo: Image.Image, recipe: Recipe, imported: list[Row] | None = None) -> Prepared:
     for_detector = load_detector(recipe.detection).prepare(photo) if recipe.detection else None
-    for_regions = load_backbone(recipe.regions).resize(photo)
+    for_regions = load_cnn(recipe.regions).resize(photo)
     return Prepared(photo.width / photo.height, for_regions, for_detector, imported)
 
 
@@ -65,7 +66,7 @@ def find_objects(photos: Sequence[Prepared], recipe: Recipe) -> list[Row]:
         found = load_detector(recipe.detection).detect(pixels)
     else:
         found = [photo.objects or [] for photo in photos]
-    maps = load_backbone(recipe.regions).feature_maps([photo.for_regions for photo in photos])
+    maps = load_cnn(recipe.regions).feature_maps([photo.for_regions for photo in photos])
     rows = []
     for photo, objects, feature_map in zip(photos, found, maps, strict=True):
         features = region_features(feature_map, [each["box"] for each in objects])

@@ -16,7 +16,8 @@ from storymine.spark_jobs.runtime.job import Job
 from storymine.store.tables import Part
 from storymine.store.workspace import Workspace
 from storymine.telling.narration import observe
-from storymine.vision.backbone import Backbone, Extractor
+from storymine.vision.backbone import Backbone
+from storymine.vision.extractor import Extractor
 from storymine.vision.photos import content_hash
 
 SETTINGS = load_settings("demo", ["features.size=32", "features.chunk_size=2"])

@@ -18,6 +18,7 @@ from storymine.schemas import SPLITS
 from storymine.store.arrays.ragged import Ragged
 from storymine.text.placeholders import bracketed
 from storymine.trainer.data.spool import SpooledTable, spool
+from storymine.vision.extractor import Extractor
 
 _STORIES_AT_ONCE = 4096
 
@@ -31,6 +32,8 @@ def share_of_albums(albums: np.ndarray, share: float, seed: int) -> np.ndarray:
 
 class Stories:
     """One split's `TrainingStories`, numbered in order of id, as Delta keeps no order."""
+
+    extractor: Extractor | None = None
 
     def __init__(
         self, stories: SpooledTable, evidence: Mapping[str, SpooledTable], share: float = 1, seed: int = 0
@@ -95,11 +98,13 @@ def load_splits(tables: PinnedTables, folder: Path) -> dict[str, Stories]:
             raise InputError(
                 f"No {split} story has all its photos. `storymine status` says what was rejected."
             )
-    widths = pc.list_value_length(evidence["vector"].table["vector"]).unique() if "vector" in evidence else ()
+    widths = pc.list_value_length(evidence["vector"].table["vector"]).unique() if "vector" in evidence else []
     if len(widths) > 1:
         raise InputError(
             f"The data sets' vectors differ in width ({widths[0]} and {widths[1]}): use one backbone for all."
         )
+    if "vector" in evidence and tables.plan.columns["vector"].gives["vector"] == "features":
+        splits["train"].extractor = tables.extractor(tables.datasets[0])
     return splits
 
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from storymine.conf.settings import Settings
 from storymine.errors import InputError
+from storymine.models.writers.language import checks as language
 from storymine.models.writers.word_level import checks
 
 if TYPE_CHECKING:
@@ -31,11 +32,14 @@ WRITERS = {
     "word_level": WriterKind(
         "storymine.models.writers.word_level.writer:WordLevelWriter", checks.check, checks.ignored_settings
     ),
+    "language": WriterKind(
+        "storymine.models.writers.language.writer:LanguageWriter", language.check, language.ignored_settings
+    ),
 }
 
 
 def chosen_writer(settings: Settings) -> str:
-    return settings.writer or "word_level"
+    return settings.writer or ("language" if settings.model == "seen" else "word_level")
 
 
 def writer_kind(name: str) -> WriterKind:

@@ -12,6 +12,7 @@ from storymine.conf.settings import Settings
 from storymine.models.writers.wishes import Wishes
 from storymine.store.arrays.matrices import Columns
 from storymine.text.tokens import normalise
+from storymine.vision.extractor import Extractor
 
 
 class Albums(NamedTuple):
@@ -30,6 +31,8 @@ class TrainingStories(Protocol):
     """The number of photos in each story."""
     columns: list[str]
     """The names of the evidence columns."""
+    extractor: Extractor | None
+    """The network that made the photos' vectors, if it is known."""
     bare_placeholders: bool
     """Whether the stories follow VIST, which writes "location" and "organization" for names."""
 
@@ -82,6 +85,7 @@ class Draft:
     """Other whole stories."""
     notes: Sequence[str] = ()
     """A sentence for each wish that was not met."""
+    title: str | None = None
 
     @property
     def text(self) -> str:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 from storymine.errors import InputError
 from storymine.text.placeholders import checked_names
@@ -11,6 +12,26 @@ from storymine.text.tokens import drop_punctuation, normalise
 MAX_ALTERNATIVES = 20
 MAX_REQUIRED = 20
 MAX_TEMPERATURE = 10
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    """An OpenAI-compatible server whose model writes in place of the storyteller's own."""
+
+    url: str
+    model: str
+    sends_photos: bool = False
+
+    @classmethod
+    def of(cls, url: str | None, model: str | None, sends_photos: bool) -> "Endpoint | None":
+        if not (url or model or sends_photos):
+            return None
+        if not (url and model and url.lower().startswith(("http://", "https://"))):
+            raise InputError(
+                "A writer by URL needs both its address and its model's name, as in "
+                "--writer http://localhost:11434/v1 --writer-model llama3.1"
+            )
+        return cls(url, model, sends_photos)
 
 
 @dataclass(frozen=True)
@@ -24,6 +45,10 @@ class Wishes:
     temperature: float | None = None
     """None keeps the model's `decoding.temperature`."""
     seed: int = 0
+    style: str | None = None
+    language: str | None = None
+    """None is English."""
+    endpoint: Endpoint | None = None
 
     @classmethod
     def of(
@@ -34,6 +59,7 @@ class Wishes:
         names: Mapping[str, str],
         temperature: float | None = None,
         seed: int = 0,
+        **for_language_models: Any,
     ) -> "Wishes":
         """Check a user's wishes. Each of `require` and `forbid` may list several, separated by commas."""
         if not 0 <= (temperature or 0) <= MAX_TEMPERATURE or not 0 <= seed < 2**63:
@@ -47,7 +73,9 @@ class Wishes:
             )
         if both := set(distinct_words(required)) & set(distinct_words(forbidden)):
             raise InputError(f"{min(both)!r} is both required and forbidden.")
-        return cls(alternatives, required, forbidden, checked_names(names), temperature, seed)
+        return cls(
+            alternatives, required, forbidden, checked_names(names), temperature, seed, **for_language_models
+        )
 
     def unmet(self, story: str, alternatives: Sequence[str]) -> Iterator[str]:
         """Yield a note for each required phrase that the story lacks, and for too few alternatives."""

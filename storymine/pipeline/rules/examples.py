@@ -145,10 +145,11 @@ def _read_files(
 def _backbone(channels: Channels, highest: int) -> "Backbone":
     if channels.backbone is None:
         raise InputError("the network behind the imported vectors was not declared with --backbone.")
-    from storymine.vision.backbone import Extractor, load_backbone  # PyTorch takes seconds to import
+    from storymine.vision.backbone import load_cnn  # PyTorch takes seconds to import
+    from storymine.vision.extractor import Extractor
 
     extractor = Extractor(backbone=channels.backbone, revision=channels.revision, size=channels.photo_size)
-    backbone = load_backbone(extractor)
+    backbone = load_cnn(extractor)
     if highest >= backbone.network.head_hidden_size:
         raise InputError(f"{backbone.name} has no channel {highest}, so it did not make these vectors.")
     return backbone

@@ -30,16 +30,17 @@ function painted(grid, kind, colour) {
   return canvas;
 }
 
-function channelFigure(source, channel) {
+// A seen word is its own channel, and so has a name.
+function channelFigure(source, channel, word) {
   const grid = source.heat_maps[channel];
-  const masked = element("div", "masked", copyOf(source, `Where channel ${channel} fires in photo ${source.number}`), painted(grid, "mask", maskColour));
-  return element("figure", "", element("figcaption", "", `Channel ${channel}`), painted(grid, "map", heatColour), masked);
+  const masked = element("div", "masked", copyOf(source, `Where ${word ?? `channel ${channel}`} fires in photo ${source.number}`), painted(grid, "mask", maskColour));
+  return element("figure", "", element("figcaption", "", word ? `Where “${word}” is seen` : `Channel ${channel}`), painted(grid, "map", heatColour), masked);
 }
 
 function statement({ word, channels, count, antecedent_count: total, confidence, reasons, named_by: namer }) {
   const conclusion = (premise) => element("h3", "", `${premise} ⇒ `, element("b", "", word));
   const photosWith = (some, all, these) => `${some.toLocaleString("en")} of ${counted(all, "training photo")} with ${these} had the word.`;
-  if (namer) return [conclusion("A name"), element("p", "", `From ${namer}, with a score of ${percent(confidence)}.`)];
+  if (namer) return [conclusion(channels.length ? "Seen" : "A name"), element("p", "", `From ${namer}, with a score of ${percent(confidence)}.`)];
   const [noun, these] = channels.length > 1 ? ["Channels", "these channels"] : ["Channel", "this channel"];
   if (!reasons.length) {
     return [conclusion(`${noun} ${channels.join(" + ")}`), element("p", "", `Confidence ${percent(confidence)}: ${photosWith(count, total, these)}`)];
@@ -55,7 +56,7 @@ function showRule(photo, word) {
   const source = sourceOf(word, photo);
   photo.find(".rule").hidden = !source;
   if (!source) return;
-  const { channels } = conceptOf(source, word);
+  const { channels, named_by: namer } = conceptOf(source, word);
   const lines = statement(conceptOf(source, word));
   if (source !== photo) {
     const link = Object.assign(element("a", "", `photo ${source.number}`), { href: `#${source.card.id}` });
@@ -68,7 +69,7 @@ function showRule(photo, word) {
   figures.style.setProperty("--aspect", Math.max(source.aspect, 0.4));
   figures.style.setProperty("--count", mapped.length);
   figures.style.setProperty("--least", `${Math.min(14, Math.max(5, 5.75 * source.aspect ** 0.8))}rem`);
-  figures.replaceChildren(...mapped.map((channel) => channelFigure(source, channel)));
+  figures.replaceChildren(...mapped.map((channel) => channelFigure(source, channel, namer ? word : null)));
 }
 
 function showConcept(photo, word) {

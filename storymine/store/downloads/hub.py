@@ -4,10 +4,15 @@ The revision of a repository on huggingface.co is a commit. That of a local fold
 """
 
 import hashlib
+import sys
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
+from typing import Any
 
-from storymine.errors import InputError
+from storymine.errors import InputError, machine_error
+from storymine.store.downloads.cache import cache_root
+from storymine.store.files import write_atomically
 
 _FOLDER_REVISION = "sha256:"
 _MODEL_FILES = (".safetensors", ".json", ".txt", ".model")
@@ -63,10 +68,53 @@ def fetched(repository: str, name: str, revision: str | None = None) -> Path:
     try:
         return Path(hf_hub_download(repository, name, revision=revision))
     except (OSError, ValueError) as error:
-        raise InputError(
-            f"{name} of {repository} could not be fetched from huggingface.co: {str(error).splitlines()[0]} "
-            "Check the name and the network, or name a local folder."
-        ) from None
+        raise _not_fetched(f"{name} of {repository}", error) from None
+
+
+def kept_revision(name: str) -> str | None:
+    """The revision that this machine first fetched, so that a later one is not downloaded unasked."""
+    if Path(name).is_dir():
+        return folder_revision(name)
+    markers = sorted(_markers(name).glob("[0-9a-f]*"), key=lambda path: path.stat().st_mtime)
+    return markers[0].name if markers else present_revision(name)
+
+
+def _markers(name: str) -> Path:
+    """A folder with an empty file for each commit of a repository that has been downloaded whole."""
+    return cache_root() / "fetched" / name.replace("/", "--")
+
+
+def checkpoint_folder(name: str, revision: str | None) -> Path:
+    """The folder of a transformers model's files. Before it downloads any, it says how large they are."""
+    from huggingface_hub import snapshot_download
+
+    if (commit := checked_commit(name, revision or revision_of(name))) is None:
+        return Path(name)
+    # Subfolders hold copies in other formats.
+    files: dict[str, Any] = {
+        "allow_patterns": [f"*{x}" for x in (*_MODEL_FILES, ".jinja")],
+        "ignore_patterns": "*/*",
+    }
+    marker = _markers(name) / commit
+    try:
+        if marker.exists():
+            with suppress(OSError):  # the user may have emptied huggingface's cache
+                return Path(snapshot_download(name, revision=commit, local_files_only=True, **files))
+        missing = snapshot_download(name, revision=commit, dry_run=True, **files)
+        if size := sum(file.file_size for file in missing if file.will_download):
+            print(f"Downloading {name} from huggingface.co, once: {size / 1e9:.1f} GB.", file=sys.stderr)
+        folder = Path(snapshot_download(name, revision=commit, **files))
+    except (OSError, ValueError) as error:
+        raise machine_error(error) or _not_fetched(name, error) from None
+    write_atomically(marker, b"")
+    return folder
+
+
+def _not_fetched(what: str, error: Exception) -> InputError:
+    return InputError(
+        f"{what} could not be fetched from huggingface.co: {str(error).splitlines()[0]} "
+        "Check the name and the network, or name a local folder."
+    )
 
 
 @cache

@@ -46,7 +46,7 @@ def test_an_exported_model_gives_a_folder_the_batchs_concepts_graphs_and_story(d
         ):
             assert all(value == pytest.approx(theirs[key], abs=1e-3) for key, value in ours.items())
     # test_run holds this API against the batch's stories.
-    assert told["story"] == Storyteller.load(workspace=demo[0]).tell(album).text
+    assert told["story"] == Storyteller.load("latest", workspace=demo[0]).tell(album).text
     assert told["story"][0].isupper()
     assert " ." not in told["story"]
     page.goto((tmp_path / "why.html").as_uri())
@@ -61,7 +61,8 @@ def test_an_exported_model_gives_a_folder_the_batchs_concepts_graphs_and_story(d
     [
         (["gone.jpg"], "no photo or folder gone.jpg"),
         (["."], "not 33. --pick"),
-        (["0.png"], "has no trained model"),
+        (["0.png", "--model", "latest"], "has no model latest"),
+        (["0.png", "--writer", "localhost:11434"], "its model's name"),
     ],
 )
 def test_what_cannot_be_told_exits_2_with_one_message(tmp_path, arguments, message):

@@ -25,9 +25,10 @@ from storymine.store.workspace import Dataset, Source, Workspace
 
 DEFAULTS = Settings().model_dump(mode="json")
 WEIGHTED = {"concepts.method": "weighted", "bridge.objects": True, "decoding.variety": 1}
-# Between them, these two models use every stage and every part.
+# Between them, these models use every stage and every part.
 MODELS = [
     {"model": "fused"},
+    {"model": "seen"},
     {**WEIGHTED, "data.train": ["a", "diary"], "network.language_model": "some/model"},
 ]
 # Values for the settings whose type does not suggest another valid one.
@@ -36,6 +37,7 @@ OTHER_VALUES = {
     "data.photos": [],
     "data.relations": ["marked"],
     "evidence": ["global_node"],
+    "seen.words": ["a unicycle"],
     "rules.max_length": 2,
     "rules.file": "rules.parquet",
     "network.attention": "additive",

@@ -8,7 +8,7 @@ from PIL import Image
 from storymine import InputError, Storyteller
 from storymine.evidence.cnn import CnnVector
 from storymine.telling.bundle import MANIFEST, Bundle
-from storymine.vision.backbone import Extractor
+from storymine.vision.extractor import Extractor
 from tests.plain_story_network import WIDTH, random_writer
 
 RESNET = Extractor(backbone="resnet18.a1_in1k", size=64)

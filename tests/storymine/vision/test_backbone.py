@@ -4,7 +4,8 @@ import timm
 from PIL import Image
 
 from storymine.errors import InputError
-from storymine.vision.backbone import LONGEST_SIDE, Backbone, Extractor
+from storymine.vision.backbone import Backbone
+from storymine.vision.extractor import LONGEST_SIDE, Extractor
 from storymine.vision.photos import open_photo
 
 

@@ -5,8 +5,9 @@ import pytest
 from storymine.conf.settings import Bridge as BridgeSettings
 from storymine.schemas import CONCEPT
 from storymine.store.arrays.sums import products, total
-from storymine.vision.backbone import Extractor, timm_model
+from storymine.vision.backbone import timm_model
 from storymine.vision.bridge import Bridge, BridgeRecipe, unit
+from storymine.vision.extractor import Extractor
 from storymine.vision.label_vectors import TextEncoder
 from storymine.vision.names import named_concepts, object_concepts
 from storymine.vision.stand_ins import RealPhotos

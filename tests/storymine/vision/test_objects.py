@@ -7,8 +7,8 @@ from PIL import ExifTags, Image
 from torchvision.ops import box_iou
 
 from storymine.errors import InputError
-from storymine.vision.backbone import Extractor
 from storymine.vision.detector import Detection, Detector
+from storymine.vision.extractor import Extractor
 from storymine.vision.objects import Recipe, find_objects, prepare, region_features
 from storymine.vision.photos import open_photo
 from storymine.vision.scene_graph import SceneGraph, pack, unpack

@@ -19,7 +19,7 @@ _TRIAL_WIDTH = 512
 
 
 def ignored_settings(settings: Settings) -> set[str]:
-    return set() if settings.network.language_model else {"network.lora_rank"}
+    return {"language"} if settings.network.language_model else {"language", "network.lora_rank"}
 
 
 def check(settings: Settings, columns: Collection[str]) -> None:

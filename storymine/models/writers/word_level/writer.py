@@ -13,6 +13,7 @@ from pydantic import BaseModel
 from torch import Tensor
 
 from storymine.conf.settings import Decoding, Settings, Training
+from storymine.errors import InputError
 from storymine.models.batch import Batch, collate
 from storymine.models.writers.protocol import Albums, Draft, TrainableWriter, TrainingStories
 from storymine.models.writers.wishes import Wishes
@@ -118,6 +119,10 @@ class WordLevelWriter(TrainableWriter):
         return [" ".join(story) for story in self.network.tell(batch, decoding.beam, limit, steering, seed)]
 
     def write(self, photos: Columns, wishes: Wishes) -> Draft:
+        if wishes.style or wishes.language or wishes.endpoint:
+            raise InputError(
+                "This model's writer takes no style, language or writer by URL. Use --model starter."
+            )
         batch = self.network.collate(photos, [len(next(iter(photos.values())))]).to(self.network.like)
         return Drafting(self.network, batch, self.config.decoding, self.config.max_tokens, wishes).draft()
 

@@ -18,7 +18,7 @@ from storymine.reports.rule_files import write_rule_file
 from storymine.store.lineage import Record
 from storymine.store.workspace import Workspace
 from storymine.telling.bundle import Bundle
-from storymine.vision.backbone import Extractor
+from storymine.vision.extractor import Extractor
 from tests.rule_workspaces import MARKUP, RESNET, SETTINGS, mined_workspace, rule_set
 from tests.tiny_storyteller import save_tiny
 

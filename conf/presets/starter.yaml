@@ -1,0 +1,3 @@
+# Seen words for a pretrained language model, with no training. `storymine tell` has it without any `run`.
+model: seen
+features: {backbone: google/siglip2-base-patch16-224, size: 224, reduced_decoding: true}

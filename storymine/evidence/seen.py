@@ -1,0 +1,52 @@
+"""Evidence from seen words: an image-text model's scores against a vocabulary, as channels with names."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import pyarrow as pa
+
+from storymine.evidence.protocol import Decode, EvidenceSource, Findings, TrainingTables
+from storymine.schemas import CONCEPT
+from storymine.store.arrays.matrices import Columns, to_matrix
+from storymine.vision.seen.scoring import Seeing, load_scorer, seen_concepts
+
+_FILE = "seen_words.json"
+
+
+@dataclass
+class SeenWords(EvidenceSource):
+    seeing: Seeing
+
+    @classmethod
+    def from_tables(cls, tables: TrainingTables) -> Self:
+        return cls(Seeing.of(tables.extractor(tables.datasets[0]), tables.settings.seen.words))
+
+    def shrink(self, decode: Decode) -> np.ndarray:
+        model = load_scorer(self.seeing).model
+        return model.resize(decode(model.least_side))
+
+    def observe(
+        self, shrunk: Sequence[np.ndarray], earlier: Columns, findings: Sequence[Findings]
+    ) -> Columns:
+        concepts = seen_concepts(self.seeing, to_matrix(earlier["vector"]))
+        for photo, pixels, rows in zip(findings, shrunk, concepts, strict=True):
+            photo.concepts, photo.heat_maps = rows, partial(self._heat_maps, pixels)
+        return {"concepts": pa.array(concepts, pa.list_(CONCEPT))}
+
+    def save(self, folder: Path) -> dict[str, Any]:
+        (folder / _FILE).write_text(self.seeing.model_dump_json(), encoding="utf-8")
+        return {}
+
+    @classmethod
+    def load(cls, folder: Path, config: Mapping[str, Any]) -> Self:
+        return cls(Seeing.model_validate_json((folder / _FILE).read_bytes()))
+
+    def _heat_maps(self, pixels: np.ndarray, channels: Sequence[int]) -> dict[int, np.ndarray]:
+        scorer = load_scorer(self.seeing)
+        return dict(
+            zip(channels, scorer.model.places(pixels, scorer.embeddings[list(channels)]), strict=True)
+        )

@@ -1,0 +1,1 @@
+"""A writer that prompts an instruction-tuned language model, and checks each sentence against its photo."""
