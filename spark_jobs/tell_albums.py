@@ -21,6 +21,7 @@ from storymine.spark_jobs.runtime.gpu_tasks import map_with_network
 from storymine.spark_jobs.runtime.session import spark_schema, start_spark
 from storymine.spark_jobs.runtime.shipping import ShippedModel, ship, unpack
 from storymine.store.tables import Part, Tables
+from storymine.store.trained import storyteller_folder
 from storymine.store.workspace import Workspace
 from storymine.telling.finding import found_storyteller
 from storymine.vision.photos import UnreadablePhoto, read_uri
@@ -52,7 +53,9 @@ def main(spark: SparkSession, arguments: argparse.Namespace) -> dict[str, Any]:
     else:
         albums = table_albums(spark, arguments.albums, arguments.id_column, arguments.photos_column)
     tables, part = _own_table(spark, output)
-    with found_storyteller(workspace, arguments.model) as (folder, model_uri):
+    # Every worker would load the starter's 5 GB, so it is never the default here.
+    find = found_storyteller if arguments.model else storyteller_folder
+    with find(workspace, arguments.model) as (folder, model_uri):
         model = ship(spark, folder)
     max_tasks = _TASKS_PER_CORE * spark.sparkContext.defaultParallelism
     tasks = max(1, min(max_tasks, math.ceil(albums.count() / _MIN_ALBUMS_PER_TASK)))
@@ -68,7 +71,9 @@ def parse(words: list[str] | None = None) -> argparse.Namespace:
     source.add_argument("--albums", type=_absolute, help="a Delta or Parquet table")
     source.add_argument("--dataset", help="a data set of the workspace")
     parser.add_argument("--output", type=_absolute, required=True, help="the Delta table to write")
-    parser.add_argument("--model", help="starter, or a version, alias, URI or folder; default: as for `tell`")
+    parser.add_argument(
+        "--model", help="starter, or a version, alias, URI or folder; default: champion, else the newest"
+    )
     parser.add_argument("--id-column", default="album_id", help="the column of album ids in --albums")
     parser.add_argument("--photos-column", default="photos", help="the column of photos in --albums")
     parser.add_argument("--split", choices=SPLITS, help="only this split of --dataset")

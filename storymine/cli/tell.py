@@ -134,7 +134,7 @@ def export(
     if as_json:
         print_json({"model": uri, "path": str(folder)})
     else:
-        print(f"{uri} is in {folder}. Use it with: storymine tell PHOTOS --model {folder}")
+        print(f"{uri} is in {folder}. Use it with: storymine tell PHOTOS --model {folder.absolute()}")
 
 
 def _album(photos: list[Path], pick: int | None) -> "Album":

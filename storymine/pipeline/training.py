@@ -165,13 +165,12 @@ def story_training(plan: Plan) -> Training:
     of_any_source = {name for kind in EVIDENCE.values() for name in kind.settings}
     in_use = {name for kind in plan.evidence.values() for name in kind.settings}
     in_use |= {f"network.{part}" for part in own}
-    unused = (of_any_source - in_use) | writer_kind(chosen_writer(chosen)).ignores(chosen)
+    writer = writer_kind(chosen_writer(chosen))
+    unused = (of_any_source - in_use) | writer.ignores(chosen)
     settings = without(chosen.model_dump(mode="json"), HARMLESS | _INDIRECT | unused)
     # An empty section, or a further part that was not asked for, says nothing about the training.
     settings = {name: value for name, value in settings.items() if value not in (None, [], {})}
-    settings |= {"decoding": {"beam": chosen.decoding.beam}, **local_weights(chosen.network.language_model)}
-    if "language" in settings:
-        settings["language"] |= local_weights(chosen.language.model)
+    settings |= {"decoding": {"beam": chosen.decoding.beam}, **local_weights(*writer.networks(chosen))}
     if own:
         from storymine.models.own_classes import source_digest  # torch takes seconds to import
 

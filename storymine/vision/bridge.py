@@ -116,6 +116,8 @@ def unit(vectors: np.ndarray) -> np.ndarray:
 
 def _classifier(extractor: Extractor, channels: int) -> tuple[tuple[str, ...], dict[str, np.ndarray]]:
     """Return the backbone's ImageNet class names and last layer. Both are empty if it has none."""
+    if extractor.is_from_transformers:
+        return (), {}
     network = timm_model(extractor)
     head, subset = network.get_classifier(), infer_imagenet_subset(network)
     if not (subset and isinstance(head, torch.nn.Linear) and head.in_features == channels):

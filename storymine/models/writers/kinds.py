@@ -22,6 +22,8 @@ class WriterKind:
     """Refuses, before any job runs, settings that cannot work with the given evidence columns."""
     ignores: Callable[[Settings], set[str]] = lambda settings: set()
     """The settings that have no effect on this writer, so that changing one does not train it again."""
+    networks: Callable[[Settings], list[str | None]] = lambda settings: []
+    """The pretrained networks that it loads. Where one is a folder, a change to its files trains it again."""
 
     @property
     def writer(self) -> type["Writer"]:
@@ -30,10 +32,16 @@ class WriterKind:
 
 WRITERS = {
     "word_level": WriterKind(
-        "storymine.models.writers.word_level.writer:WordLevelWriter", checks.check, checks.ignored_settings
+        "storymine.models.writers.word_level.writer:WordLevelWriter",
+        checks.check,
+        checks.ignored_settings,
+        lambda settings: [settings.network.language_model],
     ),
     "language": WriterKind(
-        "storymine.models.writers.language.writer:LanguageWriter", language.check, language.ignored_settings
+        "storymine.models.writers.language.writer:LanguageWriter",
+        language.check,
+        language.ignored_settings,
+        lambda settings: [settings.language.model],
     ),
 }
 

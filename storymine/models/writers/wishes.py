@@ -91,6 +91,16 @@ def distinct_words(phrases: Iterable[str]) -> list[str]:
     return list(dict.fromkeys(word for phrase in phrases for word in _plain(phrase).split()))
 
 
+def plurals(words: Iterable[str]) -> set[str]:
+    """Every form that a regular English plural of the words could have."""
+    return {
+        form
+        for word in words
+        for form in (f"{word}s", f"{word}es", re.sub("y$", "ies", word))
+        if form != word
+    }
+
+
 def _plain(text: str) -> str:
     return drop_punctuation(normalise(text))
 

@@ -4,8 +4,9 @@ The revision of a repository on huggingface.co is a commit. That of a local fold
 """
 
 import hashlib
+import json
+import os
 import sys
-from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -15,7 +16,7 @@ from storymine.store.downloads.cache import cache_root
 from storymine.store.files import write_atomically
 
 _FOLDER_REVISION = "sha256:"
-_MODEL_FILES = (".safetensors", ".json", ".txt", ".model")
+_MODEL_FILES = (".safetensors", ".json", ".txt", ".model", ".jinja")
 
 
 def revision_of(name: str | None) -> str | None:
@@ -80,34 +81,43 @@ def kept_revision(name: str) -> str | None:
 
 
 def _markers(name: str) -> Path:
-    """A folder with an empty file for each commit of a repository that has been downloaded whole."""
+    """A folder with a file for each downloaded commit of a repository, which lists that commit's files."""
     return cache_root() / "fetched" / name.replace("/", "--")
 
 
 def checkpoint_folder(name: str, revision: str | None) -> Path:
     """The folder of a transformers model's files. Before it downloads any, it says how large they are."""
     from huggingface_hub import snapshot_download
+    from huggingface_hub.errors import DryRunError
+    from huggingface_hub.utils import enable_progress_bars
 
     if (commit := checked_commit(name, revision or revision_of(name))) is None:
         return Path(name)
+    folder, marker = fetched(name, "config.json", commit).parent, _markers(name) / commit
+    listed = marker.read_text(encoding="utf-8").splitlines() if marker.exists() else []
+    if listed and all((folder / file).exists() for file in listed):
+        return folder
     # Subfolders hold copies in other formats.
-    files: dict[str, Any] = {
-        "allow_patterns": [f"*{x}" for x in (*_MODEL_FILES, ".jinja")],
-        "ignore_patterns": "*/*",
-    }
-    marker = _markers(name) / commit
+    files: dict[str, Any] = {"allow_patterns": [f"*{x}" for x in _MODEL_FILES], "ignore_patterns": "*/*"}
     try:
-        if marker.exists():
-            with suppress(OSError):  # the user may have emptied huggingface's cache
-                return Path(snapshot_download(name, revision=commit, local_files_only=True, **files))
-        missing = snapshot_download(name, revision=commit, dry_run=True, **files)
-        if size := sum(file.file_size for file in missing if file.will_download):
+        needed = snapshot_download(name, revision=commit, dry_run=True, **files)
+        if size := sum(file.file_size for file in needed if file.will_download):
             print(f"Downloading {name} from huggingface.co, once: {size / 1e9:.1f} GB.", file=sys.stderr)
-        folder = Path(snapshot_download(name, revision=commit, **files))
-    except (OSError, ValueError) as error:
+            if "HF_HUB_DISABLE_PROGRESS_BARS" not in os.environ:
+                enable_progress_bars()  # silencing transformers' own bars turns these off too
+        snapshot_download(name, revision=commit, **files)
+    except (DryRunError, OSError, ValueError) as error:
+        if not listed and not machine_error(error) and _has_all_weights(folder):
+            return folder  # offline, with a cache that was filled elsewhere
         raise machine_error(error) or _not_fetched(name, error) from None
-    write_atomically(marker, b"")
+    write_atomically(marker, "\n".join(file.filename for file in needed).encode())
     return folder
+
+
+def _has_all_weights(folder: Path) -> bool:
+    index = folder / "model.safetensors.index.json"
+    names = json.loads(index.read_bytes())["weight_map"].values() if index.exists() else ["model.safetensors"]
+    return all((folder / name).exists() for name in names)
 
 
 def _not_fetched(what: str, error: Exception) -> InputError:

@@ -120,5 +120,6 @@ def stems(phrase: str) -> tuple[str, ...]:
 
 
 def _stem(word: str) -> str:
-    word = word.lower()
-    return re.sub(r"(?<=[cs]h)es$|(?<=x)es$|(?<=ss)es$|(?<!s)s$", "", word) if len(word) > 3 else word
+    """One form for singular and plural. "Puppy", "puppies", "cookie" and "cookies" all end in "ie"."""
+    singular = re.sub(r"(?<=[cs]h)es$|(?<=x)es$|(?<=ss)es$|(?<!s)s$", "", word.lower())
+    return re.sub(r"(?<=[^aeiou])y$", "ie", singular) if len(word) > 3 else word.lower()

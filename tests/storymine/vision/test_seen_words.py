@@ -72,6 +72,7 @@ def test_weak_words_synonyms_and_actions_without_their_objects_are_left_out(scor
         ({"a woman": -4, "smiling": -5}, "My sister smiled, and she was happy.", []),
         ({"no people": -6, "a lake": -2}, "There were people in the lake.", ["people"]),
         ({"a birthday cake": -2, "a dog": -2}, "We had cake and hot dogs.", ["hot dogs"]),
+        ({"a lake": -2}, "The puppies swam.", ["puppies"]),
         ({"two women": -3}, "Three people came.", ["Three people"]),
     ],
 )

@@ -12,7 +12,7 @@ from storymine.models.writers.language.completion import Continuation, LanguageM
 from storymine.models.writers.language.prompt import TITLE, Prompt, directions, openings, plain
 from storymine.models.writers.language.sensitive import SENSITIVE
 from storymine.models.writers.protocol import Draft, Sentence, Word
-from storymine.models.writers.wishes import Wishes, distinct_words
+from storymine.models.writers.wishes import Wishes, distinct_words, plurals
 from storymine.store.lineage import fingerprint
 from storymine.text.tokens import normalise
 from storymine.vision.seen.scoring import WordScorer
@@ -23,6 +23,8 @@ _ROUNDS, _TEMPERATURE = 2, 0.8
 _PER_DOUBT = 0.8
 _PER_LOG_ODDS, _PER_GUESS, _PER_FLAW, _PER_WORD_TOO_MANY = 0.07, 2.0, 0.5, 0.1
 _MOST_WORDS = 13
+# Thai, Japanese and Chinese put no space between words.
+_UNSPACED = re.compile("[\u0e00-\u0e7f\u3040-\u30ff\u4e00-\u9fff]")
 _UNCLEAR = "a moment"
 # An owner does not call a friend "the man".
 _STRANGER = re.compile(
@@ -54,8 +56,10 @@ class Drafting:
         self._scores, wishes = self.scorer.scores(self.vectors), self.wishes
         self._in_english = (wishes.language or "en").lower() in ("en", "english")
         self._asked = set(distinct_words([*wishes.required, *wishes.names.values()]))
-        forbidden = {word + ending for word in distinct_words(wishes.forbidden) for ending in ("", "s", "es")}
-        self._banned = (forbidden | SENSITIVE) - self._asked
+        forbidden = distinct_words(wishes.forbidden)
+        self._banned = {*forbidden, *plurals(forbidden), *SENSITIVE} - self._asked
+        self._unspaced = [word for word in forbidden if _UNSPACED.search(word)]
+        self._forced: set[str] = set()
         self.concepts = [
             [word for word in words if self._allows(word) and self.scorer.fits(word, own, self._scores)]
             for words, own in zip(self.concepts, self._scores, strict=True)
@@ -106,11 +110,14 @@ class Drafting:
             if any(not each.guesses and each.text not in avoided for each in found):
                 break
         if required and not found:  # a sentence that begins with the words is sure to have them
-            start = " and ".join(map(plain, required))
-            found = self._candidates(story, start[:1].upper() + start[1:], seed, _ROUNDS, [])
+            start = (" and " if self._in_english else ", ").join(map(plain, required))
+            start = start[0].upper() + start[1:] if start[:1] and start.split()[0].islower() else start
+            found = self._candidates(story, start, seed, _ROUNDS, [])
+            self._forced.update(each.text for each in found)
         if not found:
             raise InputError(
-                f"No sentence was found for photo {len(story) + 1}. Forbid fewer words, or change the seed."
+                f"Every sentence for photo {len(story) + 1} had a forbidden word, or one for a person's "
+                "ethnicity, religion or health. Change the seed, forbid less, or require that word."
             )
         return max(found, key=lambda each: (each.text not in avoided, each.merit))
 
@@ -180,6 +187,8 @@ class Drafting:
         return notes + "".join(f'; this sentence must say "{phrase}"' for phrase in required)
 
     def _allows(self, text: str) -> bool:
+        if any(word in text for word in self._unspaced):
+            return False
         return self._banned.isdisjoint([*distinct_words([text]), *re.findall(r"\w+", text.lower())])
 
     def _remarks(self, story: list[str]) -> Iterator[str]:
@@ -188,6 +197,8 @@ class Drafting:
                 yield f"Little was seen in photo {number}: it looks like {best.phrase}."
             elif not concepts:
                 yield f"Little was seen in photo {number}, so its sentence only carries the story on."
+        for number in (number for number, text in enumerate(story, 1) if text in self._forced):
+            yield f"Sentence {number} was made to begin with its required words, and may read badly."
         if not self._in_english:
             yield f"The check reads English words, so no guess is marked in {self.wishes.language}."
         for name in self.wishes.names.values():
@@ -211,6 +222,8 @@ def _is_prose(text: str, start: str) -> bool:
 
 
 def _has(text: str, phrase: str) -> bool:
+    if _UNSPACED.search(text):
+        return plain(phrase).lower() in text.lower()
     return re.search(rf"(?<!\w){re.escape(plain(phrase))}(?!\w)", text, re.IGNORECASE) is not None
 
 

@@ -9,9 +9,11 @@ from typing import Any
 from storymine.errors import InputError
 from storymine.models.writers.language.completion import Continuation, Request
 from storymine.models.writers.language.prompt import TITLE
+from storymine.models.writers.language.sensitive import SENSITIVE
 from storymine.models.writers.wishes import Endpoint
 
-KEY_VARIABLE = "OPENAI_API_KEY"
+KEY_VARIABLE = "STORYMINE_WRITER_KEY"
+_OPENAI = "https://api.openai.com/"
 # The client tries again after a time-out, a lost connection, and the statuses 408, 409, 429 and 5xx.
 TIMEOUT_SECONDS, RETRIES = 180.0, 2
 _LABEL = re.compile(
@@ -26,11 +28,10 @@ class RemoteModel:
         """`pictures` has each photo as a small JPEG, or is empty if only words may be sent."""
         from openai import OpenAI
 
-        self._endpoint, self._pictures, self._key = (
-            endpoint,
-            pictures,
-            os.environ.get(KEY_VARIABLE, "").strip(),
-        )
+        self._endpoint, self._pictures = endpoint, pictures
+        # Many users have OpenAI's variable set for other tools, and its key must not reach another server.
+        fallback = os.environ.get("OPENAI_API_KEY", "") if endpoint.url.startswith(_OPENAI) else ""
+        self._key = os.environ.get(KEY_VARIABLE, fallback).strip()
         # The client insists on a key, and a server that needs none ignores it.
         self._client = OpenAI(
             base_url=endpoint.url, api_key=self._key or "none", timeout=TIMEOUT_SECONDS, max_retries=RETRIES
@@ -101,4 +102,9 @@ def _task(request: Request) -> str:
     count = len(request.temperatures)
     versions = f"{count} different versions, one on each line, of " if count > 1 else ""
     begins = f' It begins with "{request.start}".' if request.start else ""
-    return f"Now write only {versions}the sentence for photo {request.opening}.{begins}"
+    banned = [word for word in request.banned if word not in SENSITIVE]
+    return (
+        f"Now write only {versions}the sentence for photo {request.opening}.{begins} "
+        "Name no nationality, ethnicity, religion or illness."
+        + (f" Do not use these words: {', '.join(banned)}." if banned else "")
+    )

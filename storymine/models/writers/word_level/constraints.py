@@ -3,7 +3,7 @@
 import difflib
 
 from storymine.errors import InputError
-from storymine.models.writers.wishes import Wishes, distinct_words
+from storymine.models.writers.wishes import Wishes, distinct_words, plurals
 from storymine.text.placeholders import KINDS, NOUNS, SOMEONE
 from storymine.text.vocabulary import Vocabulary
 
@@ -24,8 +24,7 @@ def required_numbers(vocabulary: Vocabulary, wishes: Wishes) -> list[int]:
 def forbidden_numbers(vocabulary: Vocabulary, wishes: Wishes) -> frozenset[int]:
     """The forbidden words, their plurals, and the placeholders that would be shown as one of them."""
     unwanted = set(distinct_words(wishes.forbidden))
-    plurals = {word + ending for word in unwanted for ending in ("s", "es")}
-    unwanted |= plurals.difference(distinct_words(wishes.required))
+    unwanted |= plurals(unwanted).difference(distinct_words(wishes.required))
     for token, kind in KINDS.items():
         neutral = f"{NOUNS[kind]} {SOMEONE if token.endswith('male]') else 'the'}"
         if unwanted.intersection(distinct_words([wishes.names.get(kind, neutral)])):

@@ -1,9 +1,13 @@
+import os
+import shutil
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 
 from storymine.errors import InputError
 from storymine.store.downloads.cache import cache_root, cached, is_cached
+from tests.commands import run
 
 
 @pytest.fixture(autouse=True)
@@ -50,3 +54,19 @@ def test_the_default_follows_xdg(tmp_path, monkeypatch):
     monkeypatch.delenv("STORYMINE_CACHE")
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
     assert cache_root() == tmp_path / "storymine"
+
+
+def test_a_checkpoint_is_announced_found_offline_and_fetched_again_if_lost(tmp_path):
+    program = "import sys, storymine.store.downloads.hub as hub; name = sys.argv[1];"
+    program += "print(hub.checkpoint_folder(name, hub.kept_revision(name)))"
+
+    def fetch(cache="ours", **more):
+        places = {"HF_HUB_CACHE": str(tmp_path / "hub"), "STORYMINE_CACHE": str(tmp_path / cache)}
+        return run("python", "-c", program, "timm/resnet18.a1_in1k", env=os.environ | places | more)
+
+    first = fetch()
+    assert "Downloading timm/resnet18.a1_in1k" in first.stderr
+    for cache in ("ours", "another machine's"):
+        assert fetch(cache, HF_HUB_OFFLINE="1").stdout == first.stdout
+    shutil.rmtree(tmp_path / "hub")
+    assert "Downloading" in fetch().stderr and Path(first.stdout.strip(), "model.safetensors").is_file()

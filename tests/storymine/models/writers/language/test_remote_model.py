@@ -39,7 +39,7 @@ class Handler(BaseHTTPRequestHandler):
 
 @pytest.fixture
 def server(monkeypatch):
-    monkeypatch.setenv("OPENAI_API_KEY", KEY)
+    monkeypatch.setenv("STORYMINE_WRITER_KEY", KEY)
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as running:
         running.requests = []
         threading.Thread(target=running.serve_forever, args=(0.01,), daemon=True).start()
@@ -64,6 +64,7 @@ def test_only_words_are_sent_and_the_version_that_the_photo_bears_out_is_kept(se
 def test_a_sentence_is_written_again_if_none_is_borne_out_and_marked_if_that_fails_too(server):
     false, true = completion("Our dog was there."), completion("The house was small.")
     assert tell(server, false, true).text == "The house was small."
+    assert "Do not use these words: dog" in server.requests[1][1]
     assert tell(server, false).guesses == (("dog",),)
 
 
@@ -86,7 +87,7 @@ def test_a_rate_limit_is_waited_out(server):
     ("reply", "cause"),
     [
         ((429, "{}"), "status 429"),
-        ((401, json.dumps({"error": {"message": f"Bad key {KEY}"}})), "Set OPENAI_API_KEY"),
+        ((401, json.dumps({"error": {"message": f"Bad key {KEY}"}})), "Set STORYMINE_WRITER_KEY"),
         ((200, "<html>Welcome</html>"), "no chat completion"),
         ((200, '{"choices": ['), "no chat completion"),
         ((200, '{"choices": []}'), "no chat completion"),
@@ -105,3 +106,23 @@ def test_a_picture_that_is_no_scene_is_reported(server):
     server.replies, url = [completion("It was late.")], f"http://127.0.0.1:{server.server_port}/v1"
     story = Storyteller(small_starter()).tell([drawn("black")], writer=url, writer_model="large")
     assert story.notes == ("Little was seen in photo 1: it looks like a plain black image.",)
+
+
+def test_openais_key_is_not_sent_to_another_server(server, monkeypatch):
+    monkeypatch.delenv("STORYMINE_WRITER_KEY")
+    monkeypatch.setenv("OPENAI_API_KEY", KEY)
+    tell(server, completion("We saw a house."))
+    assert KEY not in str(server.requests[0][0])
+
+
+@pytest.mark.parametrize(
+    ("versions", "wishes", "kept"),
+    [
+        ("We had parties at the house.\nWe left.", {"forbid": ["party"]}, "We left."),
+        ("東京の家です。\n家です。", {"forbid": ["東京"]}, "家です。"),
+        ("家です。\n私の東京の家です。", {"require": ["東京"]}, "私の東京の家です。"),
+        ("was in the house.", {"require": ["iPhone"]}, "iPhone was in the house."),
+    ],
+)
+def test_wishes_hold_for_plurals_mixed_case_and_scripts_without_spaces(server, versions, wishes, kept):
+    assert tell(server, completion(versions), **wishes).text == kept
