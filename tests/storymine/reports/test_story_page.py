@@ -187,7 +187,7 @@ def test_what_a_photo_lacks_is_said_and_what_a_model_lacks_is_left_out(page, sho
     assert texts(page, "#photo-1 :is(.seen, .told) > p") == [
         "No object was found in this photo.",
         "Yum",
-        "No rule gave this photo a concept.",
+        "This photo has no concept.",
     ]
     assert texts(page, "summary")[0] == "Objects, with the detector’s confidence"
     assert texts(page, ".objects label") == ["dog 90%", "ball 70%"]

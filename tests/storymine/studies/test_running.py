@@ -73,7 +73,7 @@ def test_the_trainings_are_nested_runs_on_their_share_and_the_report_is_logged(s
     ]
     assert {each.info.status for each in [parent, *nested]} == {"FINISHED"}
     logged = {Path(each.path).name for each in client.list_artifacts(result["run_id"], "report")}
-    assert logged == {path.name for path in Path(result["report"]).iterdir()} > {"training_size.png"}
+    assert logged == {path.name for path in Path(result["report"]).glob("[!.]*")} > {"training_size.png"}
     assert "paper 35.5%" in Path(result["report"], "report.md").read_text()
     scores = {system["name"]: system for system in result["systems"]}
     assert scores["plain, 10%"]["comprehensive"] == pytest.approx(0, abs=1e-9)
