@@ -73,8 +73,10 @@ def tell(
     given = {kind.lower(): name for kind, _, name in (pair.partition("=") for pair in names or ())}
     if len(given) < len(set(names or ())):
         raise InputError("--name gives two names of one kind, and a story has one of each. Keep one.")
-    voice = {"style": style, "language": language, "endpoint": Endpoint.of(writer, writer_model, send_photos)}
-    wishes = Wishes.of(alternatives, require or (), forbid or (), given, temperature, seed, **voice)
+    endpoint = Endpoint.of(writer, writer_model, send_photos)
+    wishes = Wishes.of(
+        alternatives, require or (), forbid or (), given, temperature, seed, style, language, endpoint
+    )
     chosen = model or (STARTER if writer else None)
     with found_storyteller(options.open_workspace(workspace), chosen) as (folder, uri):
         from storymine.telling.bundle import Bundle

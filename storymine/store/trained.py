@@ -94,9 +94,7 @@ def storyteller_folder(
 def has_real_model(registry: Registry) -> bool:
     """Whether there is a champion, or any version that learned from more than the synthetic sample."""
     versions = _versions(registry)
-    return bool(_number(registry, CHAMPION, versions)) or any(
-        x.tags.get("synthetic") != "True" for x in versions.values()
-    )
+    return bool(_number(registry, CHAMPION, versions)) or any(map(_is_real, versions.values()))
 
 
 def all_trained(registry: Registry) -> list[Trained]:
@@ -132,9 +130,11 @@ def _number(registry: Registry, spec: str, versions: dict[int, Any]) -> int:
 
 def _newest_real(versions: dict[int, Any]) -> int:
     """The newest version, passing over those of the synthetic sample if there are others."""
-    return max(
-        versions, key=lambda number: (versions[number].tags.get("synthetic") != "True", number), default=0
-    )
+    return max(versions, key=lambda number: (_is_real(versions[number]), number), default=0)
+
+
+def _is_real(version: Any) -> bool:
+    return version.tags.get("synthetic") != "True"
 
 
 def _versions(registry: Registry) -> dict[int, Any]:

@@ -89,12 +89,10 @@ class Storyteller:
         of an OpenAI-compatible server whose `writer_model` writes instead. It is sent only words, unless
         `send_photos`. Raises `InputError` with the cause if the story cannot be told.
         """
-        voice = {
-            "style": style,
-            "language": language,
-            "endpoint": Endpoint.of(writer, writer_model, send_photos),
-        }
-        wishes = Wishes.of(alternatives, require, forbid, names or {}, temperature, seed, **voice)
+        endpoint = Endpoint.of(writer, writer_model, send_photos)
+        wishes = Wishes.of(
+            alternatives, require, forbid, names or {}, temperature, seed, style, language, endpoint
+        )
         sources = [photos] if isinstance(photos, str | bytes | os.PathLike) else list(photos)
         if others := [each for each in sources if not isinstance(each, str | bytes | os.PathLike)]:
             raise InputError(

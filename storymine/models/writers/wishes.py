@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
 from storymine.errors import InputError
 from storymine.text.placeholders import checked_names
@@ -59,7 +58,9 @@ class Wishes:
         names: Mapping[str, str],
         temperature: float | None = None,
         seed: int = 0,
-        **for_language_models: Any,
+        style: str | None = None,
+        language: str | None = None,
+        endpoint: Endpoint | None = None,
     ) -> "Wishes":
         """Check a user's wishes. Each of `require` and `forbid` may list several, separated by commas."""
         if not 0 <= (temperature or 0) <= MAX_TEMPERATURE or not 0 <= seed < 2**63:
@@ -74,7 +75,15 @@ class Wishes:
         if both := set(distinct_words(required)) & set(distinct_words(forbidden)):
             raise InputError(f"{min(both)!r} is both required and forbidden.")
         return cls(
-            alternatives, required, forbidden, checked_names(names), temperature, seed, **for_language_models
+            alternatives,
+            required,
+            forbidden,
+            checked_names(names),
+            temperature,
+            seed,
+            style,
+            language,
+            endpoint,
         )
 
     def unmet(self, story: str, alternatives: Sequence[str]) -> Iterator[str]:

@@ -9,7 +9,7 @@ import sys
 from collections.abc import Iterator, Sequence
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 from pydantic import BaseModel
@@ -59,7 +59,7 @@ class WordScorer:
                 "Set features.backbone=google/siglip2-base-patch16-224."
             )
         self.model, self._numbers = model, {x.phrase: number for number, x in enumerate(self.entries)}
-        self._of_kind = {entry.kind: np.array(self.vocabulary.numbers(entry.kind)) for entry in self.entries}
+        self._of_kind = {kind: np.array(self.vocabulary.numbers(kind)) for kind in get_args(Kind)}
 
     @cached_property
     def embeddings(self) -> np.ndarray:
@@ -78,10 +78,15 @@ class WordScorer:
         """[photos, entries], from the photos' embeddings."""
         return self.model.logits(vectors, self.embeddings)
 
+    def picture(self, scores: np.ndarray) -> int | None:
+        """The entry for a photo that is no scene, such as a screenshot. None for a scene."""
+        best = int(scores.argmax())
+        return best if self.entries[best].kind == "pictures" else None
+
     def seen(self, scores: np.ndarray) -> list[int]:
         """The entries that one photo shows: who, doing what, where, and things. Weak ones are left out."""
-        if self.entries[best := int(scores.argmax())].kind == "pictures":
-            return [best]
+        if (picture := self.picture(scores)) is not None:
+            return [picture]
         people = self._people(scores)
         actions = [x for x in self._best("actions", scores, 2) if people or scores[x] > _SURE]
         actions = [x for x in actions if self._has_its_props(x, scores)][:1]
@@ -139,7 +144,7 @@ class WordScorer:
 
     def _of_album(self, album: np.ndarray) -> np.ndarray:
         """Each entry's score for all scenes together. A photo that shows it clearly counts extra."""
-        scenes = album[[self.entries[best].kind != "pictures" for best in album.argmax(1)]]
+        scenes = album[[self.picture(scores) is None for scores in album]]
         return 0.7 * scenes.mean(0) + 0.3 * scenes.max(0) if len(scenes) else np.full(album.shape[1], -np.inf)
 
     def _people(self, scores: np.ndarray) -> list[int]:
@@ -148,8 +153,6 @@ class WordScorer:
 
     def _has_its_props(self, number: int, scores: np.ndarray) -> bool:
         """A pose alone can look like "blowing out candles", so an action's object must be seen as well."""
-        if self.entries[number].kind != "actions":
-            return True
         _, _, rest = self.entries[number].phrase.partition(" ")
         for mention in self.vocabulary.mentions(rest):
             things = [x for x in mention.entries if self.entries[x].kind == "things"]
@@ -178,10 +181,8 @@ def seen_concepts(seeing: Seeing, vectors: np.ndarray) -> list[list[dict[str, An
 
     The score is shifted so that a word at the threshold for things has one half.
     """
-    scorer, origin = (
-        load_scorer(seeing),
-        {"count": 0, "antecedent_count": 0, "named_by": "the image-text model"},
-    )
+    scorer = load_scorer(seeing)
+    origin = {"count": 0, "antecedent_count": 0, "named_by": "the image-text model"}
     return [
         [
             {

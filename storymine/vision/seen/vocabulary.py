@@ -40,6 +40,7 @@ class Mention(NamedTuple):
     start: int
     end: int
     """Places in the sentence's characters."""
+    text: str
     entries: list[int]
     """The numbers of the entries of which any one would bear it out."""
 
@@ -66,7 +67,7 @@ class Vocabulary(BaseModel, frozen=True):
             for end in range(min(len(words), start + _LONGEST_MENTION), start, -1):
                 span = words[start].start(), words[end - 1].end()
                 if found := self._by_stems.get(tuple(_stem(word[0]) for word in words[start:end])):
-                    yield Mention(*span, found)
+                    yield Mention(*span, sentence[slice(*span)], found)
                     break
             start = end
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
 import numpy as np
@@ -37,6 +37,8 @@ class Candidate:
     text: str
     merit: float
     guesses: list[Mention]
+    forced: bool = False
+    """Whether it was made to begin with its required words."""
 
 
 @dataclass
@@ -59,7 +61,6 @@ class Drafting:
         forbidden = distinct_words(wishes.forbidden)
         self._banned = {*forbidden, *plurals(forbidden), *SENSITIVE} - self._asked
         self._unspaced = [word for word in forbidden if _UNSPACED.search(word)]
-        self._forced: set[str] = set()
         self.concepts = [
             [word for word in words if self._allows(word) and self.scorer.fits(word, own, self._scores)]
             for words, own in zip(self.concepts, self._scores, strict=True)
@@ -83,7 +84,7 @@ class Drafting:
         return Draft(
             list(map(_sentence, chosen)),
             alternatives,
-            list(self._remarks(stories[0])),
+            list(self._remarks(chosen)),
             self._title(stories[0]),
         )
 
@@ -99,12 +100,7 @@ class Drafting:
         found: list[Candidate] = []
         required = self._required[len(story)]
         for attempt in range(_ROUNDS):
-            guessed = distinct_words(
-                each.text[x.start : x.end]
-                for each in found
-                for x in each.guesses
-                if " " not in each.text[x.start : x.end]
-            )
+            guessed = distinct_words(x.text for each in found for x in each.guesses if " " not in x.text)
             found += self._candidates(story, "", seed, attempt, guessed)
             found = [each for each in found if all(_has(each.text, phrase) for phrase in required)]
             if any(not each.guesses and each.text not in avoided for each in found):
@@ -112,8 +108,7 @@ class Drafting:
         if required and not found:  # a sentence that begins with the words is sure to have them
             start = (" and " if self._in_english else ", ").join(map(plain, required))
             start = start[0].upper() + start[1:] if start[:1] and start.split()[0].islower() else start
-            found = self._candidates(story, start, seed, _ROUNDS, [])
-            self._forced.update(each.text for each in found)
+            found = [replace(x, forced=True) for x in self._candidates(story, start, seed, _ROUNDS, [])]
         if not found:
             raise InputError(
                 f"Every sentence for photo {len(story) + 1} had a forbidden word, or one for a person's "
@@ -153,11 +148,7 @@ class Drafting:
             if self.checks and self._in_english
             else ()
         )
-        doubts = [
-            (x, doubt)
-            for x, doubt in found
-            if not self._asked.issuperset(distinct_words([text[x.start : x.end]]))
-        ]
+        doubts = [(x, doubt) for x, doubt in found if not self._asked.issuperset(distinct_words([x.text]))]
         guesses = [mention for mention, doubt in doubts if doubt >= 1]
         merit -= _PER_DOUBT * sum(min(doubt, 1) for _, doubt in doubts)
         flaws = sum(len(_phrases(text) & _phrases(earlier)) for earlier in story) + len(
@@ -191,18 +182,19 @@ class Drafting:
             return False
         return self._banned.isdisjoint([*distinct_words([text]), *re.findall(r"\w+", text.lower())])
 
-    def _remarks(self, story: list[str]) -> Iterator[str]:
+    def _remarks(self, story: list[Candidate]) -> Iterator[str]:
         for number, concepts in enumerate(self.concepts, 1):
-            if (best := self.scorer.entries[self._scores[number - 1].argmax()]).kind == "pictures":
-                yield f"Little was seen in photo {number}: it looks like {best.phrase}."
+            if (picture := self.scorer.picture(self._scores[number - 1])) is not None:
+                phrase = self.scorer.entries[picture].phrase
+                yield f"Little was seen in photo {number}: it looks like {phrase}."
             elif not concepts:
                 yield f"Little was seen in photo {number}, so its sentence only carries the story on."
-        for number in (number for number, text in enumerate(story, 1) if text in self._forced):
+        for number in (number for number, each in enumerate(story, 1) if each.forced):
             yield f"Sentence {number} was made to begin with its required words, and may read badly."
         if not self._in_english:
             yield f"The check reads English words, so no guess is marked in {self.wishes.language}."
         for name in self.wishes.names.values():
-            if not _has(" ".join(story), name):
+            if not _has(" ".join(each.text for each in story), name):
                 yield f"The name {name} was not used. Require {name} to add it."
 
 
@@ -239,5 +231,5 @@ def _sentence(candidate: Candidate) -> Sentence:
         Word(piece[0], guessed=any(piece.start() < x.end and x.start < piece.end() for x in guesses))
         for piece in re.finditer(r" ?[^ ]+", text)
     ]
-    guessed = tuple(dict.fromkeys(text[x.start : x.end].lower() for x in guesses))
+    guessed = tuple(dict.fromkeys(x.text.lower() for x in guesses))
     return Sentence(words, tuple(normalise(text).split()), guessed)

@@ -108,6 +108,11 @@ def test_a_picture_that_is_no_scene_is_reported(server):
     assert story.notes == ("Little was seen in photo 1: it looks like a plain black image.",)
 
 
+def test_a_sentence_that_was_made_to_begin_with_its_required_word_is_reported(server):
+    (note,) = tell(server, completion("was in the house."), require=["iPhone"]).notes
+    assert note.startswith("Sentence 1 was made to begin")
+
+
 def test_openais_key_is_not_sent_to_another_server(server, monkeypatch):
     monkeypatch.delenv("STORYMINE_WRITER_KEY")
     monkeypatch.setenv("OPENAI_API_KEY", KEY)
