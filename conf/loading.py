@@ -16,6 +16,7 @@ from storymine.conf.settings import Settings
 FOLDER = files("storymine.conf")  # in a zip file under `spark-submit --py-files`
 _FREE_FORM = "spark.properties"  # its own keys hold dots, and capitals
 _MAX_BYTES = 2**20
+_REMOVED = ("bridge", "network.language_model", "network.lora_rank")
 
 
 class _Loader(yaml.SafeLoader):
@@ -69,6 +70,11 @@ def load_settings(config: str | None = None, overrides: Sequence[str] = ()) -> S
         return Settings.model_validate(_nest(values))
     except ValidationError as error:
         raise SettingsError(f"Bad setting {describe_faults(error)}") from None
+
+
+def stored_settings(values: dict[str, Any] | None) -> Settings:
+    """The settings that a workspace recorded, without those that only an earlier release had."""
+    return Settings.model_validate(without(values or {}, _REMOVED))
 
 
 def describe_faults(error: ValidationError) -> str:
@@ -135,6 +141,8 @@ def _nest(values: dict[str, Any]) -> dict[str, Any]:
             path = key.split(".")
         elif key in (*sections, _FREE_FORM) and value is None:
             continue  # a heading whose lines are all commented out
+        elif key.startswith(_REMOVED):
+            raise SettingsError(f"{key} is no longer a setting. Use --config best, and see CHANGELOG.md.")
         else:
             raise SettingsError(f"Unknown setting {key!r}. Did you mean {_nearest(key, list(defaults))!r}?")
         is_list = key.startswith("data.") or isinstance(defaults.get(key), tuple)

@@ -49,8 +49,7 @@ class Data(Section):
     train: tuple[str, ...] = ()
     """Data sets to train the storyteller on. Empty: those given with `--data`, or else those used last."""
     mine: tuple[str, ...] = ()
-    """Data sets to mine rules from. Empty: the training data sets that have photos or, if none has, every
-    data set with stories and photos except the sample."""
+    """Data sets to mine rules from. Empty: the training data sets. Only `model=seen` can mine text alone."""
     score: tuple[str, ...] = ()
     """Data sets to validate and test the storyteller on. Empty: the training data sets."""
     photos: tuple[str, ...] | None = None
@@ -77,8 +76,8 @@ class Split(Section):
 
 class Features(Section):
     backbone: ModelName = "resnet50.a1_in1k"
-    """The CNN that turns a photo into a vector: a timm model's name with its weights tag, a repository on
-    huggingface.co, or a folder."""
+    """The network that turns a photo into a vector: a timm model's name with its weights tag, a timm, SigLIP
+    or CLIP repository on huggingface.co, or a folder."""
     size: PhotoSize | None = 224
     """Side in pixels of the square that a photo is resized to for the CNN. `null` keeps the photo's size, up
     to 2,048 px."""
@@ -93,7 +92,7 @@ class Features(Section):
 
 class Rules(Section):
     top_k: Annotated[int, Field(ge=1, le=32)] = 10
-    """Number of a photo's strongest CNN channels that make up its transaction."""
+    """Number of a photo's strongest CNN channels, or seen words, that make up its transaction."""
     min_count: PositiveInt = 3
     """Minimum support of a rule: the number of photos that have both its channels and its word."""
     min_confidence: Annotated[float, Field(gt=0, le=1)] = 0.6
@@ -129,36 +128,32 @@ class Concepts(Section):
 
 class Seen(Section):
     words: tuple[str, ...] = ()
-    """Things to look for in photos besides those of the shipped vocabulary, such as `a unicycle`."""
+    """Things to look for in photos besides those of the shipped vocabulary, such as `a unicycle`.
+    `storymine words` suggests some from your data."""
+    rules: bool = False
+    """Mine rules from seen words to the words of your stories, and give the writer the best one that fires on
+    each photo."""
 
 
 class Language(Section):
     model: ModelName = "HuggingFaceTB/SmolLM3-3B"
     """The chat model of the `language` writer: a repository on huggingface.co, or a folder."""
-    candidates: Annotated[int, Field(ge=1, le=32)] = 4
+    candidates: Annotated[int, Field(ge=1, le=32)] = 8
     """Sentences that are written for a photo at once. The best is kept."""
     check: bool = True
     """Check each candidate against its photo, and write again if none is borne out."""
-
-
-class Bridge(Section):
-    text_encoder: ModelName = "sentence-transformers/all-MiniLM-L6-v2"
-    """The sentence encoder whose embedding space photos and text share when a data set has no photos."""
-    sentences: bool = True
-    """In a data set without photos, describe a missing photo that has no caption by the words of its
-    sentence. `false` leaves such stories out."""
-    noise: Annotated[float, Field(ge=0, le=1)] = 0.8
-    """Weight of a similar real photo's vector in a stand-in, which simulates a missing photo from its
-    description. At 0 the stand-in also borrows none of that photo's concepts."""
-    recall: Annotated[float, Field(ge=0, le=1)] = 0.6
-    """Probability that a word of a missing photo's description becomes a concept of its stand-in, if a real
-    photo could give that concept."""
-    class_names: Annotated[float, Field(ge=0)] = 1.0
-    """Weight of the embeddings of the CNN's predicted class names in a photo's text-space vector. Unless it
-    is 0, those names are concepts too."""
-    objects: bool = False
-    """In a model that also learns from text alone, add the labels of the objects that `graphs.detector` finds
-    to the concepts."""
+    graphs: bool = True
+    """Tell the writer who is in each photo and what they do, besides its places and things."""
+    shipped_examples: bool = True
+    """Show the writer the model-written example stories that come with storymine."""
+    examples: Annotated[int, Field(ge=0, le=4)] = 0
+    """Number of your own training stories that the writer is shown too, chosen for their likeness to the
+    album. The model then stores up to 1,000 of them."""
+    lora: bool | Literal["auto"] = False
+    """Train LoRA adapters on your stories, in place of all examples. `auto` does so on a GPU with 7 bytes of
+    memory for each of the model's parameters, and on a CPU for a model of up to 500 million."""
+    lora_rank: PositiveInt = 8
+    """Rank of the LoRA adapters."""
 
 
 class Graphs(Section):
@@ -210,18 +205,7 @@ class Network(Section):
     decoder: ImportPath | None = None
     """Your own recurrent cell, as `package:Class`, to replace the decoder's GRU."""
     history: bool = False
-    """Condition each sentence on the words of the earlier sentences. A language model always does."""
-    language_model: ModelName | None = None
-    """A pretrained T5 or causal language model that replaces the GRU decoder: a repository on huggingface.co,
-    or a folder."""
-    lora_rank: NonNegativeInt = 16
-    """Rank of the language model's LoRA adapters. 0 fine-tunes all of its weights."""
-
-    @model_validator(mode="after")
-    def _has_one_decoder(self) -> Self:
-        if self.language_model and self.decoder:
-            raise ValueError("language_model and decoder both name the decoder; set one")
-        return self
+    """Condition each sentence on the words of the earlier sentences."""
 
     @property
     def own_parts(self) -> dict[str, str]:
@@ -357,6 +341,9 @@ class Evaluation(Section):
     punctuation: Literal["auto", "keep", "drop"] = "auto"
     """Whether to `keep` or `drop` punctuation before scoring. `auto` follows each field's custom, and drops
     it only if all stories are one-photo captions."""
+    albums: PositiveInt | None = None
+    """Score at most this many albums of each split, drawn at random but the same for every model. `null`:
+    all."""
     score_test: bool = True
     """Write and score stories for the test split. `false` scores only the validation split."""
 
@@ -387,6 +374,8 @@ class Settings(Section):
     `graph_global` (the scene graph's global node), `regions` (objects' region features), `sgemb` (graph
     embeddings), `fused` (CNN vector, concepts and graph embeddings) or `seen` (the words that an image-text
     backbone sees)."""
+    name: str | None = None
+    """What the model is called in MLflow and in reports. `null`: the value of `model`."""
     evidence: tuple[str, ...] = ()
     """Evidence sources to add to those of `model`, by their names in `storymine/evidence/kinds.py`."""
     writer: str | None = None
@@ -406,7 +395,6 @@ class Settings(Section):
     concepts: Concepts = Concepts()
     seen: Seen = Seen()
     language: Language = Language()
-    bridge: Bridge = Bridge()
     graphs: Graphs = Graphs()
     relations: RelationTraining = RelationTraining()
     pretraining: Pretraining = Pretraining()

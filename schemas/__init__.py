@@ -120,9 +120,11 @@ CONCEPT = pa.struct(
     {"word": _TEXT, "score": pa.float64(), "antecedent": _CHANNELS, "count": _LONG, "antecedent_count": _LONG}
 )
 CONCEPTS = _table("concepts", 1, dataset=_TEXT, photo_id=_TEXT, concepts=pa.list_(CONCEPT))
-# The antecedent of a seen word is its own number in the vocabulary.
+# The antecedent of a seen word is its own number in the vocabulary. A story without photos has stand-ins:
+# the words that each sentence's captions, or else the sentence itself, name.
 SEEN_WORDS = _table("seen_words", 1, dataset=_TEXT, photo_id=_TEXT, concepts=pa.list_(CONCEPT))
 
+# No job writes the next three tables, but a workspace of an earlier release may hold them.
 # The embedding of what is written about a photo. `encoder` is the JSON of the model and its revision.
 TEXT_VECTORS = _table(
     "text_vectors",

@@ -9,8 +9,8 @@ from pyspark.sql import functions as F
 
 from storymine.ingest.convention import has_bare_placeholders
 from storymine.pipeline import stages
-from storymine.schemas import CAPTIONS, STORIES, TEXT_TRANSACTIONS
-from storymine.spark_jobs.runtime.descriptions import PHOTO, captions_by_photo, sentences_by_photo
+from storymine.schemas import STORIES, TEXT_TRANSACTIONS
+from storymine.spark_jobs.runtime.descriptions import sentences_by_photo
 from storymine.spark_jobs.runtime.job import Job, submit
 from storymine.spark_jobs.runtime.session import spark_schema
 from storymine.store.downloads.resources import spacy_model
@@ -20,18 +20,12 @@ _ROW = ["dataset", "photo_id", "album_id", "split", "text_hash"]
 _PHOTOS_PER_CALL = 256
 
 
-def text_transactions(
-    stories: DataFrame, earlier: DataFrame, captions: DataFrame | None = None, bare_placeholders: bool = False
-) -> DataFrame:
+def text_transactions(stories: DataFrame, earlier: DataFrame, bare_placeholders: bool = False) -> DataFrame:
     """The content lemmas of all sentences about each photo, split by split (VSCMR, section 3.1.1).
 
-    Rows of `earlier` whose sentences are unchanged are kept without tagging them again. With `captions`, a
-    photo that has one is described by that instead.
+    Rows of `earlier` whose sentences are unchanged are kept without tagging them again.
     """
     photos = sentences_by_photo(stories)
-    if captions is not None:
-        photos = photos.join(captions_by_photo(captions, 1), PHOTO, "left")
-        photos = photos.withColumn("sentences", F.coalesce("captions", "sentences")).drop("captions")
     text = F.concat(F.lit(str(bare_placeholders)), F.array_join("sentences", "\n"))
     photos = photos.withColumn("text_hash", F.md5(text))
     # Adaptive execution would fold these few bytes into one task, and tagging is the slow part.
@@ -55,9 +49,8 @@ def _tag(bare_placeholders: bool, batches: Iterable[pa.RecordBatch]) -> Iterator
 
 def main(job: Job) -> None:
     spacy_model()  # downloaded on the driver, where a failure gives a clear message
-    captions = job.read(CAPTIONS) if job.stage.reads(CAPTIONS) else None
     bare = has_bare_placeholders(job.tables, job.stage.output.dataset)
-    job.write(text_transactions(job.read(STORIES), job.earlier(), captions, bare))
+    job.write(text_transactions(job.read(STORIES), job.earlier(), bare))
 
 
 if __name__ == "__main__":

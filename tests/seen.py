@@ -37,7 +37,7 @@ def small_starter():
     )
     seeing = config.seeing.model_copy(update={"vocabulary": vocabulary})
     writer = type(bundle.writer)(config.model_copy(update={"seeing": seeing}))
-    return replace(bundle, evidence={**bundle.evidence, "seen_words": SeenWords(seeing)}, writer=writer)
+    return replace(bundle, evidence={"seen_words": SeenWords(seeing)}, writer=writer)
 
 
 def drawn(subject):

@@ -1,41 +1,82 @@
-"""The README's headline preset, from stories without photos to a story about raw photos."""
+"""The `best` preset with a small writer, from real albums and a diary to stories about raw photos."""
 
 import json
 
 import pytest
 
-from storymine.readers.sample.albums import read_sample
+from storymine import Storyteller
+from storymine.store.registry import Registry
+from storymine.store.trained import find_trained
+from storymine.store.workspace import Workspace
 from tests.commands import storymine_json
+from tests.seen import SMALL_WRITER, drawn
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("seen")]
 # Only sizes differ from the preset's own, so that every stage and part of it runs.
 SMALL = [
-    "features={backbone: resnet18.a1_in1k, size: 128}",
-    "graphs={size: 128, region_backbone: resnet18.a1_in1k, region_size: 128}",
-    "training={batch_size: 4}",
-    "text.min_count=2",
-    "data={train: diary, mine: few, score: few}",
+    f"language.model={SMALL_WRITER}",
+    "seen.words=a red roof",
+    "training={epochs: 1, share: 0.2, batch_size: 4}",
+    "data.score=vist-mini",
+    "evaluation={albums: 1, score_test: false}",
     "spark.properties={spark.driver.extraJavaOptions: -XX:TieredStopAtLevel=1}",
 ]
+SETS = ["--config", "best", *(part for override in SMALL for part in ("--set", override))]
+# These words are in no story of the real albums.
+DIARY = "We took the sailboat out as a skipper {}. Later we came home to the house again."
 
 
-def test_best_learns_from_text_and_tells_raw_photos(tmp_path):
-    stories = read_sample(tmp_path / "drawn").stories
-    albums = list({story.album_id: story for story in stories}.values())[:20]
-    rows = [
-        {"photos": [f"drawn/{x}.jpg" for x in each.photo_ids], "sentences": each.sentences} for each in albums
-    ]
-    (tmp_path / "few.jsonl").write_text("\n".join(map(json.dumps, rows)))
-    diary = [" ".join(story.sentences) for story in stories if story.album_id > albums[-1].album_id]
-    (tmp_path / "diary.txt").write_text("\n".join(diary))
-    here = ["--workspace", tmp_path / "workspace"]
-    sources = ["--data", f"stories:{tmp_path / 'few.jsonl'}", "--data", f"text:{tmp_path / 'diary.txt'}"]
-    overrides = [part for override in SMALL for part in ("--set", override)]
-    trained = storymine_json("run", "--config", "best", *sources, *overrides, *here)
-    assert trained["validation"]["bleu_1"] > 0.3
+@pytest.fixture(scope="module")
+def best(data, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("best")
+    (folder / "diary.txt").write_text("\n".join(DIARY.format(f"on day {n}") for n in range(30)))
+    sources = ["--data", f"vist:{data / 'vist-mini'}", "--data", f"text:{folder / 'diary.txt'}"]
+    here = ["--workspace", folder / "workspace"]
+    return here, storymine_json("run", *sources, *SETS, *here)
 
-    story = storymine_json("tell", *(tmp_path / name for name in rows[0]["photos"]), *here)
-    assert len(story["photos"]) == len(rows[0]["photos"]) and all(
-        each["concepts"] for each in story["photos"]
+
+def test_the_registered_model_has_trained_adapters_and_tells_what_it_was_scored_on(best, data):
+    here, printed = best
+    trained = find_trained(Registry(Workspace(here[1])), printed["run_id"])
+    assert trained.name == "best" and 0 < trained.figures["val/loss"] < 5
+    with trained.fetched("stories/val.json") as path:
+        scored = json.loads(path.read_bytes())["output_stories"]
+    assert len({each["album_id"] for each in scored}) == 1
+    storyteller, names = Storyteller.load(workspace=here[1]), scored[0]["photo_sequence"]
+    photos = [data / "vist-mini" / "images" / f"{name.rpartition('/')[2]}.jpg" for name in names]
+    story = storyteller.tell(photos)
+    assert " ".join(word for words in story.tokens for word in words) == scored[0]["story_text_normalized"]
+    weights = storyteller._bundle.writer.adapters.weights
+    assert all(weight.any() for weight in weights.values())
+
+
+def test_rules_from_text_alone_read_as_words_and_fire_on_a_photo(best, tmp_path, page):
+    here, _ = best
+    for source in ([], ["--model", "latest"]):
+        (rule,) = storymine_json("rules", "list", "skipper", *source, *here)["rules"]
+        assert (rule["premise"], rule["confidence"]) == ("a sailboat", 1)
+    storymine_json("rules", "export", tmp_path / "rules.csv", *here)
+    assert storymine_json("rules", "list", "skipper", "--file", tmp_path / "rules.csv")["rules"][0]["premise"]
+    assert storymine_json("rules", "explain", "skipper", *here)["rules"][0]["photos"]
+    (tmp_path / "boat.png").write_bytes(drawn("sailboat"))
+    storymine_json("tell", tmp_path / "boat.png", "--html", tmp_path / "why.html", *here)
+    page.goto((tmp_path / "why.html").as_uri())
+    page.locator(".concepts label", has_text="skipper").click()
+    assert page.locator(".statement h3").inner_text() == "a sailboat ⇒ skipper"
+
+
+def test_the_commonest_nouns_that_the_vocabulary_lacks_are_suggested(best):
+    words = storymine_json("words", *best[0])["words"]
+    assert next(iter(words)) == "skipper" and not {"sailboat", "house", "day"} & set(words)
+
+
+def test_without_adapters_the_model_keeps_examples(best):
+    here, _ = best
+    sets = [*SETS, "--set", "language.lora=false", "--set", "name=starter"]
+    uri = storymine_json("train", *sets, *here)["model"]
+    writer = Storyteller.load(uri, workspace=here[1])._bundle.writer
+    assert writer.adapters is None and writer.config.library
+    compared = storymine_json(
+        "compare", "1", "starter", "--split", "val", "--level", "sequence", "--no-meteor", *here
     )
-    assert len({each["sentence"] for each in story["photos"]}) == len(story["photos"])
+    assert {each["name"] for each in compared["systems"]} == {"best v1", "starter v2"}

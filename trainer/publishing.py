@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 from storymine.evaluation.formats import challenge_document, vist_document
 from storymine.evaluation.levels import Item, Level
 from storymine.models.own_classes import requirements
+from storymine.pipeline.launch.events import Event, emit
 from storymine.pipeline.overlap import plan_overlap
 from storymine.pipeline.pinned import PinnedTables
 from storymine.pipeline.plan import Plan
@@ -30,6 +31,9 @@ def score_split(scoring: StoryScoring, split: str, run: Run, outcome: Outcome) -
     outcome.scores[split] = {}
     if not scoring.splits[split]:
         return
+    if (limit := scoring.settings.evaluation.albums) and (count := scoring.splits[split].all_albums) > limit:
+        text = f"scoring {limit:,} of the {count:,} {split} albums; evaluation.albums=null scores all"
+        emit(Event(kind="note", text=text))
     sequences = scoring.items(split, "sequence").values()
     predictions = scoring.predict(split, sequences, steered=True)
     entries = [Entry(item.album_id, predictions[item.photo_ids], item.photo_ids) for item in sequences]
@@ -61,8 +65,9 @@ def log_concept_quality(tables: PinnedTables, stories: Stories, split: str, run:
         rows = tables.read("text_transactions", dataset).filter(pc.field("split") == split)
         photos = qualified(tables, dataset, rows["photo_id"])
         lemmas |= zip(photos.to_pylist(), rows["words"].to_pylist(), strict=True)
-    albums = (stories.albums(np.array([number]), ["concepts"]) for number in stories.numbers.values())
-    inferred = [set(album.photos["concepts"].flatten().field("word").to_pylist()) for album in albums]
+    column = next(name for name, kind in tables.plan.columns.items() if kind.gives[name] == "concepts")
+    albums = (stories.albums(np.array([number]), [column]) for number in stories.numbers.values())
+    inferred = [set(album.photos[column].flatten().field("word").to_pylist()) for album in albums]
     references = [{word for photo in sequence for word in lemmas[photo]} for sequence in stories.numbers]
     run.log_figures(concept_quality(inferred, references), f"{split}/concepts/")
 

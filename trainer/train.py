@@ -40,6 +40,8 @@ def _train(scorer: Scorer, plan: Plan, training: Training, ranks: Ranks) -> None
     if ranks.leads and (incomplete := sum(stories.incomplete for stories in splits.values())):
         text = f"left out {incomplete:,} stories whose photos lack a vector or a scene graph"
         emit(Event(kind="note", text=text))
+    if ranks.leads and (description := writer.describe()):
+        emit(Event(kind="note", text=description))
     with fitted("train", task, settings.training, training, plan, ranks) as tracked:
         if tracked is None:
             return

@@ -1,7 +1,7 @@
-# The settings that scored best on validation data, within minutes on two cores. See docs/models.md.
-extends: cpu
-concepts: {method: weighted, scores: true}
-bridge: {objects: true}
-network: {history: true}
-training: {epochs: 6, batch_size: 32, decay: 0.7, select_by: loss}
-decoding: {beam: 5, no_repeat: 3, grounding: 1, guessing: 1, cliches: 4, variety: 0.5, min_tokens: 7}
+# The starter, plus what it learns from your stories: rules, and LoRA adapters or else examples.
+extends: starter
+name: best
+seen: {rules: true}
+rules: {min_count: 5}
+language: {examples: 1, lora: auto}
+training: {epochs: 2, batch_size: 8, learning_rate: 0.0005, betas: [0.9, 0.999], clip: 1, decay: 0.5, select_by: loss}

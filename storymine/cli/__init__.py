@@ -23,6 +23,7 @@ from storymine.cli.run import run, train
 from storymine.cli.status import status
 from storymine.cli.tell import export, tell
 from storymine.cli.ui import ui
+from storymine.cli.words import words
 from storymine.conf import SettingsError
 from storymine.errors import InputError, StageError, machine_error
 
@@ -32,7 +33,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-_PIPELINE = run, tell, ingest, mine, train_relations, pretrain, train
+_PIPELINE = run, tell, ingest, words, mine, train_relations, pretrain, train
 _JUDGING = evaluate, compare, promote, study
 _UPKEEP = export, status, ui, clean, remove, doctor
 for command in (*_PIPELINE, *_JUDGING, *_UPKEEP):

@@ -13,7 +13,8 @@ if TYPE_CHECKING:
 
 DEFAULT_WORKSPACE = Path("workspace")
 SOURCE_HELP = (
-    "Stories: vist:DIR, captions:PATH, stories:FILE or sample. Photos without stories: photos:DIR. "
+    "Stories: vist:DIR, captions:PATH, stories:FILE or sample. Stories without photos: text:PATH. "
+    "Photos without stories: photos:DIR. "
     "Precomputed: features:PATH, graphs:PATH. Annotated relations: relations:PATH."
 )
 _DATA_HELP = f"{SOURCE_HELP} Repeatable. Default: the data used last in this workspace, else the sample."

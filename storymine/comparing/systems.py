@@ -65,6 +65,10 @@ def find_source(registry: Registry, spec: str) -> Source:
         return path
     if trained := find_trained(registry, spec):
         return trained
+    if spec.lower() == "starter":
+        if scored := [each for each in all_trained(registry) if each.name == "starter"]:
+            return scored[-1]
+        raise InputError("The starter has no scores here yet. Make them: storymine run --config starter")
     where = "MLflow" if registry.server else "this workspace"
     raise InputError(
         f"{spec} is not a file, nor a storyteller's version, alias or run in {where}. "

@@ -1,4 +1,4 @@
-"""Evidence in the space of text embeddings, for a model that also learned from stories without photos."""
+"""Evidence in the space of text embeddings, which stored word-level models that learned from text read."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -8,7 +8,7 @@ from typing import Any, NoReturn, Self
 import pyarrow as pa
 
 from storymine.errors import InputError
-from storymine.evidence.protocol import Decode, EvidenceSource, Findings, TrainingTables
+from storymine.evidence.protocol import Decode, EvidenceSource, Findings
 from storymine.schemas import CONCEPT
 from storymine.store.arrays.matrices import Columns, from_matrix, to_matrix
 from storymine.vision.bridge import Bridge
@@ -20,10 +20,6 @@ class TextBridge(EvidenceSource):
     """Maps the CNN vector to a text embedding, and adds the names of classes and objects to the concepts."""
 
     bridge: Bridge
-
-    @classmethod
-    def from_tables(cls, tables: TrainingTables) -> Self:
-        return cls(Bridge.from_row(tables.read("bridge").to_pylist()[0]))
 
     def shrink(self, decode: Decode) -> Any:
         detection = self.bridge.recipe.detection
@@ -40,10 +36,6 @@ class TextBridge(EvidenceSource):
             photo.concepts, photo.objects = rows, found
         return columns | {"concepts": pa.array(concepts, pa.list_(CONCEPT))}
 
-    def save(self, folder: Path) -> dict[str, Any]:
-        self.bridge.save(folder)
-        return {}
-
     @classmethod
     def load(cls, folder: Path, config: Mapping[str, Any]) -> Self:
         return cls(Bridge.load(folder))
@@ -55,5 +47,5 @@ class TextOnly(EvidenceSource):
     def observe(self, shrunk: Sequence[None], earlier: Columns, findings: Sequence[Findings]) -> NoReturn:
         raise InputError(
             "This model cannot take photos: it learned from text, with no photos to bridge that text to. "
-            "Add a data set of photos with captions, and train again."
+            "Train again with --config best."
         )

@@ -24,8 +24,7 @@ class CnnVector(EvidenceSource):
 
     @classmethod
     def from_tables(cls, tables: TrainingTables) -> Self:
-        data, datasets = tables.settings.data, tables.workspace.state().datasets
-        dataset = next(name for name in (*data.train, *data.mine) if not datasets[name].is_text)
+        dataset = tables.datasets[0]
         return cls(tables.extractor(dataset), len(tables.first("features", dataset, "vector")))
 
     def shrink(self, decode: Decode) -> np.ndarray:

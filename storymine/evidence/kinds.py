@@ -2,8 +2,9 @@
 
 A source gives a writer named columns, with one row for each photo:
 
-    vector       list<float32>: the whole photo as one vector
+    vector       list<float32>: the whole photo as one vector; null in a story without photos
     concepts     list<struct<word, score, …>>: words for what the photo shows, the best score first
+    implied      as concepts: the words that rules infer from the seen words
     nodes        list<list<float16>>: the scene graph's global node, and then a node for each object
     global_node  the same, without the objects
     labels       list<string>: the words of the detected objects' labels
@@ -12,7 +13,7 @@ A source gives a writer named columns, with one row for each photo:
 A source's class is named by its import path, since planning a run must not load torch.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING
@@ -36,8 +37,6 @@ class EvidenceKind:
     """Stages whose output only explains a story, so that a change in it does not train the writer again."""
     settings: tuple[str, ...] = ()
     """Settings that enter a training's key only if one of its sources lists them."""
-    only_replaces: bool = False
-    """Whether it gives a column only where an earlier source does."""
 
     @property
     def source(self) -> type["EvidenceSource"]:
@@ -47,18 +46,21 @@ class EvidenceKind:
 _CONCEPTS = {"concepts": "concepts"}
 _OF_CONCEPTS = ("data.mine", "concepts.leak_free", "concepts.scope", "concepts.method", "concepts.scores")
 _OF_WEIGHTED = (*_OF_CONCEPTS, "concepts.count", "concepts.sparsity")
+_OF_SEEN = ("seen", "concepts.scope", "concepts.scores")
 _GRAPH, _ATTENTION, _LABELS = ("scene_graphs",), ("network.attention",), {"labels": "objects"}
 EVIDENCE = {
     "cnn": EvidenceKind("cnn:CnnVector", {"vector": "features"}),
     "rules": EvidenceKind("rules:MinedRules", _CONCEPTS, ("rules",), settings=_OF_CONCEPTS),
     "weighted_rules": EvidenceKind("rules:Weighted", _CONCEPTS, ("weighted_rules",), settings=_OF_WEIGHTED),
     "seen_words": EvidenceKind(
-        "seen:SeenWords", {"concepts": "seen_words"}, settings=("seen", "concepts.scope", "concepts.scores")
+        "seen:SeenWords", {"vector": "features", "concepts": "seen_words"}, settings=_OF_SEEN
     ),
-    "bridge": EvidenceKind(
-        "bridge:TextBridge", {"vector": "bridged", "concepts": "bridged"}, ("bridge",), only_replaces=True
+    "seen_rules": EvidenceKind(
+        "seen_rules:SeenRules", {"implied": "concepts"}, ("rules",), settings=("data.mine",)
     ),
-    "text_only": EvidenceKind("bridge:TextOnly", {"vector": "bridged"}),
+    # Only stored models have these two. They give the trainer nothing.
+    "bridge": EvidenceKind("bridge:TextBridge", {}),
+    "text_only": EvidenceKind("bridge:TextOnly", {}),
     "regions": EvidenceKind("graphs:Regions", {"nodes": "objects", **_LABELS}, (), _GRAPH, _ATTENTION),
     "graph_embeddings": EvidenceKind(
         "graphs:GraphEmbeddings", {"nodes": "graph_embeddings", **_LABELS}, (), _GRAPH, _ATTENTION
@@ -75,11 +77,8 @@ def evidence_kind(name: str) -> EvidenceKind:
     return EVIDENCE[name]
 
 
-def chosen_evidence(settings: Settings, without_photos: Sequence[str] = ()) -> dict[str, EvidenceKind]:
-    """A model's sources, in the order in which they see a photo.
-
-    `without_photos` are the data sets of text alone that it reads. If any, photos are bridged to text.
-    """
+def chosen_evidence(settings: Settings) -> dict[str, EvidenceKind]:
+    """A model's sources, in the order in which they see a photo."""
     concepts = "weighted_rules" if settings.concepts.method == "weighted" else "rules"
     names = {
         "baseline": ["cnn"],
@@ -88,29 +87,14 @@ def chosen_evidence(settings: Settings, without_photos: Sequence[str] = ()) -> d
         "regions": ["regions"],
         "sgemb": ["graph_embeddings"],
         "fused": ["cnn", concepts, "graph_embeddings"],
-        "seen": ["cnn", "seen_words"],
+        "seen": ["seen_words", "seen_rules"] if settings.seen.rules else ["seen_words"],
     }[settings.model]
-    if without_photos:
-        text = min(without_photos)
-        if not {"cnn", concepts}.issuperset(names):
-            raise InputError(
-                f"model={settings.model} needs photos, and {text} has no photos. Use vscmr or baseline."
-            )
-        if concepts in names and not settings.data.mine:
-            raise InputError(
-                f"{text} has no photos, and concepts are learned from some that have text. Add those, as in "
-                "--data captions:PATH, or set model=baseline for a model that cannot take photos."
-            )
-        names = [*names, "bridge"] if settings.data.mine else ["text_only"]
     return {name: evidence_kind(name) for name in (*names, *settings.evidence)}
 
 
 def column_givers(kinds: Mapping[str, EvidenceKind]) -> dict[str, EvidenceKind]:
     """Each column that the writer gets, with the source that gives it last."""
-    givers: dict[str, EvidenceKind] = {}
-    for kind in kinds.values():
-        givers |= {column: kind for column in kind.gives if column in givers or not kind.only_replaces}
-    return givers
+    return {column: kind for kind in kinds.values() for column in kind.gives}
 
 
 def stages_read(kinds: Mapping[str, EvidenceKind]) -> set[str]:

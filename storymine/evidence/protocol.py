@@ -52,7 +52,10 @@ class TrainingTables(Protocol):
         """A column's value in any one row, or None if the data set has no rows."""
 
     def extractor(self, dataset: str) -> Extractor | None:
-        """The network that made a data set's vectors. None if they were imported without naming it."""
+        """The network that made a data set's vectors. None if they were imported without naming it.
+
+        For a data set without photos, it is the network that the model will see photos with.
+        """
 
 
 class EvidenceSource(Protocol):

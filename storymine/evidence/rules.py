@@ -1,6 +1,6 @@
 """Evidence from rules: the concepts that the channels of a photo's CNN vector imply."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -9,11 +9,9 @@ from typing import Any, Self
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from storymine.evidence.cnn import CnnVector
 from storymine.evidence.protocol import EvidenceSource, Findings, TrainingTables
 from storymine.rules.index import RuleIndex
 from storymine.rules.quality import rule_counts
-from storymine.rules.rule_set import Channels, RuleSet
 from storymine.rules.transactions import top_channels
 from storymine.rules.weighted import WeightedRules
 from storymine.store.arrays.matrices import Columns, to_matrix
@@ -80,15 +78,3 @@ class Weighted(EvidenceSource):
     @classmethod
     def load(cls, folder: Path, config: Mapping[str, Any]) -> Self:
         return cls(WeightedRules(pq.read_table(folder / "weighted_rules.parquet")), config["count"])
-
-
-def rule_set_of(sources: Collection[EvidenceSource], origin: str) -> RuleSet | None:
-    """A model's rules, with the network whose channels they name. None if it has no rules."""
-    made_by = next((source.extractor for source in sources if isinstance(source, CnnVector)), None)
-    name, revision, size = (made_by.backbone, made_by.revision, made_by.size) if made_by else (None,) * 3
-    for source in sources:
-        if isinstance(source, MinedRules):
-            return RuleSet.of(source.rules, origin, Channels(name, revision, size, source.top_k))
-        if isinstance(source, Weighted):
-            return RuleSet.of_weighted(source.rules.table, origin, Channels(name, revision, size, None))
-    return None

@@ -1,4 +1,4 @@
-"""Evidence from seen words: an image-text model's scores against a vocabulary, as channels with names."""
+"""Evidence from seen words, which are channels with names."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from storymine.evidence.protocol import Decode, EvidenceSource, Findings, TrainingTables
 from storymine.schemas import CONCEPT
-from storymine.store.arrays.matrices import Columns, to_matrix
+from storymine.store.arrays.matrices import Columns, from_matrix
 from storymine.vision.seen.scoring import Seeing, load_scorer, seen_concepts
 
 _FILE = "seen_words.json"
@@ -19,6 +19,8 @@ _FILE = "seen_words.json"
 
 @dataclass
 class SeenWords(EvidenceSource):
+    """An image-text model's embedding of the photo, and the entries of a vocabulary that it matches."""
+
     seeing: Seeing
 
     @classmethod
@@ -32,10 +34,11 @@ class SeenWords(EvidenceSource):
     def observe(
         self, shrunk: Sequence[np.ndarray], earlier: Columns, findings: Sequence[Findings]
     ) -> Columns:
-        concepts = seen_concepts(self.seeing, to_matrix(earlier["vector"]))
+        vectors = load_scorer(self.seeing).model.vectors(shrunk)
+        concepts = seen_concepts(self.seeing, vectors)
         for photo, pixels, rows in zip(findings, shrunk, concepts, strict=True):
             photo.concepts, photo.heat_maps = rows, partial(self._heat_maps, pixels)
-        return {"concepts": pa.array(concepts, pa.list_(CONCEPT))}
+        return {"vector": from_matrix(vectors), "concepts": pa.array(concepts, pa.list_(CONCEPT))}
 
     def save(self, folder: Path) -> dict[str, Any]:
         (folder / _FILE).write_text(self.seeing.model_dump_json(), encoding="utf-8")

@@ -14,7 +14,7 @@ from storymine.pipeline.stage import Stage
 from storymine.pipeline.status import rejected
 from storymine.pipeline.targets import spark_stages, stages_behind
 from storymine.readers.corpus import STORY_REASONS
-from storymine.schemas import CAPTIONS, PHOTOS, REJECTS, STORIES
+from storymine.schemas import PHOTOS, REJECTS, STORIES
 from storymine.store.registry import Registry
 from storymine.store.tables import Part
 
@@ -37,7 +37,7 @@ def check_storyteller(plan: Plan) -> None:
 
 def check_stages(plan: Plan, target: str) -> None:
     """Refuse a stage whose inputs are known to give it nothing to work on."""
-    checks = {stages.objects: _check_photos, stages.bridged: _check_captions, stages.concepts: _check_rules}
+    checks = {stages.objects: _check_photos, stages.concepts: _check_rules}
     for stage in spark_stages(plan, target):
         if check := checks.get(stage.declaration):
             check(plan, stage)
@@ -87,14 +87,9 @@ def _check_photos(plan: Plan, stage: Stage) -> None:
         raise InputError(f"Objects need photos, and {name} has only vectors. Ingest it with --photos DIR.")
 
 
-def _check_captions(plan: Plan, stage: Stage) -> None:
-    name = stage.output.dataset
-    needs_captions = plan.datasets[name].is_text and not plan.settings.bridge.sentences
-    if needs_captions and not plan.tables.count(Part(CAPTIONS, name)):
-        raise InputError(f"{name} has no captions, so bridge.sentences=false would leave out all of it.")
-
-
 def _check_rules(plan: Plan, concepts: Stage) -> None:
+    if plan.has_seen_words:
+        return  # the writer has the seen words themselves
     rules, sparsity = plan.settings.rules, plan.settings.concepts.sparsity
     if_empty = {
         stages.mine_rules: f"No rule reaches a count of {rules.min_count} and a confidence of "

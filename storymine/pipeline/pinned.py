@@ -27,6 +27,10 @@ class PinnedTables:
     def relation_model(self) -> str:
         return self.plan.relation_model
 
+    def covers(self, stage: str, dataset: str) -> bool:
+        """Whether a stage has rows for a data set. A network's stage has none for stories without photos."""
+        return dataset in STAGES[stage].covers(self.plan)
+
     def read(self, stage: str, dataset: str = "") -> pa.Table:
         part, version = self._at(stage, dataset)
         return self.plan.tables.read(part, version=version)
@@ -41,9 +45,15 @@ class PinnedTables:
         return (self.plan.tables.first(part, [column], version) or {}).get(column)
 
     def extractor(self, dataset: str) -> Extractor | None:
+        if self.plan.datasets[dataset].is_text:
+            others = self.plan.illustrated(self.datasets)
+            return self.extractor(others[0]) if others else Extractor.kept(self.settings.features)
         made_by = {name: self.first("features", dataset, name) for name in ("backbone", "revision", "size")}
         reduced = self.settings.features.reduced_decoding and not self.plan.datasets[dataset].vectors
         return Extractor(**made_by, reduced_decoding=reduced) if made_by["backbone"] else None
+
+    def type_of(self, stage: str, column: str) -> pa.DataType:
+        return STAGES[stage].table.schema.field(column).type
 
     def _at(self, stage: str, dataset: str) -> tuple[Part, int | None]:
         part = STAGES[stage](self.plan, dataset) if stage in STAGES else Part(TABLES[stage], dataset)

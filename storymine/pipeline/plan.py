@@ -5,6 +5,7 @@ from functools import cached_property
 from storymine.conf.settings import Settings
 from storymine.errors import InputError
 from storymine.evidence.kinds import EvidenceKind, chosen_evidence, column_givers, stages_read
+from storymine.models.writers.kinds import chosen_writer
 from storymine.pipeline.relaters import relater_digest
 from storymine.pipeline.rules.importing import RuleFile
 from storymine.store.registry import Registry
@@ -21,10 +22,9 @@ class Plan:
         self.datasets = state.datasets
         train = settings.data.train or tuple(state.last_datasets)
         given = settings.data
-        mine = self.illustrated(train)
-        if train and not mine:
-            real = (name for name, x in self.datasets.items() if x.stories and x.stories.kind != "sample")
-            mine = self.illustrated(tuple(real))
+        self.has_seen_words = settings.model == "seen"
+        """Whether the channels are seen words. They have names, so text without photos can give them too."""
+        mine = train if self.has_seen_words else self.illustrated(train)
         self.mines_elsewhere = given.mine not in ((), mine)
         roles = {"train": train, "mine": given.mine or mine, "score": given.score or train}
         data = given.model_copy(update=roles)
@@ -40,7 +40,7 @@ class Plan:
             if name not in self.datasets:
                 known = ", ".join(sorted(self.datasets)) or "none"
                 raise InputError(f"The workspace has no data set {name!r}. It has: {known}.")
-        if texts := set(data.mine) - set(self.illustrated(data.mine)):
+        if not self.has_seen_words and (texts := set(data.mine) - set(self.illustrated(data.mine))):
             raise InputError(f"data.mine names {min(texts)}, which has no photos to mine rules from.")
 
     def illustrated(self, datasets: tuple[str, ...]) -> tuple[str, ...]:
@@ -49,8 +49,13 @@ class Plan:
 
     @cached_property
     def evidence(self) -> dict[str, EvidenceKind]:
-        without_photos = set(self.story_datasets) - set(self.illustrated(self.story_datasets))
-        return chosen_evidence(self.settings, sorted(without_photos))
+        texts = set(self.story_datasets) - set(self.illustrated(self.story_datasets))
+        if texts and chosen_writer(self.settings) == "word_level":
+            raise InputError(
+                f"{min(texts)} has no photos, and model={self.settings.model} cannot learn from text alone. "
+                "Use --config best."
+            )
+        return chosen_evidence(self.settings)
 
     @cached_property
     def columns(self) -> dict[str, EvidenceKind]:
@@ -63,10 +68,15 @@ class Plan:
 
     @property
     def mined(self) -> tuple[str, ...]:
-        """The data sets that rules and the bridge are learned from."""
+        """The data sets that rules are learned from."""
         self.require_data(self.settings.data.mine)
         self.require_one_extractor(self.settings.data.mine)
         return self.settings.data.mine
+
+    @property
+    def with_channels(self) -> tuple[str, ...]:
+        """The used data sets that can give transactions."""
+        return self.used if self.has_seen_words else self.illustrated(self.used)
 
     @property
     def swept(self) -> tuple[str, ...]:
@@ -146,7 +156,7 @@ class Plan:
         )
 
     def require_one_extractor(self, datasets: tuple[str, ...]) -> None:
-        extractors = {name: self.extractor(name) for name in datasets}
+        extractors = {name: self.extractor(name) for name in self.illustrated(datasets)}
         if len(set(extractors.values())) > 1:
             listed = "; ".join(
                 f"{name}: {backbone} at size {size or 'of the photo'}" if backbone else f"{name}: undeclared"

@@ -4,7 +4,7 @@ A stage's name is that of its function, and so is its job's unless the declarati
 """
 
 from collections.abc import Callable
-from typing import Any, Literal
+from typing import Literal
 
 from storymine import schemas
 from storymine.errors import InputError
@@ -13,10 +13,9 @@ from storymine.pipeline.plan import Plan
 from storymine.pipeline.stage import Declaration, Recipe
 from storymine.rules.rule_set import Channels
 from storymine.store.downloads.hub import local_weights
-from storymine.store.lineage import fingerprint
 from storymine.store.registry import Registry
 from storymine.store.tables import Part
-from storymine.vision.seen.vocabulary import shipped_vocabulary
+from storymine.vision.seen.vocabulary import Vocabulary, shipped_vocabulary
 
 STAGES: dict[str, Declaration] = {}
 
@@ -36,11 +35,11 @@ def stage(
     return declare
 
 
-def _illustrated(plan: Plan) -> tuple[str, ...]:
-    return plan.illustrated(plan.used)
+def _vocabulary(plan: Plan) -> Vocabulary:
+    return shipped_vocabulary().with_things(plan.settings.seen.words)
 
 
-@stage(schemas.FEATURES, code_version=2, covers=_illustrated)
+@stage(schemas.FEATURES, code_version=2, covers=lambda plan: plan.illustrated(plan.used))
 def features(plan: Plan, dataset: str) -> Recipe | Part:
     if source := plan.datasets[dataset].vectors:
         return imported_features(dataset, source)
@@ -50,19 +49,26 @@ def features(plan: Plan, dataset: str) -> Recipe | Part:
     return Recipe([Part(schemas.PHOTOS, dataset)], settings)
 
 
-@stage(schemas.IMAGE_TRANSACTIONS, covers=_illustrated)
+@stage(schemas.SEEN_WORDS)
+def seen_words(plan: Plan, dataset: str) -> Recipe:
+    texts = [Part(schemas.STORIES, dataset), Part(schemas.CAPTIONS, dataset)]
+    settings = {"vocabulary": _vocabulary(plan).fingerprint, "words": list(plan.settings.seen.words)}
+    return Recipe(texts if plan.datasets[dataset].is_text else [features(plan, dataset)], settings)
+
+
+@stage(schemas.IMAGE_TRANSACTIONS, covers=lambda plan: plan.with_channels)
 def image_transactions(plan: Plan, dataset: str) -> Recipe | Part:
     if plan.datasets[dataset].transactions:
         return imported_transactions(dataset)[0]
-    return Recipe([features(plan, dataset)], {"top_k": plan.settings.rules.top_k})
+    channels = seen_words if plan.has_seen_words else features
+    return Recipe([channels(plan, dataset)], {"top_k": plan.settings.rules.top_k})
 
 
 @stage(schemas.TEXT_TRANSACTIONS, code_version=2)
 def text_transactions(plan: Plan, dataset: str) -> Recipe | Part:
     if plan.datasets[dataset].transactions:
         return imported_transactions(dataset)[1]
-    captions = [Part(schemas.CAPTIONS, dataset)] if plan.datasets[dataset].is_text else []
-    return Recipe([Part(schemas.STORIES, dataset), *captions], {"tagger": "en_core_web_sm"})
+    return Recipe([Part(schemas.STORIES, dataset)], {"tagger": "en_core_web_sm"})
 
 
 @stage(schemas.RULES, job="import_rules", runner="command")
@@ -98,61 +104,19 @@ def weighted_rules(plan: Plan, _: str) -> Recipe:
     return Recipe(inputs, settings)
 
 
-@stage(schemas.CONCEPTS, covers=_illustrated)
+@stage(schemas.CONCEPTS, covers=lambda plan: plan.with_channels)
 def concepts(plan: Plan, dataset: str) -> Recipe:
     chosen, mined = plan.settings.concepts, plan.settings.data.mine
     plan.require_one_extractor((*mined, dataset))
     leak_free = chosen.leak_free and dataset in mined
     words = [text_transactions(plan, dataset)] if leak_free else []
-    if chosen.method == "weighted":
+    if chosen.method == "weighted" and not plan.has_seen_words:
         inputs = [features(plan, dataset), weighted_rules(plan), *words]
         return Recipe(inputs, {"leak_free": leak_free, "count": chosen.count})
     require_channels(plan, dataset)
     candidates = [rule_candidates(plan)] if leak_free else []
     inputs = [image_transactions(plan, dataset), rules(plan), *words, *candidates]
     return Recipe(inputs, {"leak_free": leak_free})
-
-
-@stage(schemas.SEEN_WORDS, covers=_illustrated)
-def seen_words(plan: Plan, dataset: str) -> Recipe:
-    vocabulary = shipped_vocabulary().with_things(plan.settings.seen.words)
-    return Recipe([features(plan, dataset)], {"vocabulary": fingerprint(vocabulary.model_dump())})
-
-
-@stage(schemas.TEXT_VECTORS)
-def text_vectors(plan: Plan, dataset: str) -> Recipe:
-    inputs = [Part(schemas.STORIES, dataset), Part(schemas.CAPTIONS, dataset)]
-    inputs += [text_transactions(plan, dataset)] if plan.datasets[dataset].is_text else []
-    encoder = plan.settings.bridge.text_encoder
-    return Recipe(inputs, {"encoder": encoder, **local_weights(encoder)})
-
-
-@stage(schemas.BRIDGE)
-def bridge(plan: Plan, _: str) -> Recipe:
-    inputs = [made(plan, name) for name in plan.mined for made in (features, text_vectors)]
-    chosen, graphs = plan.settings.bridge, plan.settings.graphs
-    settings: dict[str, Any] = {"class_names": chosen.class_names, "detection": None}
-    if chosen.objects:
-        settings["detection"] = graphs.model_dump(include={"detector", "size", "threshold", "max_objects"})
-        settings |= local_weights(graphs.detector)
-    return Recipe(inputs, settings)
-
-
-@stage(schemas.BRIDGED)
-def bridged(plan: Plan, dataset: str) -> Recipe:
-    """A data set's photos as text embeddings or, for stories without photos, stand-ins for them."""
-    chosen, mined, with_concepts = plan.settings.bridge, plan.settings.data.mine, "concepts" in plan.columns
-    if not plan.datasets[dataset].is_text:
-        inputs = [features(plan, dataset), bridge(plan)]
-        inputs += [concepts(plan, dataset)] if with_concepts else []
-        inputs += [objects(plan, dataset)] if with_concepts and chosen.objects else []
-        return Recipe(inputs, {})
-    inputs = [text_vectors(plan, dataset), text_transactions(plan, dataset)]
-    if mined:
-        of_photos = (features, text_vectors, concepts) if with_concepts else (features, text_vectors)
-        inputs += [bridge(plan), *(made(plan, name) for made in of_photos for name in mined)]
-    settings = {"mined": list(mined), **chosen.model_dump(include={"sentences", "noise", "recall"})}
-    return Recipe(inputs, settings)
 
 
 @stage(schemas.OBJECTS, code_version=2, covers=lambda plan: plan.pretrained)
@@ -204,9 +168,12 @@ def require_channels(plan: Plan, dataset: str) -> None:
     """Refuse a rule file whose channels are not the data set's. Only its features give the revision."""
     if plan.rule_file is None:
         return
-    backbone, size = plan.extractor(dataset)
-    made_by = plan.tables.first(features(plan, dataset), ["revision"]) or {}
-    ours = Channels(backbone, made_by.get("revision"), size, plan.settings.rules.top_k)
+    if plan.has_seen_words:
+        ours = Channels.of_seen_words(_vocabulary(plan).fingerprint, plan.settings.rules.top_k)
+    else:
+        backbone, size = plan.extractor(dataset)
+        made_by = plan.tables.first(features(plan, dataset), ["revision"]) or {}
+        ours = Channels(backbone, made_by.get("revision"), size, plan.settings.rules.top_k)
     if differences := plan.rule_file.rule_set.channels.differences(ours):
         raise InputError(
             f"The rules of {plan.rule_file.path} and the data set {dataset} differ in {differences}, so "

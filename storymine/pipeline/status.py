@@ -4,7 +4,8 @@ from collections import Counter
 from dataclasses import asdict
 from typing import Any
 
-from storymine.conf.settings import Data, Settings
+from storymine.conf.loading import stored_settings
+from storymine.conf.settings import Data
 from storymine.errors import InputError
 from storymine.ingest.sources import check_present
 from storymine.ingest.updating import lost_parts
@@ -76,7 +77,7 @@ def _mlflow_damage(registry: Registry) -> list[str]:
 def _stale(workspace: Workspace) -> list[str]:
     """The stages that `run` would do with the last settings on the data sets used last."""
     state = workspace.state()
-    settings = Settings.model_validate(state.last_settings or {})
+    settings = stored_settings(state.last_settings)
     if not set(state.last_datasets) <= {*settings.data.train, *settings.data.mine, *settings.data.score}:
         settings = settings.model_copy(update={"data": Data()})
     try:

@@ -17,10 +17,10 @@ def training_inputs(plan: Plan, key_only: bool = False) -> tuple[Part, ...]:
     for kind in plan.evidence.values():
         names += kind.stores if key_only else (*kind.stores, *kind.shows)
     if "vector" in plan.columns:
-        datasets = plan.used if plan.reads("bridged") else plan.story_datasets
-        plan.require_one_extractor(plan.illustrated(datasets))
+        plan.require_one_extractor(plan.story_datasets)
     parts = [Part(STORIES, dataset) for dataset in plan.story_datasets]
-    parts += [STAGES[name](plan, dataset) for name in names for dataset in plan.story_datasets]
+    for stage in (STAGES[name] for name in names):
+        parts += [stage(plan, dataset) for dataset in plan.story_datasets if dataset in stage.covers(plan)]
     if plan.reads("concepts"):  # their quality is measured against these words
         parts += [stages.text_transactions(plan, dataset) for dataset in plan.settings.data.score]
     return tuple(dict.fromkeys(parts))

@@ -15,7 +15,7 @@ from storymine.models.writers.kinds import chosen_writer, writer_kind
 from storymine.pipeline.plan import Plan
 from storymine.pipeline.stage import pin
 from storymine.pipeline.targets import stages_behind, training_inputs
-from storymine.schemas import BRIDGED, RELATIONS
+from storymine.schemas import RELATIONS
 from storymine.store.downloads.hub import local_weights
 from storymine.store.files import read_versioned, write_atomically
 from storymine.store.lineage import Snapshot, fingerprint
@@ -27,12 +27,12 @@ FORMAT_VERSION = 1
 HARMLESS = {
     *("tables", "max_rejected", "spark", "features.batch_size", "features.chunk_size", "rules.engine"),
     *("rules.max_itemsets", "evaluation.score_test", "deepspeed.config", "deepspeed.cuda_graphs"),
-    *("deepspeed.ranks", "deepspeed.hostfile"),
+    *("deepspeed.ranks", "deepspeed.hostfile", "name"),
 }
 """The settings, and sections of them, that change neither a table's contents nor what a training learns."""
 # These reach a storyteller through the contents of its inputs, or enter its key in another form.
 _INDIRECT = {
-    *("split", "features", "rules", "bridge", "graphs", "relations", "pretraining", "data.photos"),
+    *("split", "features", "rules", "graphs", "relations", "pretraining", "data.photos"),
     *("data.relations", "decoding", "deepspeed.precision"),
 }
 
@@ -74,6 +74,8 @@ class Training:
     registry: Registry
     steering: dict[str, Any] = field(default_factory=dict)
     """Settings that change stories but not weights. Models that differ in these share checkpoints."""
+    run_name: str | None = None
+    """None is `name`."""
 
     @classmethod
     def of(
@@ -138,7 +140,9 @@ class Training:
         everything = plan.settings.model_dump(mode="json", exclude={"spark", "tables"}) | self.settings
         everything["decoding"] = plan.settings.decoding.model_dump()
         versions = {f"table.{seen.path}": seen.version for seen in self.pinned.values()}
-        run = self.registry.new_run(name or self.name, dict(flatten(everything)) | versions, parent)
+        run = self.registry.new_run(
+            name or self.run_name or self.name, dict(flatten(everything)) | versions, parent
+        )
         run.tag(seed_group=self.seed_group)
         run.log_json(everything, "settings.json")
         snapshots = [snapshot.model_dump() for snapshot in self.pinned.values()]
@@ -168,6 +172,9 @@ def story_training(plan: Plan) -> Training:
     writer = writer_kind(chosen_writer(chosen))
     unused = (of_any_source - in_use) | writer.ignores(chosen)
     settings = without(chosen.model_dump(mode="json"), HARMLESS | _INDIRECT | unused)
+    # Stored keys were made with the first of these settings, and without the second.
+    settings.get("network", {}).update(language_model=None)
+    settings = settings if chosen.evaluation.albums else without(settings, ["evaluation.albums"])
     # An empty section, or a further part that was not asked for, says nothing about the training.
     settings = {name: value for name, value in settings.items() if value not in (None, [], {})}
     settings |= {"decoding": {"beam": chosen.decoding.beam}, **local_weights(*writer.networks(chosen))}
@@ -176,11 +183,12 @@ def story_training(plan: Plan) -> Training:
 
         settings["own_code"] = {part: source_digest(path) for part, path in own.items()}
     named_by = training_inputs(plan, key_only=True)
-    if "concepts" in plan.columns:
-        # Stored keys list a bridged part twice: once for its vectors, and once for its concepts.
-        named_by += tuple(part for part in named_by if part.table is BRIDGED)
     training = Training.of(plan, chosen.model, training_inputs(plan), settings, named_by)
-    return replace(training, steering=chosen.decoding.model_dump(exclude={"beam"}, exclude_defaults=True))
+    return replace(
+        training,
+        steering=chosen.decoding.model_dump(exclude={"beam"}, exclude_defaults=True),
+        run_name=chosen.name,
+    )
 
 
 def relation_training(plan: Plan) -> Training:

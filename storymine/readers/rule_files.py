@@ -54,7 +54,10 @@ def read_rule_file(path: Path) -> RuleSet:
     antecedent, word = cells.parsed("antecedent", _antecedent), cells.parsed("word", _filled)
     confidence = pc.divide(count.cast(pa.float64()), photos)
     columns = [antecedent, word, count, photos, confidence, cells.parsed("source", _filled)]
-    return RuleSet(pa.table(columns, schema=SOURCED_RULES), channels)
+    rules = pa.table(columns, schema=SOURCED_RULES)
+    if "premise" in cells.header:
+        rules = rules.append_column("premise", cells.parsed("premise", str))
+    return RuleSet(rules, channels)
 
 
 @dataclass(frozen=True)

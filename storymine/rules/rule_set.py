@@ -12,6 +12,8 @@ from storymine.errors import InputError
 from storymine.schemas import RULES
 
 SOURCED_RULES = RULES.schema.append(pa.field("source", pa.string()))
+SEEN_WORDS = "seen words"
+"""What stands for the backbone of rules whose channels are entries of a vocabulary."""
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,11 @@ class Channels:
     """None if each photo keeps its own size."""
     top_k: int | None
     """None for weighted rules, which read every channel."""
+
+    @classmethod
+    def of_seen_words(cls, vocabulary: str, top_k: int) -> "Channels":
+        """`vocabulary` is its fingerprint. A word means the same whichever network saw it."""
+        return cls(SEEN_WORDS, vocabulary, None, top_k)
 
     def differences(self, other: "Channels") -> str:
         """Describe how `other` differs, with this side's value first, or return "".
@@ -50,7 +57,8 @@ class Channels:
 @dataclass(frozen=True)
 class RuleSet:
     rules: pa.Table
-    """Rows of `SOURCED_RULES`, one for each source of a rule. Weighted ones have further columns."""
+    """Rows of `SOURCED_RULES`, one for each source of a rule. Weighted ones have further columns, and
+    rules over seen words have their `premise` in words."""
     channels: Channels
 
     @classmethod
@@ -70,6 +78,11 @@ class RuleSet:
         for name in ("threshold", "weight"):
             shown = shown.append_column(name, rules[name])
         return cls(shown, replace(channels, top_k=None))
+
+    def named(self, phrases: Sequence[str]) -> "RuleSet":
+        """Add each rule's `premise`, such as "a cake + candles", from the phrase of each channel."""
+        premises = [" + ".join(phrases[x] for x in each) for each in self.rules["antecedent"].to_pylist()]
+        return replace(self, rules=self.rules.append_column("premise", pa.array(premises, pa.string())))
 
     @property
     def is_weighted(self) -> bool:
@@ -99,7 +112,7 @@ def merge(named: Sequence[tuple[str, RuleSet]]) -> RuleSet:
                 "Mine both with the same features.backbone, features.size and rules.top_k."
             )
     sets = [each for _, each in named]
-    rules = pa.concat_tables(each.rules for each in sets)
+    rules = pa.concat_tables((each.rules for each in sets), promote_options="default")
     keys = _keys(rules, "source")
     revision = next((each.channels.revision for each in sets if each.channels.revision), None)
     distinct = rules.take(pc.index_in(pc.unique(keys), keys))

@@ -1,6 +1,7 @@
 """A photo's image transaction."""
 
 import numpy as np
+import pyarrow as pa
 
 
 def top_channels(vectors: np.ndarray, top_k: int) -> np.ndarray:
@@ -15,3 +16,9 @@ def top_channels(vectors: np.ndarray, top_k: int) -> np.ndarray:
     places = k - above.sum(axis=1, keepdims=True)
     chosen = above | (tied & (tied.cumsum(axis=1, dtype=np.int32) <= places))
     return np.nonzero(chosen)[1].astype(np.int32).reshape(-1, k)
+
+
+def top_seen_words(concepts: pa.Array, top_k: int) -> pa.Array:
+    """The channels of each photo's `top_k` best seen words, ascending. A photo may have fewer, or none."""
+    best = (sorted(rows, key=lambda row: -row["score"])[:top_k] for rows in concepts.to_pylist())
+    return pa.array([sorted(row["antecedent"][0] for row in rows) for rows in best], pa.list_(pa.int32()))

@@ -30,13 +30,23 @@ class Concept:
     """The weighted rules that added most to the score. `confidence` is then the sum of all that fired."""
     named_by: str | None = None
     """The class or object whose name contains the word, if the score came from there and not from a rule."""
+    channel_names: tuple[str, ...] = ()
+    """The seen word of each channel, for a rule over seen words."""
 
     @classmethod
     def of(cls, row: Row) -> "Concept":
         reasons = row.get("reasons", ())
         channels = tuple(reason.channel for reason in reasons) or tuple(row["antecedent"])
         counts = row["count"], row["antecedent_count"]
-        return cls(row["word"], row["score"], *counts, channels, reasons, row.get("named_by"))
+        return cls(
+            row["word"],
+            row["score"],
+            *counts,
+            channels,
+            reasons,
+            row.get("named_by"),
+            tuple(row.get("channel_names", ())),
+        )
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,15 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
+from storymine.conf.settings import Features
 from storymine.errors import InputError
-from storymine.store.downloads.hub import checked_commit, fetched, folder_revision, present_revision
+from storymine.store.downloads.hub import (
+    checked_commit,
+    fetched,
+    folder_revision,
+    kept_revision,
+    present_revision,
+)
 
 # At its own size, a 48-megapixel photo would need tens of gigabytes of activations.
 LONGEST_SIDE = 2048
@@ -20,6 +27,12 @@ class Extractor(BaseModel, frozen=True):
     size: int | None = None
     """Side of the square that the whole photo is resized to. None keeps its own size."""
     reduced_decoding: bool = False
+
+    @classmethod
+    def kept(cls, settings: Features) -> "Extractor":
+        """The settings' backbone, at the revision that this machine first fetched."""
+        chosen = settings.model_dump(include={"backbone", "size", "reduced_decoding"})
+        return cls(**chosen, revision=kept_revision(settings.backbone))
 
     @property
     def least_side(self) -> int | None:

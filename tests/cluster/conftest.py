@@ -10,7 +10,7 @@ from storymine.pipeline.plan import Plan
 from storymine.schemas import STORIES
 from storymine.store.tables import Part
 from storymine.store.workspace import Workspace
-from tests.cluster.tables import FROM_TEXT, OVERRIDES
+from tests.cluster.tables import FROM_TEXT, OVERRIDES, WEIGHTED
 from tests.commands import run
 
 
@@ -54,5 +54,10 @@ def local(source, tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def local_from_text(source, diary, tmp_path_factory):
-    return _in_local_mode(tmp_path_factory.mktemp("local"), [source, diary], FROM_TEXT)
+def local_weighted(source, tmp_path_factory):
+    return _in_local_mode(tmp_path_factory.mktemp("local"), [source], WEIGHTED)
+
+
+@pytest.fixture(scope="session")
+def local_from_text(diary, tmp_path_factory):
+    return _in_local_mode(tmp_path_factory.mktemp("local"), [diary], FROM_TEXT)

@@ -2,12 +2,12 @@
 
 import numpy as np
 import pytest
-from safetensors.numpy import load
 
 from storymine.pipeline.targets import spark_stages
 
 OVERRIDES = ["model=fused", "training.epochs=1"]
-FROM_TEXT = ["concepts={method: weighted, count: 5}", "bridge.objects=true"]
+WEIGHTED = ["concepts={method: weighted, count: 5}"]
+FROM_TEXT = ["model=seen", "seen.rules=true"]
 _KEYS = "photo_id", "split", "antecedent", "word", "fold", "channel"
 
 
@@ -23,8 +23,6 @@ def assert_same_tables(ours, theirs, target="training"):
 
 def _rows(plan, part):
     rows = plan.tables.read(part).to_pylist()
-    for row in (each for each in rows if "weights" in each):
-        row["weights"] = {name: array.tolist() for name, array in sorted(load(row["weights"]).items())}
     return sorted(rows, key=lambda row: str([row.get(key) for key in _KEYS]))
 
 

@@ -17,7 +17,7 @@ from storymine.store.downloads.cache import cache_root
 from storymine.store.downloads.resources import delta_jars
 from storymine.store.workspace import Workspace
 from tests.cluster.servers import LOOPBACK, bare_python, kill, spark_cluster, wait_for
-from tests.cluster.tables import FROM_TEXT, OVERRIDES, assert_same_tables
+from tests.cluster.tables import FROM_TEXT, OVERRIDES, WEIGHTED, assert_same_tables
 from tests.commands import run
 from tests.tiny_storyteller import RESNET, save_tiny
 from tests.wheel import ROOT, build_wheel
@@ -32,16 +32,8 @@ JOBS = [
     "concepts",
     "scene_graphs",
 ]
-TEXT_JOBS = [
-    "features",
-    "text_transactions",
-    "weighted_rules",
-    "concepts",
-    "objects",
-    "text_vectors",
-    "bridge",
-    "bridged",
-]
+WEIGHTED_JOBS = ["features", "text_transactions", "weighted_rules", "concepts"]
+TEXT_JOBS = ["seen_words", *JOBS[1:-1]]
 PROPERTIES = {
     "spark.executorEnv.HF_HUB_CACHE": "models",
     "spark.executorEnv.STORYMINE_CACHE": "models",
@@ -59,7 +51,6 @@ def packed(folder):
     networks = [
         "models--timm--resnet18.a1_in1k",
         "models--facebook--detr-resnet-50",
-        "models--sentence-transformers--all-MiniLM-L6-v2",
     ]
     members = ["-C", HF_HUB_CACHE, *networks, "-C", cache_root(), "en_core_web_sm-3.8.0"]
     subprocess.run(["tar", "-chf", models, "--hard-dereference", *members], check=True)
@@ -67,10 +58,10 @@ def packed(folder):
 
 
 @pytest.fixture
-def cluster(source, local, local_from_text, tmp_path):
+def cluster(source, local, tmp_path):
     """A workspace with the data ingested, a function that submits a job, and the workers.
 
-    The local runs come first, because they fetch the networks that are packed here.
+    The local run comes first, because it fetches the networks that are packed here.
     """
     workspace, python = Workspace(tmp_path / "workspace"), bare_python(tmp_path)
     assert subprocess.run([python, "-c", "import storymine"], cwd=tmp_path, env={}).returncode
@@ -109,11 +100,16 @@ def test_every_job_gives_the_tables_of_local_mode(cluster, stories_file, local, 
         assert row["story"] == storyteller.tell([folder / f"{name}.jpg" for name in row["photo_ids"]]).text
 
 
-def test_the_jobs_for_stories_without_photos_give_the_tables_of_local_mode(
-    cluster, source, diary, local_from_text
-):
+def test_weighted_rules_give_the_tables_of_local_mode(cluster, local_weighted):
     workspace, submit, _ = cluster
-    run("storymine", "ingest", source, diary, "--workspace", workspace.folder)
+    for job in WEIGHTED_JOBS:
+        submit(job, overrides=WEIGHTED)
+    assert_same_tables(Plan(workspace, local_weighted.settings), local_weighted)
+
+
+def test_the_jobs_for_stories_without_photos_give_the_tables_of_local_mode(cluster, diary, local_from_text):
+    workspace, submit, _ = cluster
+    run("storymine", "ingest", diary, "--workspace", workspace.folder)
     for job in TEXT_JOBS:
         submit(job, overrides=FROM_TEXT)
     assert_same_tables(Plan(workspace, local_from_text.settings), local_from_text)

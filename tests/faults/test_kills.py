@@ -60,14 +60,11 @@ def test_a_run_killed_in_every_stage_ends_with_the_same_tables_and_weights(sourc
         assert plan.tables.open(part).version() == expected.tables.open(part).version() == 3
 
 
-def test_so_does_a_run_that_learns_from_text(source, finished, tmp_path):
-    (diary := tmp_path / "diary.txt").write_text(
-        "\n".join(f"We saw {n} boats. Then a red kite flew. We went home." for n in range(30))
-    )
-    overrides, data = ["model=vscmr", "concepts.method=weighted"], [source, f"text:{diary}"]
+def test_so_does_a_run_with_weighted_rules(source, finished, tmp_path):
+    overrides, data = ["model=vscmr", "concepts.method=weighted"], [source]
     killed = shutil.copytree(finished, tmp_path / "killed")
     finish(start(arguments(finished, *overrides, data=data)))
-    moments = written("text_vectors", "bridge", "weighted_rules", "bridged")
+    moments = written("weighted_rules")
     kill_at(moments, killed, arguments(killed, *overrides, data=data))
     assert_same_weights(plan_of(killed, *overrides), plan_of(finished, *overrides))
 

@@ -27,10 +27,9 @@ SMALL = [
 ]
 MODELS = {
     "fused": ["model=fused", "data.train=few"],
-    "bridged": [
-        "data={train: diary, score: few}",
+    "weighted": [
+        "data.train=few",
         "concepts={method: weighted, scores: true, count: 4, sparsity: 2}",
-        "bridge.class_names=0",
         "network.history=true",
         "decoding={no_repeat: 3, grounding: 1}",
     ],
@@ -46,9 +45,8 @@ def main(folder, archive):
         for story in stories[:8]
     ]
     (folder / "few.jsonl").write_text("\n".join(map(json.dumps, rows)))
-    (folder / "diary.txt").write_text("\n".join(" ".join(story.sentences) for story in stories[8:14]))
     here = ["--workspace", folder / "workspace"]
-    storymine_json("ingest", f"stories:{folder / 'few.jsonl'}", f"text:{folder / 'diary.txt'}", *here)
+    storymine_json("ingest", f"stories:{folder / 'few.jsonl'}", *here)
     storymine_json("ingest", f"relations:{write_annotations(folder / 'marked')}", *here)
     photos, told = rows[0]["photos"], {}
     for overrides in MODELS.values():

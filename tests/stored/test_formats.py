@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from storymine import InputError, Storyteller
-from storymine.conf.settings import Settings
+from storymine.conf.loading import stored_settings
 from storymine.pipeline.plan import Plan
 from storymine.pipeline.status import workspace_status
 from storymine.pipeline.targets import stages_behind, training_inputs
@@ -37,7 +37,8 @@ def test_every_table_rule_and_run_is_there_and_only_corrected_tables_are_stale(s
     folder, workspace, expected = stored
     status = workspace_status(workspace)
     assert {name: table["rows"] for name, table in status["tables"].items()} == expected["rows"]
-    plan = Plan(workspace, Settings(**workspace.state().last_settings))
+    assert "Use --config best" in status["stale"][0]  # the last model learned from text through a bridge
+    plan = Plan(workspace, stored_settings(workspace.state().last_settings | {"data": {"train": ["few"]}}))
     outdated = [x for x in stages_behind(plan, *training_inputs(plan)) if not x.is_current(plan.tables)]
     assert {stage.declaration.job for stage in outdated} == {"features", "text_transactions"}
     assert status["datasets"].keys() == expected["state"]["datasets"].keys()
@@ -88,6 +89,6 @@ def test_a_newer_format_is_refused(stored, tmp_path, pattern, now, later):
     for path in folder.glob(pattern):
         path.write_text(path.read_text().replace(now, later))
     with pytest.raises(InputError, match=r"format version 9.* Upgrade storymine"):
-        plan = Plan(Workspace(folder), Settings(**stored[1].state().last_settings))
+        plan = Plan(Workspace(folder), stored_settings(stored[1].state().last_settings))
         plan.tables.record(Part(STORIES, "few"))
         relation_training(plan).outcome()

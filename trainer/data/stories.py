@@ -36,7 +36,12 @@ class Stories:
     extractor: Extractor | None = None
 
     def __init__(
-        self, stories: SpooledTable, evidence: Mapping[str, SpooledTable], share: float = 1, seed: int = 0
+        self,
+        stories: SpooledTable,
+        evidence: Mapping[str, SpooledTable],
+        share: float = 1,
+        seed: int = 0,
+        most_albums: int | None = None,
     ) -> None:
         self._stories, self._evidence, self.columns = stories, evidence, list(evidence)
         table = stories.table
@@ -50,6 +55,9 @@ class Stories:
         order = pc.sort_indices(table, [("dataset", "ascending"), ("id", "ascending")]).to_numpy().astype(int)
         order = order[~np.isin(order, lacking)]
         albums = pc.rank(table["album_id"], tiebreaker="dense").to_numpy()
+        self.all_albums = len(np.unique(albums[order]))
+        """The number of albums from which the split's were drawn."""
+        share = min(share, most_albums / self.all_albums) if most_albums and self.all_albums else share
         self._rows = order[share_of_albums(albums[order], share, seed)]
         self.lengths = self._photos.lengths[self._rows]
         self._follows_vist = table["follows_vist"].to_numpy()
@@ -92,18 +100,25 @@ def load_splits(tables: PinnedTables, folder: Path) -> dict[str, Stories]:
     spooled = spool(folder, writers)
     evidence = {name: spooled[name] for name in tables.plan.columns}
     splits = {"train": Stories(spooled["train"], evidence, settings.training.share, settings.seed)}
-    splits |= {split: Stories(spooled[split], evidence) for split in ("val", "test")}
+    splits |= {
+        split: Stories(spooled[split], evidence, most_albums=settings.evaluation.albums)
+        for split in ("val", "test")
+    }
     for split in ("train", "val"):
         if not splits[split]:
             raise InputError(
                 f"No {split} story has all its photos. `storymine status` says what was rejected."
             )
-    widths = pc.list_value_length(evidence["vector"].table["vector"]).unique() if "vector" in evidence else []
+    widths = (
+        pc.list_value_length(evidence["vector"].table["vector"]).unique().drop_null()
+        if "vector" in evidence
+        else []
+    )
     if len(widths) > 1:
         raise InputError(
             f"The data sets' vectors differ in width ({widths[0]} and {widths[1]}): use one backbone for all."
         )
-    if "vector" in evidence and tables.plan.columns["vector"].gives["vector"] == "features":
+    if tables.plan.reads("features"):
         splits["train"].extractor = tables.extractor(tables.datasets[0])
     return splits
 
@@ -133,7 +148,13 @@ def _stories(tables: PinnedTables, split: str) -> Iterator[pa.RecordBatch]:
 
 def _evidence(tables: PinnedTables, column: str) -> Iterator[pa.RecordBatch]:
     kind = tables.plan.columns[column]
+    stage = kind.gives[column]
     for dataset in tables.datasets:
-        for rows in tables.batches(kind.gives[column], dataset):
-            ids = qualified(tables, dataset, rows["photo_id"])
-            yield pa.record_batch({"id": ids, column: kind.source.column(column, rows)})
+        if tables.covers(stage, dataset):
+            for rows in tables.batches(stage, dataset):
+                ids = qualified(tables, dataset, rows["photo_id"])
+                yield pa.record_batch({"id": ids, column: kind.source.column(column, rows)})
+        else:
+            for rows in tables.batches("stories", dataset):
+                ids = qualified(tables, dataset, rows["photo_ids"].flatten())
+                yield pa.record_batch({"id": ids, column: pa.nulls(len(ids), tables.type_of(stage, column))})

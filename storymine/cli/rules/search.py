@@ -95,7 +95,7 @@ def explain(
 
 
 def _channels(rule: dict[str, Any]) -> str:
-    channels = " + ".join(map(str, rule["antecedent"]))
+    channels = rule.get("premise") or " + ".join(map(str, rule["antecedent"]))
     if "weight" in rule:
         return f"{rule['weight']:.3g} × ({channels} above {rule['threshold']:.3g})"
     return channels

@@ -35,7 +35,6 @@ WRITERS = {
         "storymine.models.writers.word_level.writer:WordLevelWriter",
         checks.check,
         checks.ignored_settings,
-        lambda settings: [settings.network.language_model],
     ),
     "language": WriterKind(
         "storymine.models.writers.language.writer:LanguageWriter",

@@ -96,7 +96,7 @@ class Writer(Protocol):
     """A writer chooses its own tokeniser, and need not have any weights."""
 
     @classmethod
-    def create(cls, settings: Settings, stories: TrainingStories, folder: Path) -> Self:
+    def create(cls, settings: Settings, stories: TrainingStories, folder: Path) -> "Writer":
         """Make a new writer. Every rank calls this. Files in `folder` outlast an interrupted training."""
 
     def write(self, photos: Columns, wishes: Wishes) -> Draft:
@@ -107,6 +107,10 @@ class Writer(Protocol):
 
     @classmethod
     def load(cls, folder: Path, config: Mapping[str, Any]) -> Self: ...
+
+    def describe(self) -> str | None:
+        """A note for the user on what a new writer has learned, if there is anything to say."""
+        return None
 
     def albums_at_once(self, longest: int) -> int:
         """How many sequences of at most `longest` photos one call of `predict` should get."""

@@ -1,9 +1,11 @@
 """The parts of derived tables that the workspace's present settings read."""
 
+import json
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 
+from storymine.conf.loading import stored_settings
 from storymine.conf.settings import Data, Settings
 from storymine.errors import InputError
 from storymine.pipeline.cleaning.deletion import named
@@ -26,7 +28,7 @@ def current_parts(workspace: Workspace, histories: Mapping[str, History]) -> set
         # A part without a digest is partly written, and its interrupted job will resume it.
         if path in last or (dataset in history.records and history.records[dataset].digest is None)
     }
-    settings = Settings.model_validate(state.last_settings or {})
+    settings = stored_settings(state.last_settings)
     for each in (settings, settings.model_copy(update={"data": Data()}), *interrupted(workspace).values()):
         parts.update(_planned(workspace, each))
     return parts
@@ -35,11 +37,11 @@ def current_parts(workspace: Workspace, histories: Mapping[str, History]) -> set
 def interrupted(workspace: Workspace) -> dict[Path, Settings]:
     """Return, by file, the settings of jobs that started after the workspace last recorded a finished one."""
     state_file = workspace.folder / "workspace.json"
-    last, found = Settings.model_validate(workspace.state().last_settings or {}), {}
+    last, found = stored_settings(workspace.state().last_settings), {}
     for path in named(workspace.logs, SETTINGS_FILE):
         if state_file.exists() and path.stat().st_mtime_ns > state_file.stat().st_mtime_ns:
             with suppress(ValueError):
-                found[path] = Settings.model_validate_json(path.read_bytes())
+                found[path] = stored_settings(json.loads(path.read_bytes()))
     return {path: settings for path, settings in found.items() if settings != last}
 
 

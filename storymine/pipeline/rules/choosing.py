@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import pyarrow.compute as pc
 
@@ -9,11 +10,12 @@ from storymine.errors import InputError
 from storymine.pipeline.rules.importing import kept_copy
 from storymine.readers.rule_files import read_rule_file
 from storymine.rules.rule_set import Channels, RuleSet
-from storymine.schemas import FEATURES, RULES, TABLES, TEXT_TRANSACTIONS, WEIGHTED_RULES
+from storymine.schemas import FEATURES, RULES, SEEN_WORDS, TABLES, TEXT_TRANSACTIONS, WEIGHTED_RULES
 from storymine.store.lineage import Snapshot
 from storymine.store.tables import Part, Tables
 from storymine.store.trained import storyteller_folder
 from storymine.store.workspace import Workspace
+from storymine.vision.seen.vocabulary import shipped_vocabulary
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,8 @@ def channels_of(tables: Tables, images: Part) -> Channels:
     if not record or not record.inputs:
         lengths = pc.list_value_length(tables.read(images, ["channels"])["channels"])
         return Channels(None, None, None, pc.max(lengths).as_py() or 0)
+    if seen := _seen_settings(tables, images):
+        return Channels.of_seen_words(seen["vocabulary"], record.settings["top_k"])
     return replace(channels_of(tables, _part(record.inputs[0])), top_k=record.settings["top_k"])
 
 
@@ -68,17 +72,29 @@ def _latest_rules(workspace: Workspace) -> ChosenRules:
     source = f"{'+'.join(names)}@{str(record.digest)[:8]}"
     channels = max((channels_of(tables, each) for each in images), key=lambda each: bool(each.revision))
     build = RuleSet.of if table is RULES else RuleSet.of_weighted
-    return ChosenRules(build(rules, source, channels), mined_from)
+    rule_set = build(rules, source, channels)
+    if seen := _seen_settings(tables, images[0]):
+        vocabulary = shipped_vocabulary().with_things(seen["words"])
+        if vocabulary.fingerprint == seen["vocabulary"]:  # an upgrade may have changed the channels' numbers
+            rule_set = rule_set.named([entry.phrase for entry in vocabulary.entries])
+    return ChosenRules(rule_set, mined_from)
+
+
+def _seen_settings(tables: Tables, images: Part) -> dict[str, Any] | None:
+    """The settings of the seen words that a part was made from, or None if it was made from none."""
+    record = tables.record(images)
+    seen = [part for part in map(_part, record.inputs if record else ()) if part.table is SEEN_WORDS]
+    return made.settings if seen and (made := tables.record(seen[0])) else None
 
 
 def _rules_of_model(workspace: Workspace, model: str) -> RuleSet:
-    from storymine.evidence.rules import rule_set_of  # PyTorch takes seconds to import
+    from storymine.evidence.rule_sets import rule_set_of  # PyTorch takes seconds to import
     from storymine.telling.bundle import Bundle
 
     with storyteller_folder(workspace, model) as (folder, uri):
         bundle = Bundle.within(folder, uri)
     if (rules := rule_set_of(bundle.evidence.values(), uri)) is None:
-        raise InputError(f"{model} has no rules: the {bundle.model} model uses no concepts.")
+        raise InputError(f"{model} has no rules: it was trained without any.")
     return rules
 
 

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from storymine.errors import InputError
 from storymine.pipeline.rules.choosing import ChosenRules, channels_of
 from storymine.reports.rule_page import PICTURE_SIDE, Picture, WordRules
-from storymine.rules.rule_set import Channels
+from storymine.rules.rule_set import SEEN_WORDS, Channels
 from storymine.rules.search import best_distinct, near_words, no_rule_for, of_word
 from storymine.rules.support import Support, TrainingPhoto, sentence_with, supports
 from storymine.schemas import FEATURES, IMAGE_TRANSACTIONS, PHOTOS, STORIES, TEXT_TRANSACTIONS
@@ -108,7 +108,7 @@ def _pictures(
     wanted = {channel for each in supported for channel in each.rule["antecedent"]}
     backbone, pictures = None, {}
     try:
-        backbone = _backbone(channels, max(wanted)) if files else None
+        backbone = _backbone(channels, max(wanted)) if files and channels.backbone != SEEN_WORDS else None
     except InputError as error:
         notes.append(f"No heat maps: {error}")
     for photo, contents in files.items():
@@ -128,7 +128,9 @@ def _read_files(
     files = {}
     for photo in photos:
         if (row := rows.get((photo.dataset, photo.photo_id))) is None:
-            notes.append("No pictures where only transactions or vectors were imported, without the photos.")
+            notes.append(
+                "No pictures where only text, transactions or vectors were imported, without the photos."
+            )
             continue
         try:
             contents = read_uri(row["uri"])

@@ -37,10 +37,13 @@ function channelFigure(source, channel, word) {
   return element("figure", "", element("figcaption", "", word ? `Where “${word}” is seen` : `Channel ${channel}`), painted(grid, "map", heatColour), masked);
 }
 
-function statement({ word, channels, count, antecedent_count: total, confidence, reasons, named_by: namer }) {
+function statement({ word, channels, count, antecedent_count: total, confidence, reasons, named_by: namer, channel_names: names }) {
   const conclusion = (premise) => element("h3", "", `${premise} ⇒ `, element("b", "", word));
   const photosWith = (some, all, these) => `${some.toLocaleString("en")} of ${counted(all, "training photo")} with ${these} had the word.`;
   if (namer) return [conclusion(channels.length ? "Seen" : "A name"), element("p", "", `From ${namer}, with a score of ${percent(confidence)}.`)];
+  if (names.length) {
+    return [conclusion(names.join(" + ")), element("p", "", `Confidence ${percent(confidence)}: ${photosWith(count, total, names.length > 1 ? "these" : "this")}`)];
+  }
   const [noun, these] = channels.length > 1 ? ["Channels", "these channels"] : ["Channel", "this channel"];
   if (!reasons.length) {
     return [conclusion(`${noun} ${channels.join(" + ")}`), element("p", "", `Confidence ${percent(confidence)}: ${photosWith(count, total, these)}`)];
@@ -56,7 +59,7 @@ function showRule(photo, word) {
   const source = sourceOf(word, photo);
   photo.find(".rule").hidden = !source;
   if (!source) return;
-  const { channels, named_by: namer } = conceptOf(source, word);
+  const { channels, named_by: namer, channel_names: names } = conceptOf(source, word);
   const lines = statement(conceptOf(source, word));
   if (source !== photo) {
     const link = Object.assign(element("a", "", `photo ${source.number}`), { href: `#${source.card.id}` });
@@ -69,7 +72,7 @@ function showRule(photo, word) {
   figures.style.setProperty("--aspect", Math.max(source.aspect, 0.4));
   figures.style.setProperty("--count", mapped.length);
   figures.style.setProperty("--least", `${Math.min(14, Math.max(5, 5.75 * source.aspect ** 0.8))}rem`);
-  figures.replaceChildren(...mapped.map((channel) => channelFigure(source, channel, namer ? word : null)));
+  figures.replaceChildren(...mapped.map((channel) => channelFigure(source, channel, namer ? word : names[channels.indexOf(channel)])));
 }
 
 function showConcept(photo, word) {

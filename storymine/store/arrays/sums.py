@@ -32,6 +32,6 @@ def centred_products(sums: Sums) -> tuple[np.ndarray, np.ndarray]:
 def require_narrow(channels: int) -> None:
     if channels > MAX_CHANNELS:
         raise InputError(
-            f"The vectors have {channels:,} channels, but weighted rules and the bridge take at most "
+            f"The vectors have {channels:,} channels, but weighted rules take at most "
             f"{MAX_CHANNELS:,}. Use a backbone with fewer channels."
         )

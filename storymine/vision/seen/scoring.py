@@ -24,11 +24,13 @@ from storymine.vision.extractor import Extractor
 from storymine.vision.image_text import ImageText
 from storymine.vision.seen.vocabulary import Kind, Mention, Vocabulary, shipped_vocabulary, stems
 
-_LEAST = {"occasions": -6.5, "people": -7.2, "places": -5.2, "actions": -3.6, "things": -3.8}
-_LEAST_FOR_ONLY_THING, _LEAST_FOR_PROP, _LEAST_IF_PLAIN = -5.2, -5.8, -6.0
+_LEAST = {"occasions": -6.5, "people": -7.0, "places": -5.2, "actions": -2.1, "things": -3.6}
+_LEAST_FOR_ONLY_THING, _LEAST_FOR_PROP, _LEAST_IF_PLAIN = -4.7, -5.0, -6.0
+# A place with a lower score is believed only if another photo of the album reaches this.
+_LEAST_FOR_LONE_PLACE = -4.0
 # Between these two, a word in a sentence is more and more in doubt.
 _BORNE_OUT, _GUESSED = -5.5, -9.0
-_SURE = -1.5
+_SURE, _CLEAR_THING = -1.5, -2.8
 _MOST_THINGS, _BELOW_BEST_THING = 3, 2.0
 # The log-odds by which one entry must beat another to rule it out.
 _MARGIN = 1.0
@@ -59,7 +61,7 @@ class WordScorer:
                 "Set features.backbone=google/siglip2-base-patch16-224."
             )
         self.model, self._numbers = model, {x.phrase: number for number, x in enumerate(self.entries)}
-        self._of_kind = {kind: np.array(self.vocabulary.numbers(kind)) for kind in get_args(Kind)}
+        self._of_kind = {kind: np.array(self.vocabulary.numbers(kind), int) for kind in get_args(Kind)}
 
     @cached_property
     def embeddings(self) -> np.ndarray:
@@ -88,31 +90,24 @@ class WordScorer:
         if (picture := self.picture(scores)) is not None:
             return [picture]
         people = self._people(scores)
-        actions = [x for x in self._best("actions", scores, 2) if people or scores[x] > _SURE]
-        actions = [x for x in actions if self._has_its_props(x, scores)][:1]
-        if people and not actions:
-            actions = [
-                x for x in self._best("actions", scores, 3, _LEAST_IF_PLAIN) if self.entries[x].is_plain
-            ][:1]
-        things = self._best("things", scores, _MOST_THINGS)
-        things = [x for x in things if scores[x] > scores[things[0]] - _BELOW_BEST_THING]
-        # A portrait gives weak scores to many things that people wear.
-        if not things and not people:
-            things = self._best("things", scores, 1, _LEAST_FOR_ONLY_THING)
-        seen = [*people, *actions, *self._best("places", scores, 1), *things]
+        seen = [*people, *self._action(scores, people), *self._best("places", scores, 1)]
+        seen += self._things(scores, people)
         return list(self._without_synonyms(seen))
 
     def occasion(self, album: np.ndarray) -> int | None:
         """The occasion of an album, from its scores [photos, entries]."""
         return next(iter(self._best("occasions", self._of_album(album), 1)), None)
 
-    def fits(self, phrase: str, scores: np.ndarray, album: np.ndarray) -> bool:
-        """Whether a word that was seen in one photo is believable in its album."""
-        number = self._numbers.get(phrase)
-        if number is None or not (occasion := self.entries[number].only_at) or scores[number] > _SURE:
+    def fits(self, number: int, scores: np.ndarray, album: np.ndarray) -> bool:
+        """Whether an entry that was seen in one photo is believable in its album."""
+        if self.entries[number].kind == "places" and album[:, number].max() < _LEAST_FOR_LONE_PLACE:
+            return False
+        if (occasion := self._numbers.get(self.entries[number].only_at or "")) is None or scores[
+            number
+        ] > _SURE:
             return True
         overall = self._of_album(album)
-        return overall[self._numbers[occasion]] > overall[self._of_kind["occasions"]].max() - _MARGIN
+        return overall[occasion] > overall[self._of_kind["occasions"]].max() - _MARGIN
 
     def doubts(self, sentence: str, scores: np.ndarray, album: np.ndarray) -> Iterator[tuple[Mention, float]]:
         """Yield what a sentence mentions, with the doubt that its photo shows it. From 1, it is a guess.
@@ -126,7 +121,7 @@ class WordScorer:
             else:
                 wide = [x for x in mention.entries if self.entries[x].kind in ("places", "occasions")]
                 best = max([best, *album[:, wide].flat])
-                yield mention, max(0.0, float(_BORNE_OUT - best) / (_BORNE_OUT - _GUESSED))
+                yield mention, doubt_of(best)
 
     def _embed_block(self, captions: Sequence[str], start: int, folder: Path) -> Path:
         print(f"Preparing the words to look for, once: {start / len(captions):.0%}", file=sys.stderr)
@@ -148,8 +143,34 @@ class WordScorer:
         return 0.7 * scenes.mean(0) + 0.3 * scenes.max(0) if len(scenes) else np.full(album.shape[1], -np.inf)
 
     def _people(self, scores: np.ndarray) -> list[int]:
-        nobody = self._of_kind["people"][0]
-        return [x for x in self._best("people", scores, 1) if scores[x] > scores[nobody] + _MARGIN / 2]
+        """An adult who is small or turned away looks like a child, so a child must win clearly."""
+        numbers = self._of_kind["people"]
+        handicaps = np.array([_MARGIN * self.entries[x].is_unlikely for x in numbers])
+        best = numbers[(scores[numbers] - handicaps).argmax()]
+        is_seen = scores[best] > max(_LEAST["people"], scores[numbers[0]] + _MARGIN / 2)
+        return [int(best)] * bool(is_seen)
+
+    def _action(self, scores: np.ndarray, people: Sequence[int]) -> list[int]:
+        """Any photo of people scores well for many actions, so one must stand out, or else be a plain one."""
+        if not (ranked := self._best("actions", scores, 3, _LEAST_IF_PLAIN)):
+            return []
+        first, *others = ranked
+        lead = scores[first] - max(scores[others], default=-np.inf)
+        is_clear = scores[first] > _SURE or (
+            people and scores[first] > _LEAST["actions"] and lead > _MARGIN / 2
+        )
+        if is_clear and self._has_its_props(first, scores):
+            return [first]
+        return [x for x in ranked if people and self.entries[x].is_plain][:1]
+
+    def _things(self, scores: np.ndarray, people: Sequence[int]) -> list[int]:
+        first, *others = self._best("things", scores, _MOST_THINGS, -np.inf)
+        if scores[first] < _CLEAR_THING:
+            # A portrait gives about equally weak scores to many things that people wear.
+            has_rival = people and any(scores[others] > scores[first] - _MARGIN)
+            return [first] * bool(scores[first] > (_LEAST["things"] if has_rival else _LEAST_FOR_ONLY_THING))
+        least = max(_LEAST["things"], scores[first] - _BELOW_BEST_THING)
+        return [first, *(x for x in others if scores[x] > least)]
 
     def _has_its_props(self, number: int, scores: np.ndarray) -> bool:
         """A pose alone can look like "blowing out candles", so an action's object must be seen as well."""
@@ -169,6 +190,11 @@ class WordScorer:
             if not repeats and not (self.embeddings[alike] @ self.embeddings[number] > _SYNONYM_COSINE).any():
                 kept.append(number)
                 yield number
+
+
+def doubt_of(score: float) -> float:
+    """0 for a word that a photo plainly shows, and 1 or more for a guess."""
+    return max(0.0, float(_BORNE_OUT - score) / (_BORNE_OUT - _GUESSED))
 
 
 @once_per_device

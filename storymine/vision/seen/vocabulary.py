@@ -9,9 +9,11 @@ from typing import Literal, NamedTuple
 import yaml
 from pydantic import BaseModel
 
+from storymine.store.lineage import fingerprint
+
 Kind = Literal["occasions", "people", "places", "actions", "things", "pictures"]
 _CAPTIONS = {"actions": "a photo of people {}.", "pictures": "{}."}
-_LONGEST_MENTION = 4
+_LONGEST_MENTION = 5
 
 
 class Entry(BaseModel, frozen=True):
@@ -21,6 +23,9 @@ class Entry(BaseModel, frozen=True):
     only_at: str | None = None
     """The occasion without which a weak score for this entry is not believed."""
     is_plain: bool = False
+    """Whether it is an action that says so little that it is safe at a low score."""
+    is_unlikely: bool = False
+    """Whether it must beat the other entries of its kind by a margin."""
 
     @property
     def caption(self) -> str:
@@ -61,15 +66,21 @@ class Vocabulary(BaseModel, frozen=True):
         return [number for number, entry in enumerate(self.entries) if entry.kind == kind]
 
     def mentions(self, sentence: str) -> Iterator[Mention]:
-        """Yield the entries that a sentence names, preferring the longest: "hot dogs" mentions no dog."""
-        words, start = list(re.finditer(r"[^\W_]+", sentence)), 0
-        while start < len(words):
-            for end in range(min(len(words), start + _LONGEST_MENTION), start, -1):
-                span = words[start].start(), words[end - 1].end()
-                if found := self._by_stems.get(tuple(_stem(word[0]) for word in words[start:end])):
-                    yield Mention(*span, sentence[slice(*span)], found)
-                    break
-            start = end
+        """Yield the words of a sentence that a photo could bear out, with the entries that would."""
+        return _found(sentence, self._by_stems)
+
+    def named(self, text: str) -> list[int]:
+        """The distinct entries that a text names by their own phrases or synonyms, in its order."""
+        return list(dict.fromkeys(mention.entries[0] for mention in _found(text, self._by_name)))
+
+    @cached_property
+    def fingerprint(self) -> str:
+        return fingerprint(self.model_dump())
+
+    @cached_property
+    def _by_name(self) -> dict[tuple[str, ...], list[int]]:
+        forms = [(form, n) for n, each in enumerate(self.entries) for form in (each.phrase, *each.synonyms)]
+        return {stems(form): [number] for form, number in reversed(forms)}
 
     @cached_property
     def _by_stems(self) -> dict[tuple[str, ...], list[int]]:
@@ -96,10 +107,23 @@ class Vocabulary(BaseModel, frozen=True):
             yield from (x for x in self.numbers("people") if self.entries[x].phrase == phrase)
 
 
+def _found(text: str, index: dict[tuple[str, ...], list[int]]) -> Iterator[Mention]:
+    """Yield the phrases of the index that a text has, preferring the longest: "hot dogs" mentions no dog."""
+    words, start = list(re.finditer(r"[^\W_]+", text)), 0
+    stemmed = tuple(_stem(word[0]) for word in words)
+    while start < len(words):
+        for end in range(min(len(words), start + _LONGEST_MENTION), start, -1):
+            if found := index.get(stemmed[start:end]):
+                span = words[start].start(), words[end - 1].end()
+                yield Mention(*span, text[slice(*span)], found)
+                break
+        start = end
+
+
 @cache
 def shipped_vocabulary() -> Vocabulary:
     listed = yaml.safe_load((files(__package__) / "vocabulary.yaml").read_bytes())
-    contradictions, plain = listed.pop("contradictions"), listed.pop("plain_actions")
+    contradictions, plain, unlikely = map(listed.pop, ("contradictions", "plain_actions", "unlikely"))
     only_at = {phrase: occasion for occasion, phrases in listed.pop("only_at").items() for phrase in phrases}
     entries = tuple(
         Entry(
@@ -108,6 +132,7 @@ def shipped_vocabulary() -> Vocabulary:
             synonyms=tuple(others),
             only_at=only_at.get(phrase),
             is_plain=phrase in plain,
+            is_unlikely=phrase in unlikely,
         )
         for kind, lines in listed.items()
         for phrase, *others in (line.split("/") for line in lines)

@@ -86,7 +86,7 @@ actions: [
   skateboarding, riding a bicycle/cycling, riding a motorcycle, riding a horse, riding a roller coaster,
   driving a car, walking a dog, feeding animals, petting an animal, gardening, digging, building something,
   repairing something, cleaning up, carrying boxes, running a race, crossing a finish line, playing soccer,
-  playing football, playing basketball, swinging a bat, pitching a ball, a baseball bat/bat, bubbles,
+  playing football, playing basketball, swinging a bat, pitching a ball, throwing a frisbee, standing together,
   playing tennis, playing volleyball, playing golf, playing hockey, bowling, wrestling, boxing,
   doing martial arts, doing gymnastics, doing yoga, lifting weights, shooting at a target, fighting a fire,
   looking at exhibits, looking at the view,
@@ -185,6 +185,8 @@ contradictions:
 only_at:
   a wedding: [a bride, a groom, a bride and groom, bridesmaids, groomsmen, a wedding dress, exchanging vows, walking down the aisle, throwing a bouquet]
   a graduation ceremony: [receiving a diploma]
+  an award ceremony: [receiving an award]
+  a parade: [marching]
   a birthday party: [blowing out candles]
   a theatre play: [acting in a play]
   a rock concert: [a singer, a musician, a band]
@@ -192,4 +194,7 @@ only_at:
   a camping trip: [a campsite]
 
 # These say so little that they are safe at a lower score. One is given where people do nothing clearer.
-plain_actions: [posing for a photo, smiling, talking together, sitting at a table, relaxing, walking]
+plain_actions: [posing for a photo, smiling, talking together, sitting at a table, relaxing, walking, standing together]
+
+# Adults are often taken for these.
+unlikely: [a boy, a girl, a baby, two children, a man and a child, a woman and a child]

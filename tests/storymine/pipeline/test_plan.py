@@ -59,7 +59,7 @@ def test_a_setting_names_new_variants_of_exactly_the_tables_that_depend_on_it(wo
         *((each, True) for each in ("training.epochs=1", "concepts.scope=story", "decoding.beam=2")),
         *(
             (each, False)
-            for each in ("concepts.count=3", "network.lora_rank=2", "network.attention=additive")
+            for each in ("concepts.count=3", "language.lora_rank=2", "network.attention=additive")
         ),
         *((each, False) for each in ("graphs.size=64", "rules.engine=kernel", "deepspeed.ranks=2")),
     ],
@@ -75,15 +75,16 @@ def test_only_a_setting_that_the_model_uses_trains_it_again(workspace, override,
 
 
 def test_new_weights_in_a_language_models_folder_train_again(workspace, tmp_path):
-    (stage,) = stages(workspace, "model=baseline")
-    for part in (stage.inputs[0], Part(STORIES, "a")):
+    planned = stages(workspace, "model=seen")
+    for part in (planned[0].inputs[0], Part(STORIES, "a")):
         commit(workspace.tables, part, "first")
-    commit(workspace.tables, stage.output, "first", stage.inputs)
+    for stage in planned:
+        commit(workspace.tables, stage.output, "first", stage.inputs)
     (folder := tmp_path / "network").mkdir()
 
     def training(weights):
         (folder / "model.safetensors").write_text(weights)
-        settings = load_settings(None, ["model=baseline", f"network.language_model={folder}"])
+        settings = load_settings(None, ["model=seen", f"language.model={folder}"])
         return story_training(Plan(workspace, settings)).folder
 
     assert training("one") == training("one") != training("other")
@@ -174,7 +175,6 @@ def test_a_table_that_older_code_made_is_stale(workspace):
         ("features.backbone", "features"),
         ("graphs.region_backbone", "objects"),
         ("graphs.detector", "objects"),
-        ("bridge.text_encoder", "text_vectors"),
     ],
 )
 def test_new_weights_in_a_folder_name_a_new_variant(workspace, tmp_path, setting, job):
@@ -187,3 +187,12 @@ def test_new_weights_in_a_folder_name_a_new_variant(workspace, tmp_path, setting
     first = variant("model.safetensors", "one")
     assert variant("README.md", "notes") == variant("model.safetensors", "one") == first
     assert variant("model.safetensors", "other") != first
+
+
+def test_text_alone_gives_seen_words_and_rules_and_is_refused_by_the_papers_models(workspace):
+    with workspace.editing() as state:
+        state.datasets["diary"] = Dataset(stories=Source(kind="text", path="/diary.txt"))
+    jobs = [x.declaration.job for x in stages(workspace, "data.train=diary", "model=seen", "seen.rules=true")]
+    assert "features" not in jobs and {"seen_words", "mine_rules", "concepts"} <= set(jobs)
+    with pytest.raises(InputError, match=r"diary has no photos.*Use --config best"):
+        stages(workspace, "data.train=a,diary")

@@ -24,12 +24,12 @@ from storymine.store.tables import Part
 from storymine.store.workspace import Dataset, Source, Workspace
 
 DEFAULTS = Settings().model_dump(mode="json")
-WEIGHTED = {"concepts.method": "weighted", "bridge.objects": True, "decoding.variety": 1}
+WEIGHTED = {"concepts.method": "weighted", "decoding.variety": 1}
 # Between them, these models use every stage and every part.
 MODELS = [
     {"model": "fused"},
-    {"model": "seen"},
-    {**WEIGHTED, "data.train": ["a", "diary"], "network.language_model": "some/model"},
+    {"model": "seen", "seen.rules": True, "language.lora": True, "data.train": ["a", "diary"]},
+    WEIGHTED,
 ]
 # Values for the settings whose type does not suggest another valid one.
 OTHER_VALUES = {
@@ -39,6 +39,7 @@ OTHER_VALUES = {
     "evidence": ["global_node"],
     "seen.words": ["a unicycle"],
     "rules.max_length": 2,
+    "evaluation.albums": 2,
     "rules.file": "rules.parquet",
     "network.attention": "additive",
     "network.encoder": "torch.nn:Linear",
@@ -141,12 +142,9 @@ def test_a_setting_changes_a_key_or_the_ingested_split_exactly_if_it_is_not_decl
     ("settings", "folder"),
     [
         ({"model": "baseline"}, "baseline-fce8d9b03e0b9570"),
-        ({"model": "baseline", "data.train": "a,diary"}, "baseline-97b2ddb90973aae9"),
         ({}, "vscmr-fe6476b06c92dc00"),
         ({"data.train": "a,b"}, "vscmr-36daece7b2d563ab"),
-        ({"data.train": "a,diary"}, "vscmr-d53bcd255eb061de"),
         (WEIGHTED, "vscmr-7a0f2afe26485788"),
-        (WEIGHTED | {"data.train": "diary"}, "vscmr-5ba00bfcc1594731"),
         ({"model": "graph_global"}, "graph_global-d85912781aa6ed4d"),
         ({"model": "regions"}, "regions-3b7ed22aead1bb18"),
         ({"model": "sgemb"}, "sgemb-9e04af99cb693d19"),

@@ -8,8 +8,8 @@ import pytest
 import torch
 from safetensors.numpy import save_file
 
-from storymine.conf.settings import Decoding, Network
-from storymine.models.writers.word_level.design import Design
+from storymine.conf.settings import Decoding
+from storymine.models.writers.word_level.design import Design, StoredNetwork
 from storymine.store.weights import stored_weights, write_weights
 from storymine.telling.bundle import MANIFEST, Bundle
 from storymine.telling.migration import with_parts
@@ -88,7 +88,7 @@ def old_manifest(design, **fields):
 def test_each_weight_with_an_old_name_is_loaded_into_its_place(tmp_path, monkeypatch, options, names):
     monkeypatch.syspath_prepend(Path(__file__).parents[3] / "examples" / "own_model")
     monkeypatch.setattr("pyarrow.parquet.read_table", lambda path: None)  # the rules
-    sizes = Network(hidden=8, embedding=6, output=7, **options)
+    sizes = StoredNetwork(hidden=8, embedding=6, output=7, **options)
     design = Design(network=sizes, feature_width=5, concept_scope="photo", concept_scores=True)
     weights = {name: torch.rand_like(x) for name, x in stored_weights(design.build(VOCABULARY)).items()}
     encoders = {name: name for name in weights if name.startswith(("photo_encoder.", "album_encoder."))}

@@ -58,28 +58,4 @@ def test_the_starter_is_exported_as_an_mlflow_model(tmp_path):
     run("storymine", "export", "starter", "model", cwd=tmp_path)
     assert [path.name for path in tmp_path.iterdir()] == ["model"]
     assert (tmp_path / "model" / "MLmodel").is_file()
-    assert list(Storyteller.load(tmp_path / "model")._bundle.evidence) == ["cnn", "seen_words"]
-
-
-@seen
-@pytest.mark.slow
-def test_the_preset_goes_through_spark_and_the_registry_and_tells_what_it_was_scored_on(tmp_path):
-    from storymine.store.registry import Registry
-    from storymine.store.trained import find_trained
-    from tests.seen import SMALL_WRITER
-
-    rows = []
-    for split, subject in {"train": "page", "val": "sailboat", "test": "house"}.items():
-        (tmp_path / f"{subject}.png").write_bytes(drawn(subject))
-        rows.append({"photos": [f"{subject}.png"], "sentences": [f"We saw a {subject}."], "split": split})
-    (tmp_path / "few.jsonl").write_text("\n".join(map(json.dumps, rows)))
-    sets = ["--set", f"language.model={SMALL_WRITER}", "--set", "seen.words=a red roof"]
-    here = ["--workspace", tmp_path / "workspace"]
-    trained = storymine_json(
-        "run", "--config", "starter", "--data", f"stories:{tmp_path / 'few.jsonl'}", *sets, *here
-    )
-    with find_trained(Registry(Workspace(here[1])), trained["run_id"]).fetched("stories/test.json") as path:
-        (scored,) = json.loads(path.read_bytes())["output_stories"]
-    story = Storyteller.load(workspace=here[1]).tell([tmp_path / "house.png"])
-    assert " ".join(story.tokens[0]) == scored["story_text_normalized"]
-    assert any("house" in word or "roof" in word for word in story.concepts[0])
+    assert list(Storyteller.load(tmp_path / "model")._bundle.evidence) == ["seen_words"]

@@ -12,6 +12,7 @@ from storymine.telling.narration import observe
 from storymine.vision.backbone import new_backbone
 from storymine.vision.extractor import Extractor
 from storymine.vision.seen.scoring import Seeing, WordScorer, load_scorer
+from storymine.vision.seen.stand_ins import named_concepts
 from storymine.vision.seen.vocabulary import shipped_vocabulary, stems
 from tests.seen import drawn, small_starter
 
@@ -57,7 +58,9 @@ def test_a_drawing_gives_its_subject_where_it_is_and_a_page_or_a_black_picture_i
         ({"a kite": -7}, []),
         ({"a birthday cake": -1, "a cake": -2, "a dog": -3.5}, ["a birthday cake"]),
         ({"a boy": -4, "blowing out candles": -2}, ["a boy"]),
-        ({"a boy": -4, "blowing out candles": -2, "candles": -5}, ["a boy", "blowing out candles"]),
+        ({"a boy": -4, "blowing out candles": -2, "candles": -4.9}, ["a boy", "blowing out candles"]),
+        ({"a boy": -4, "a man": -4.5}, ["a man"]),
+        ({"a man": -4, "blowing out candles": -2, "smiling": -2.2, "candles": -4.9}, ["a man", "smiling"]),
         ({"a man": -6, "no people": -5, "a lake": -2}, ["a lake"]),
     ],
 )
@@ -87,7 +90,7 @@ def test_the_album_decides_the_occasion_and_whether_a_suit_is_a_groom(scorer):
     for occasion, is_groom in {"a wedding": True, "a boat trip": False}.items():
         album = np.stack([suit, *[scores_of(scorer, {occasion: -2})] * 2])
         assert scorer.entries[scorer.occasion(album)].phrase == occasion
-        assert scorer.fits("a groom", suit, album) == is_groom
+        assert scorer.fits([x.phrase for x in scorer.entries].index("a groom"), suit, album) == is_groom
 
 
 def test_the_shipped_vocabulary_is_consistent_and_says_nothing_sensitive():
@@ -119,3 +122,10 @@ def test_a_clip_model_is_a_backbone_but_gives_no_seen_words(tmp_path):
 def test_a_cnn_gives_no_seen_words():
     with pytest.raises(InputError, match="need an image-text model"):
         WordScorer(Seeing.of(Extractor(backbone="resnet18.a1_in1k", size=64)))
+
+
+def test_text_stands_in_for_a_photo_with_as_many_words_as_a_photo_gives():
+    captions = ["two men with hot dogs at a birthday party", "A puppy, cakes and a kite.", "a dog in a park"]
+    rows = named_concepts(shipped_vocabulary(), captions)
+    assert [row["word"] for row in rows] == ["two men", "a park", "a dog", "hot dogs", "a cake"]
+    assert rows[2]["score"] == pytest.approx(2 / 3)

@@ -8,7 +8,12 @@ from storymine.store.downloads.hub import revision_of
 
 
 def ignored_settings(settings: Settings) -> set[str]:
-    return {"network", "text", "training", "concepts", "seed"}
+    language, always = settings.language, {"network", "text", "concepts"}
+    if language.lora:
+        return always
+    # The seed and the share choose the stories from which examples are kept.
+    fitting = {f"training.{name}" for name in type(settings.training).model_fields if name != "share"}
+    return always | {"language.lora_rank"} | (fitting if language.examples else {"training", "seed"})
 
 
 def check(settings: Settings, columns: Collection[str]) -> None:

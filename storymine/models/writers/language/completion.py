@@ -7,8 +7,10 @@ Message = dict[str, str]
 
 
 class Request(NamedTuple):
-    messages: Sequence[Message]
-    """The chat. Its last message is the user's, about this album, and the others are the same for all."""
+    shared: Sequence[Message]
+    """The start of the chat, which is the same for all albums."""
+    own: Sequence[Message]
+    """The rest of the chat. Its last message is the user's, about this album."""
     lines: Sequence[tuple[str, str]]
     """The settled lines of the answer, each as its opening and its sentence."""
     opening: str

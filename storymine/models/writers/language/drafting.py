@@ -2,41 +2,34 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
-from itertools import pairwise
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from storymine.errors import InputError
-from storymine.models.writers.language.completion import Continuation, LanguageModel, Request
-from storymine.models.writers.language.prompt import TITLE, Prompt, directions, openings, plain
+from storymine.models.writers.language.candidates import sentences, style_penalty
+from storymine.models.writers.language.checking import Check, Claim
+from storymine.models.writers.language.completion import LanguageModel, Request
+from storymine.models.writers.language.notes import Notes
+from storymine.models.writers.language.prompt import TITLE, Prompt, directions, joined, openings, plain
 from storymine.models.writers.language.sensitive import SENSITIVE
 from storymine.models.writers.protocol import Draft, Sentence, Word
 from storymine.models.writers.wishes import Wishes, distinct_words, plurals
 from storymine.store.lineage import fingerprint
 from storymine.text.tokens import normalise
-from storymine.vision.seen.scoring import WordScorer
-from storymine.vision.seen.vocabulary import Mention
 
-_ROUNDS, _TEMPERATURE = 2, 0.8
+_ROUNDS, _TEMPERATURE, _FINALISTS, _LONGEST_TITLE = 2, 0.8, 3, 10
 # A candidate's merit is its mean log probability, plus and minus these.
-_PER_DOUBT = 0.8
-_PER_LOG_ODDS, _PER_GUESS, _PER_FLAW, _PER_WORD_TOO_MANY = 0.07, 2.0, 0.5, 0.1
-_MOST_WORDS = 13
+_PER_DOUBT, _PER_GUESS, _PER_LOG_ODDS = 0.6, 1.5, 0.07
 # Thai, Japanese and Chinese put no space between words.
 _UNSPACED = re.compile("[\u0e00-\u0e7f\u3040-\u30ff\u4e00-\u9fff]")
-_UNCLEAR = "a moment"
-# An owner does not call a friend "the man".
-_STRANGER = re.compile(
-    r"\b(the|an?|another) (two |three |group of )?(m[ae]n|wom[ae]n|boy|girl)\b", re.IGNORECASE
-)
 
 
 @dataclass(frozen=True)
 class Candidate:
     text: str
     merit: float
-    guesses: list[Mention]
+    guesses: list[Claim]
     forced: bool = False
     """Whether it was made to begin with its required words."""
 
@@ -45,35 +38,27 @@ class Candidate:
 class Drafting:
     model: LanguageModel
     prompt: Prompt
-    scorer: WordScorer
-    vectors: np.ndarray
-    """The photos' embeddings."""
-    concepts: Sequence[Sequence[str]]
+    notes: Notes
+    check: Check | None
     wishes: Wishes
     candidates: int
-    checks: bool
-    _scores: np.ndarray = field(init=False)
 
     def __post_init__(self) -> None:
-        self._scores, wishes = self.scorer.scores(self.vectors), self.wishes
+        wishes, occasion = self.wishes, self.notes.occasion
         self._in_english = (wishes.language or "en").lower() in ("en", "english")
         self._asked = set(distinct_words([*wishes.required, *wishes.names.values()]))
         forbidden = distinct_words(wishes.forbidden)
         self._banned = {*forbidden, *plurals(forbidden), *SENSITIVE} - self._asked
         self._unspaced = [word for word in forbidden if _UNSPACED.search(word)]
-        self.concepts = [
-            [word for word in words if self._allows(word) and self.scorer.fits(word, own, self._scores)]
-            for words, own in zip(self.concepts, self._scores, strict=True)
-        ]
+        self._occasion = occasion if occasion and self._allows(occasion) else None
+        self._seen = [joined(filter(self._allows, words)) for words in self.notes.photos]
         self._required = self._required_by_photo()
-        occasion = self.scorer.occasion(self._scores)
-        phrase = None if occasion is None else self.scorer.entries[occasion].phrase
-        extra = directions(wishes.names, wishes.forbidden, wishes.style, wishes.language)
-        notes = list(map(self._notes, self.concepts, self._required))
+        notes = [
+            seen + "".join(f'; this sentence must say "{phrase}"' for phrase in required)
+            for seen, required in zip(self._seen, self._required, strict=True)
+        ]
         self._openings = openings(notes)
-        self._messages = self.prompt.messages(
-            phrase if phrase and self._allows(phrase) else None, notes, extra
-        )
+        self._shared, self._own = self.prompt.messages(self._occasion, notes, directions(wishes))
 
     def draft(self) -> Draft:
         chosen = self._story(self.wishes.seed, [])
@@ -81,17 +66,13 @@ class Drafting:
         for number in range(1, self.wishes.alternatives + 1):
             stories.append([each.text for each in self._story(self.wishes.seed + number, stories)])
         alternatives = tuple(dict.fromkeys(map(" ".join, stories)))[1:]
-        return Draft(
-            list(map(_sentence, chosen)),
-            alternatives,
-            list(self._remarks(chosen)),
-            self._title(stories[0]),
-        )
+        remarks = list(self._remarks(chosen))
+        return Draft(list(map(_sentence, chosen)), alternatives, remarks, self._title(stories[0]))
 
     def _story(self, seed: int, earlier: Sequence[Sequence[str]]) -> list[Candidate]:
         """`earlier` are the stories already told of this album, whose sentences are avoided."""
         story: list[Candidate] = []
-        for place in range(len(self.vectors)):
+        for place in range(len(self._seen)):
             story.append(self._next([each.text for each in story], seed, {each[place] for each in earlier}))
         return story
 
@@ -101,14 +82,14 @@ class Drafting:
         required = self._required[len(story)]
         for attempt in range(_ROUNDS):
             guessed = distinct_words(x.text for each in found for x in each.guesses if " " not in x.text)
-            found += self._candidates(story, "", seed, attempt, guessed)
-            found = [each for each in found if all(_has(each.text, phrase) for phrase in required)]
+            found += self._ranked(story, self._written(story, "", seed, attempt, guessed), avoided)
             if any(not each.guesses and each.text not in avoided for each in found):
                 break
         if required and not found:  # a sentence that begins with the words is sure to have them
             start = (" and " if self._in_english else ", ").join(map(plain, required))
             start = start[0].upper() + start[1:] if start[:1] and start.split()[0].islower() else start
-            found = [replace(x, forced=True) for x in self._candidates(story, start, seed, _ROUNDS, [])]
+            written = self._written(story, start, seed, _ROUNDS, [])
+            found = [replace(each, forced=True) for each in self._ranked(story, written, avoided)]
         if not found:
             raise InputError(
                 f"Every sentence for photo {len(story) + 1} had a forbidden word, or one for a person's "
@@ -116,66 +97,75 @@ class Drafting:
             )
         return max(found, key=lambda each: (each.text not in avoided, each.merit))
 
-    def _candidates(
+    def _written(
         self, story: list[str], start: str, seed: int, attempt: int, guessed: list[str]
-    ) -> list[Candidate]:
+    ) -> dict[str, float]:
+        """One round's sentences that meet the wishes, each with its fluency less its flaws of style."""
         temperature, place = self.wishes.temperature, len(story)
         temperatures = [_TEMPERATURE if temperature is None else temperature] * self.candidates
         if temperature is None and not seed:
             temperatures[0] = 0
         draw = int(fingerprint([seed, place, attempt]), 16) % 2**31
-        banned = sorted(self._banned.union(guessed) - self._asked)
-        request = Request(
-            self._messages, self._lines(story), self._openings[place], temperatures, draw, banned, start
-        )
-        written = self.model.continuations(request)
-        by_text = {_finished(start, each): each.fluency for each in written if _is_prose(each.text, start)}
-        texts = [text for text in by_text if self._allows(text)]
-        if not texts:
-            return []
-        matches = np.zeros(len(texts))
-        if self.checks and len(texts) > 1:
-            matches = self.scorer.model.logits(self.vectors[[place]], self.scorer.model.embed(texts))[0]
-            matches -= matches.max()
+        request = self._request(story, self._openings[place], temperatures, guessed)
+        written = sentences(start, self.model.continuations(request._replace(seed=draw, start=start)))
+        return {
+            text: fluency - style_penalty(text, story)
+            for text, fluency in written
+            if self._allows(text) and (start or all(_has(text, x) for x in self._required[place]))
+        }
+
+    def _ranked(self, story: list[str], written: dict[str, float], avoided: set[str]) -> list[Candidate]:
+        """The candidates with their merits. Only the most promising few are worth the text encoder's time."""
+        place, found = len(story), [self._judged(len(story), *each) for each in written.items()]
+        if not (self.check and found):
+            return found
+        found.sort(key=lambda each: (each.text in avoided, -each.merit))
+        texts = [each.text for each in found[:_FINALISTS]]
+        if self._in_english:
+            self.check.score_words(texts, self._given(place))
+        matches = self.check.matches(place, texts) if len(texts) > 1 else np.zeros(1)
         return [
-            self._judged(text, by_text[text] + _PER_LOG_ODDS * match, story)
-            for text, match in zip(texts, matches, strict=True)
+            self._judged(place, text, written[text] + _PER_LOG_ODDS * float(match))
+            for text, match in zip(texts, matches - matches.max(), strict=True)
         ]
 
-    def _judged(self, text: str, merit: float, story: list[str]) -> Candidate:
-        found = (
-            self.scorer.doubts(text, self._scores[len(story)], self._scores)
-            if self.checks and self._in_english
-            else ()
+    def _judged(self, place: int, text: str, merit: float) -> Candidate:
+        claims = (
+            list(self.check.claims(place, text, self._given(place)))
+            if self.check and self._in_english
+            else []
         )
-        doubts = [(x, doubt) for x, doubt in found if not self._asked.issuperset(distinct_words([x.text]))]
-        guesses = [mention for mention, doubt in doubts if doubt >= 1]
-        merit -= _PER_DOUBT * sum(min(doubt, 1) for _, doubt in doubts)
-        flaws = sum(len(_phrases(text) & _phrases(earlier)) for earlier in story) + len(
-            _STRANGER.findall(text)
-        )
-        merit -= _PER_WORD_TOO_MANY * max(0, len(text.split()) - _MOST_WORDS)
-        return Candidate(text, merit - _PER_GUESS * len(guesses) - _PER_FLAW * flaws, guesses)
+        guesses = [claim for claim in claims if claim.doubt >= 1]
+        doubt = sum(min(claim.doubt, 1) for claim in claims)
+        return Candidate(text, merit - _PER_DOUBT * doubt - _PER_GUESS * len(guesses), guesses)
+
+    def _given(self, place: int) -> str:
+        """Text whose words need no further evidence in a photo's sentence."""
+        return " ".join([self._occasion or "", self._seen[place], *self._asked])
 
     def _title(self, story: list[str]) -> str | None:
-        request = Request(self._messages, self._lines(story), TITLE, [0], 0, sorted(self._banned))
-        titles = (plain(each.text).strip('"*. ') for each in self.model.continuations(request))
-        return next((title for title in titles if title and self._allows(title)), None)
+        """The model's title, or the occasion if the model went on with the story instead."""
+        written = self.model.continuations(self._request(story, TITLE, [0], []))
+        titles = (plain(each.text).strip('"*. ') for each in written)
+        fallback = self._occasion and self._occasion[0].upper() + self._occasion[1:]
+        return next((x for x in titles if 0 < len(x.split()) <= _LONGEST_TITLE and self._allows(x)), fallback)
 
-    def _lines(self, story: list[str]) -> list[tuple[str, str]]:
-        return list(zip(self._openings, story, strict=False))
+    def _request(
+        self, story: list[str], opening: str, temperatures: list[float], guessed: list[str]
+    ) -> Request:
+        lines, banned = (
+            list(zip(self._openings, story, strict=False)),
+            self._banned.union(guessed) - self._asked,
+        )
+        return Request(self._shared, self._own, lines, opening, temperatures, 0, sorted(banned))
 
     def _required_by_photo(self) -> list[list[str]]:
         """Each required phrase goes to the photo that matches it best, among those that have the fewest."""
-        required: list[list[str]] = [[] for _ in self.vectors]
+        required: list[list[str]] = [[] for _ in self._seen]
         for phrase in self.wishes.required:
-            matches = self.vectors @ self.scorer.model.embed([f"a photo of {phrase}."])[0]
-            required[max(range(len(required)), key=lambda x: (-len(required[x]), matches[x]))].append(phrase)
+            places = self.check.best_places(phrase).tolist() if self.check else range(len(required))
+            min((required[place] for place in places), key=len).append(phrase)
         return required
-
-    def _notes(self, concepts: Sequence[str], required: Sequence[str]) -> str:
-        notes = "; ".join(concepts) or _UNCLEAR
-        return notes + "".join(f'; this sentence must say "{phrase}"' for phrase in required)
 
     def _allows(self, text: str) -> bool:
         if any(word in text for word in self._unspaced):
@@ -183,11 +173,10 @@ class Drafting:
         return self._banned.isdisjoint([*distinct_words([text]), *re.findall(r"\w+", text.lower())])
 
     def _remarks(self, story: list[Candidate]) -> Iterator[str]:
-        for number, concepts in enumerate(self.concepts, 1):
-            if (picture := self.scorer.picture(self._scores[number - 1])) is not None:
-                phrase = self.scorer.entries[picture].phrase
-                yield f"Little was seen in photo {number}: it looks like {phrase}."
-            elif not concepts:
+        for number, words in enumerate(self.notes.photos, 1):
+            if picture := self.notes.pictures.get(number - 1):
+                yield f"Little was seen in photo {number}: it looks like {picture}."
+            elif not words:
                 yield f"Little was seen in photo {number}, so its sentence only carries the story on."
         for number in (number for number, each in enumerate(story, 1) if each.forced):
             yield f"Sentence {number} was made to begin with its required words, and may read badly."
@@ -198,31 +187,10 @@ class Drafting:
                 yield f"The name {name} was not used. Require {name} to add it."
 
 
-def _finished(start: str, continuation: Continuation) -> str:
-    joint = "" if continuation.text[:1] in ",.'’" else " "
-    text = plain(start + joint + continuation.text)
-    return (
-        text
-        if text.rstrip('"”’)').endswith((".", "!", "?", "…", "。", "！", "？"))
-        else text.rstrip(",;:") + "."
-    )
-
-
-def _is_prose(text: str, start: str) -> bool:
-    """A small model sometimes writes more notes, or a remark in brackets, where the sentence belongs."""
-    return bool(start) or (any(map(str.isalpha, text)) and not text.startswith("("))
-
-
 def _has(text: str, phrase: str) -> bool:
     if _UNSPACED.search(text):
         return plain(phrase).lower() in text.lower()
     return re.search(rf"(?<!\w){re.escape(plain(phrase))}(?!\w)", text, re.IGNORECASE) is not None
-
-
-def _phrases(text: str) -> set[tuple[str, ...]]:
-    """A sentence's word triples, and its first two words."""
-    words = ["", *re.findall(r"\w+", text.lower())]
-    return {(*first, second[1]) for first, second in pairwise(pairwise(words))}
 
 
 def _sentence(candidate: Candidate) -> Sentence:

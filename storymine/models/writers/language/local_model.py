@@ -3,14 +3,17 @@
 import re
 import sys
 from collections.abc import Sequence
+from dataclasses import dataclass
 from threading import Lock
 
 import torch
 from torch import Tensor
+from torch.utils.hooks import RemovableHandle
 
 from storymine.errors import InputError
 from storymine.hardware.device import once_per_device, worker_device
 from storymine.hardware.int8 import has_int8, use_int8
+from storymine.models.writers.language.adapters import Adapters
 from storymine.models.writers.language.attention import (
     MAX_TOKENS,
     SharedCache,
@@ -18,62 +21,49 @@ from storymine.models.writers.language.attention import (
     causal_mask,
     shared_attention,
 )
+from storymine.models.writers.language.chat_model import ChatModel
 from storymine.models.writers.language.completion import Continuation, Request
-from storymine.store.downloads.hub import checkpoint_folder
 from storymine.text.sentences import split_prose
 
 _LONGEST_LINE = 48
 # A token is sampled from the likeliest few that have at least this share of the best one's probability.
 _TOP_TOKENS, _LEAST_SHARE = 24, 0.08
-_MARK = "\0"
+# The longest continuations would lose for their length, so a round ends when this share has ended.
+_ENOUGH = 0.75
 
 
 class LocalModel:
     def __init__(self, checkpoint: tuple[str, str | None]) -> None:
         """`checkpoint` is the model's name and revision."""
-        from transformers import AttentionInterface, AutoModelForCausalLM, AutoTokenizer, logging
+        from transformers import AttentionInterface
 
-        logging.disable_progress_bar()
-        logging.set_verbosity_error()
         AttentionInterface.register("storymine", shared_attention)
-        folder, self._device = checkpoint_folder(*checkpoint), worker_device()
-        try:
-            self._tokenizer = AutoTokenizer.from_pretrained(folder)
-            network = AutoModelForCausalLM.from_pretrained(
-                folder, attn_implementation="storymine", use_safetensors=True
-            )
-        except (OSError, ValueError) as error:
-            raise InputError(
-                f"{checkpoint[0]} cannot be loaded as a language model: {str(error).splitlines()[0]}"
-            ) from None
-        if not self._tokenizer.chat_template or set(getattr(network.config, "layer_types", ())) - {
-            "full_attention"
-        }:
-            raise InputError(
-                f"{checkpoint[0]} is not a chat model with full attention, as HuggingFaceTB/SmolLM3-3B is."
-            )
-        # Some templates write today's date, which would change the story from day to day.
-        self._template = re.sub(r"strftime_now\(.*?\)", '"unknown"', self._tokenizer.get_chat_template())
-        self._network, self._dtype = network.eval().to(self._device), network.dtype
+        self._chat, self._device = ChatModel(*checkpoint, attn_implementation="storymine"), worker_device()
+        self._tokenizer, self._network = self._chat.tokenizer, self._chat.network.to(self._device)
+        self._dtype = self._network.dtype
         if has_int8(self._device):
             print(f"Loading {checkpoint[0]} at 8 bits.", file=sys.stderr)
-            use_int8(network, folder)
+            use_int8(self._network, self._chat.folder)
             self._dtype = torch.float32
         self._cache, self._lock = SharedCache(), Lock()
         self._segments: list[tuple[str, int]] = []
         """The texts that the cache holds, each with the cache's length after it."""
+        self._adapted: AdaptedModel | None = None
+        self._hooks: list[RemovableHandle] = []
 
     @torch.inference_mode()
-    def continuations(self, request: Request) -> list[Continuation]:
+    def continuations(self, request: Request, adapted: "AdaptedModel | None" = None) -> list[Continuation]:
         with self._lock:  # a server tells albums in several threads
+            if adapted is not self._adapted:
+                for hook in self._hooks:
+                    hook.remove()
+                self._hooks = adapted.adapters.attach(self._network) if adapted else []
+                self._adapted, self._segments = adapted, []
             return self._decode(self._read(self._prompt(request)), request)
 
     def _prompt(self, request: Request) -> list[str]:
         """The prompt in segments: what all albums share, this album's notes, and each settled line."""
-        *shared, last = request.messages
-        chat = [*shared, last | {"content": _MARK + last["content"]}]
-        options = {"chat_template": self._template, "add_generation_prompt": True, "enable_thinking": False}
-        head, _, album = self._tokenizer.apply_chat_template(chat, tokenize=False, **options).partition(_MARK)
+        head, album = self._chat.prompt(request.shared, request.own)
         # A sentence and the opening after it are one segment, so that they are read in one pass.
         before = [album, *(f" {sentence}\n" for _, sentence in request.lines)]
         openings = [*(opening for opening, _ in request.lines), request.opening]
@@ -94,7 +84,7 @@ class LocalModel:
         del self._segments[same:]
         self._cache.length = self._segments[-1][1] if same else 0
         for segment in segments[same:]:
-            tokens, known = self._tokenizer(segment, add_special_tokens=False).input_ids, self._cache.length
+            tokens, known = self._chat.tokens(segment), self._cache.length
             if known + len(tokens) > MAX_TOKENS // 2:
                 raise InputError(
                     f"The writer's prompt is over {MAX_TOKENS // 2:,} tokens. Give it fewer words."
@@ -121,16 +111,16 @@ class LocalModel:
                 ended[row] = tokens[place] in self._tokenizer.all_special_ids or _ends_line(
                     self._text(lines[row])
                 )
-            if all(ended):
+            if sum(ended) >= _ENOUGH * count:
                 break
             positions = torch.full((count,), shared + step)
             logits = self._step(
                 [line[-1] for line in lines], positions, branch_mask(shared, count, step + 1), count
             )
-        texts = (self._text(line).strip().partition("\n")[0] for line in lines)
         return [
-            Continuation(text, total / len(line))
-            for text, total, line in zip(texts, sums, lines, strict=True)
+            Continuation(self._text(lines[row]).strip().partition("\n")[0], sums[row] / len(lines[row]))
+            for row in range(count)
+            if ended[row] or not any(ended)
         ]
 
     def _pick(
@@ -167,6 +157,17 @@ class LocalModel:
 
     def _text(self, tokens: list[int]) -> str:
         return self._tokenizer.decode(tokens, skip_special_tokens=True)
+
+
+@dataclass(eq=False)
+class AdaptedModel:
+    """A model with a writer's adapters. Make one for each story, since training may change the adapters."""
+
+    model: LocalModel
+    adapters: Adapters
+
+    def continuations(self, request: Request) -> list[Continuation]:
+        return self.model.continuations(request, self)
 
 
 def _ends_line(text: str) -> bool:

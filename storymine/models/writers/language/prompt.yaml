@@ -4,6 +4,7 @@ instructions: >-
   Write one short, plain sentence for each photo, in the past tense, as the album's owner would tell a friend.
   Say "we", "my friend" or "everyone" rather than "the man" or "the woman". Let the sentences follow on, and let the last close the story.
   Each sentence is about its own photo. Feelings are welcome, but never add a thing, place or action that is not in its notes.
+  Where the notes name only a thing, say how we came upon it or liked it, and not what it did or looked like.
 examples:
   - occasion: a camping trip
     photos:
@@ -19,6 +20,20 @@ examples:
       - In the end, we were glad that we had brought sausages to grill.
       - Everyone gathered around the fire, tired and happy.
     title: A Weekend at the Lake
+  - occasion: a walk along the coast
+    photos:
+      - a harbor; a sailboat
+      - a seal
+      - a woman; a scarf
+      - a lighthouse
+      - a plate of food; french fries
+    sentences:
+      - We started our walk down at the harbor.
+      - Along the way, we were lucky enough to spot a seal.
+      - My sister was enjoying every minute of it.
+      - The lighthouse was the highlight of the day.
+      - After all that, the fries tasted wonderful.
+    title: Along the Coast
   - occasion: a birthday party
     photos:
       - balloons; decorations

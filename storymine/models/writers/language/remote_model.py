@@ -53,7 +53,7 @@ class RemoteModel:
     def _ask(self, request: Request) -> str:
         from openai import APIConnectionError, APIError, APIStatusError, APITimeoutError
 
-        *shared, album = request.messages
+        *shared, album = *request.shared, *request.own
         so_far = ["The story so far:", *map(" ".join, request.lines)] if request.lines else []
         task = "Now write only the title." if request.opening == TITLE else _task(request)
         content: Any = "\n".join([album["content"], "", *so_far, task])

@@ -1,27 +1,34 @@
-"""The language-model writer: how it is created, asked and stored. It has no weights of its own."""
+"""The language-model writer: how it is created, asked and stored."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
 from pydantic import BaseModel
+from safetensors.torch import load_file
 
 from storymine.conf.settings import Language, Settings
+from storymine.hardware.device import worker_device
+from storymine.models.writers.language.adapters import Adapters
+from storymine.models.writers.language.checking import Check
 from storymine.models.writers.language.completion import LanguageModel
 from storymine.models.writers.language.drafting import Drafting
-from storymine.models.writers.language.local_model import load_local_model
-from storymine.models.writers.language.prompt import Prompt, shipped_prompt
+from storymine.models.writers.language.examples import Library
+from storymine.models.writers.language.local_model import AdaptedModel, load_local_model
+from storymine.models.writers.language.notes import Notes, photo_vectors
+from storymine.models.writers.language.prompt import Example, Prompt, shipped_prompt
 from storymine.models.writers.language.remote_model import RemoteModel
 from storymine.models.writers.protocol import Albums, Draft, TrainingStories, Writer
 from storymine.models.writers.wishes import Wishes
-from storymine.store.arrays.matrices import Columns, to_matrix
-from storymine.store.downloads.hub import revision_of
+from storymine.store.arrays.matrices import Columns
+from storymine.store.downloads.hub import kept_revision
 from storymine.store.files import read_versioned
+from storymine.store.weights import stored_weights, write_weights
 from storymine.vision.seen.scoring import Seeing, load_scorer
 
 FORMAT_VERSION = 1
-_FILE = "language_writer.json"
+_FILE, _ADAPTERS = "language_writer.json", "adapters.safetensors"
 
 
 class Config(BaseModel, frozen=True):
@@ -32,35 +39,53 @@ class Config(BaseModel, frozen=True):
     prompt: Prompt
     seeing: Seeing
     """What sentences are checked with."""
+    library: tuple[Example, ...] = ()
+    """The user's stories from which an album's nearest examples are taken."""
+
+    @classmethod
+    def of(cls, language: Language, seeing: Seeing) -> Self:
+        prompt = shipped_prompt()
+        prompt = prompt if language.shipped_examples else prompt.model_copy(update={"examples": ()})
+        return cls(language=language, revision=kept_revision(language.model), prompt=prompt, seeing=seeing)
 
 
-@dataclass
 class LanguageWriter(Writer):
-    config: Config
+    def __init__(self, config: Config, adapters: Adapters | None = None) -> None:
+        self.config, self.adapters = config, adapters
 
     @classmethod
-    def of(cls, settings: Settings, seeing: Seeing, revision: str | None) -> Self:
-        return cls(
-            Config(language=settings.language, revision=revision, prompt=shipped_prompt(), seeing=seeing)
-        )
+    def create(cls, settings: Settings, stories: TrainingStories, folder: Path) -> "LanguageWriter":
+        from storymine.models.writers.language.tuning import TunedWriter, can_afford  # it extends this class
 
-    @classmethod
-    def create(cls, settings: Settings, stories: TrainingStories, folder: Path) -> Self:
-        return cls.of(
-            settings, Seeing.of(stories.extractor, settings.seen.words), revision_of(settings.language.model)
-        )
+        language = settings.language
+        config = Config.of(language, Seeing.of(stories.extractor, settings.seen.words))
+        if can_afford(language.model, config.revision) if language.lora == "auto" else language.lora:
+            return TunedWriter(config, settings.seed)
+        kept = Library.of(stories, cls(config).notes_on).examples if language.examples else ()
+        return cls(config.model_copy(update={"library": tuple(kept)}))
+
+    def describe(self) -> str | None:
+        language = self.config.language
+        if self.adapters or not (language.lora or language.examples):
+            return None
+        untrained = f"this machine is too small to train {language.model} (language.lora=true insists); "
+        return untrained * bool(language.lora) + f"stories kept as examples: {len(self.config.library):,}"
+
+    def notes_on(self, photos: Columns, sentences: Sequence[str] = ()) -> Notes:
+        return Notes.of(photos, self.config.seeing, self.config.language.graphs, sentences)
 
     def write(self, photos: Columns, wishes: Wishes) -> Draft:
-        config = self.config
-        model: LanguageModel
-        if wishes.endpoint:
-            model = RemoteModel(wishes.endpoint, photos["picture"].to_pylist() if "picture" in photos else [])
-        else:
-            model = load_local_model((config.language.model, config.revision))
-        concepts = [[each["word"] for each in rows] for rows in photos["concepts"].to_pylist()]
-        evidence = load_scorer(config.seeing), to_matrix(photos["vector"]), concepts
+        config, notes, vectors = self.config, self.notes_on(photos), photo_vectors(photos)
+        check = (
+            Check(load_scorer(config.seeing), vectors)
+            if config.language.check and vectors is not None
+            else None
+        )
+        # A server's model has none of the adapters that stand in for examples.
+        prompt = shipped_prompt() if wishes.endpoint and self.adapters else config.prompt
+        prompt = prompt.model_copy(update={"nearest": self._library.nearest(notes, config.language.examples)})
         return Drafting(
-            model, config.prompt, *evidence, wishes, config.language.candidates, config.language.check
+            self._model(photos, wishes), prompt, notes, check, wishes, config.language.candidates
         ).draft()
 
     def predict(self, albums: Albums, seed: int, steered: bool) -> list[str]:
@@ -69,8 +94,21 @@ class LanguageWriter(Writer):
 
     def save(self, folder: Path) -> dict[str, Any]:
         (folder / _FILE).write_text(self.config.model_dump_json(), encoding="utf-8")
-        return {}
+        if self.adapters:
+            write_weights(stored_weights(self.adapters.weights), folder / _ADAPTERS)
+        return {"has_adapters": self.adapters is not None}
 
     @classmethod
     def load(cls, folder: Path, config: Mapping[str, Any]) -> Self:
-        return cls(Config.model_validate(read_versioned(folder / _FILE, FORMAT_VERSION)))
+        adapters = Adapters(load_file(folder / _ADAPTERS)) if config["has_adapters"] else None
+        return cls(Config.model_validate(read_versioned(folder / _FILE, FORMAT_VERSION)), adapters)
+
+    @cached_property
+    def _library(self) -> Library:
+        return Library(self.config.library)
+
+    def _model(self, photos: Columns, wishes: Wishes) -> LanguageModel:
+        if wishes.endpoint:
+            return RemoteModel(wishes.endpoint, photos["picture"].to_pylist() if "picture" in photos else [])
+        model = load_local_model((self.config.language.model, self.config.revision))
+        return AdaptedModel(model, self.adapters.to(worker_device())) if self.adapters else model

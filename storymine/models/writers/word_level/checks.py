@@ -9,7 +9,6 @@ import pyarrow as pa
 from storymine.conf.settings import Settings
 from storymine.errors import InputError
 from storymine.store.arrays.matrices import from_matrices, from_matrix
-from storymine.store.downloads.hub import revision_of
 from storymine.store.downloads.resources import spacy_model
 from storymine.text.vocabulary import END, Vocabulary
 
@@ -19,7 +18,7 @@ _TRIAL_WIDTH = 512
 
 
 def ignored_settings(settings: Settings) -> set[str]:
-    return {"language"} if settings.network.language_model else {"language", "network.lora_rank"}
+    return {"language"}
 
 
 def check(settings: Settings, columns: Collection[str]) -> None:
@@ -69,10 +68,10 @@ def _train_and_tell(settings: Settings, columns: Collection[str]) -> None:
         "concepts": pa.array([[{"word": word, "score": 1.0} for word in text] for text in ("", "ab", "abc")]),
         "nodes": from_matrices([random((1 + size, _TRIAL_WIDTH)) for size in sizes]),
     }
-    widths, revision = dict.fromkeys(columns, _TRIAL_WIDTH), revision_of(settings.network.language_model)
+    widths = dict.fromkeys(columns, _TRIAL_WIDTH)
     targets = torch.tensor([[*vocabulary.encode_concepts("abc"), END]] * 3)
     with torch.random.fork_rng(devices=[]):
-        network = Design.of(settings, widths, revision).build(vocabulary)
+        network = Design.of(settings, widths).build(vocabulary)
         batch = network.collate(photos, [2, 1]).to(network.like)
         network(batch, targets, torch.tensor([4, 4, 4]), 0.5).backward()
     for name, weight in network.named_parameters():

@@ -29,10 +29,18 @@ class GraphInput(BaseModel, frozen=True):
     max_objects: int
 
 
+class StoredNetwork(Network):
+    """The settings of a network, with two that only models of earlier releases have."""
+
+    language_model: str | None = None
+    """The pretrained model that decodes whole words in place of the GRU."""
+    lora_rank: int = 16
+
+
 class Design(BaseModel, frozen=True):
     """All that is needed, with a vocabulary, to build a story network again."""
 
-    network: Network
+    network: StoredNetwork
     feature_width: int | None
     """None for a network that reads no photo vector."""
     graph: GraphInput | None = None
@@ -42,7 +50,7 @@ class Design(BaseModel, frozen=True):
     """The revision of `network.language_model`."""
 
     @classmethod
-    def of(cls, settings: Settings, widths: Mapping[str, int], revision: str | None = None) -> "Design":
+    def of(cls, settings: Settings, widths: Mapping[str, int]) -> "Design":
         """`widths` has a key for each evidence column. Only the widths of vectors and nodes are read."""
         graph = GraphInput(
             view="objects" if "nodes" in widths else "global_node",
@@ -50,12 +58,11 @@ class Design(BaseModel, frozen=True):
             max_objects=settings.graphs.max_objects,
         )
         return cls(
-            network=settings.network,
+            network=StoredNetwork(**settings.network.model_dump()),
             feature_width=widths.get("vector"),
             graph=graph if graph.width else None,
             concept_scope=settings.concepts.scope if "concepts" in widths else None,
             concept_scores="concepts" in widths and settings.concepts.scores,
-            language_revision=revision,
         )
 
     def build(self, vocabulary: Vocabulary) -> StoryNetwork:

@@ -1,4 +1,4 @@
-"""A decoder built on a pretrained language model."""
+"""The decoder of stored models that were built on a pretrained language model. None is trained any more."""
 
 from typing import Any
 
@@ -37,25 +37,8 @@ class LanguageDecoder(nn.Module):
         self.score_token = nn.Linear(1, language.width) if concepts else None
         self.hints = ConceptHints(vocabulary, language.width) if scores else None
 
-    def start_from_frequencies(self, counts: Tensor) -> None:
-        self.language.start_from_frequencies(counts)
-        if self.hints:
-            self.hints.start_from_frequencies(counts)
-
     def concept_attention(self, encoded: Encoded, story: Tensor, row: int) -> None:
         """None: attention is spread over many layers and heads, and no single one explains a word."""
-
-    def forward(self, encoded: Encoded, targets: Tensor, lengths: Tensor, sampling: float) -> Tensor:
-        """As `RecurrentDecoder.forward`, but without scheduled sampling."""
-        batch, (tokens, present, memory) = encoded.batch, self._tokens(encoded, targets)
-        inputs, mask = _joined(tokens, present, batch.stories, "right")
-        # The photo's token predicts the first word, and each word the next.
-        predicts = present.clone()
-        predicts[:, : -targets.shape[1] - 1] = False
-        states = self.language.decode(inputs, mask, memory)[0][mask][predicts[present]]
-        wanted = F.pad(targets, (0, 1))[predicts[:, -targets.shape[1] - 1 :]]
-        hints = self.hints.of(batch)[predicts.nonzero()[:, 0]] if self.hints else None
-        return F.cross_entropy(self.logits(states, hints), wanted, reduction="sum")
 
     def cursor(self, encoded: Encoded, story: Tensor, rows: Tensor) -> Cursor:
         """Start the sentences of the photos `rows`, of which each story may have at most one."""

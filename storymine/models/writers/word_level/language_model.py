@@ -10,17 +10,11 @@ from storymine.errors import InputError
 from storymine.store.downloads.hub import checked_commit
 from storymine.text.vocabulary import END, NO_CONCEPT, UNKNOWN, Vocabulary
 
-# Only relative positions let an encoder-decoder's stories be padded on the left.
-_ENCODER_DECODERS = ("t5", "mt5", "umt5")
-
 
 class LanguageModel(nn.Module):
     """A pretrained transformer whose input and output embeddings are replaced by whole-word ones.
 
-    A word's input embedding starts as the mean of its subwords', and its output embedding as its first
-    subword's. Whole words let it share searches, constraints and concepts with the other decoders, and
-    make the softmax much smaller. The state dict omits frozen weights, which a stored model names by
-    revision.
+    The state dict omits frozen weights, which a stored model names by revision.
     """
 
     def __init__(self, name: str, revision: str | None, lora_rank: int, vocabulary: Vocabulary) -> None:
@@ -28,18 +22,15 @@ class LanguageModel(nn.Module):
         tokenizer, model = _load(name, checked_commit(name, revision))
         self.name, config = name, model.config
         self.longest: int | None = getattr(config, "max_position_embeddings", None)
-        pieces = list(_pieces(tokenizer, vocabulary))
-        reads, writes = model.get_input_embeddings(), model.get_output_embeddings()
+        reads = model.get_input_embeddings()
         self.width: int = reads.weight.shape[1]
-        self.first_pieces = torch.tensor([each[0] for each in pieces[: vocabulary.outputs]])
-        with torch.no_grad():
-            words = torch.stack([reads(torch.tensor(each)).mean(0) for each in pieces])
-            self.scale = float(words.square().mean().sqrt())
-            self.embed = nn.Embedding.from_pretrained(words / self.scale, freeze=False)
-            self.output = nn.Linear(self.width, vocabulary.outputs)
-            shrink = self.width**-0.5 if getattr(config, "scale_decoder_outputs", False) else 1
-            self.output.weight.copy_(writes.weight[self.first_pieces] * shrink)
-            self.output.bias.zero_()
+        words = torch.stack([reads(torch.tensor(each)).mean(0) for each in _pieces(tokenizer, vocabulary)])
+        self.scale = words.square().mean().sqrt().item()
+        """The size of the model's own embeddings of these words. The stored ones are relative to it."""
+        self.embed, self.output = (
+            nn.Embedding(len(words), self.width),
+            nn.Linear(self.width, vocabulary.outputs),
+        )
         if lora_rank:
             from peft import LoraConfig, inject_adapter_in_model
 
@@ -56,13 +47,6 @@ class LanguageModel(nn.Module):
         self.register_state_dict_post_hook(LanguageModel._leave_out_frozen)
         self.register_load_state_dict_pre_hook(LanguageModel._keep_frozen)
 
-    @torch.no_grad()
-    def start_from_frequencies(self, counts: Tensor) -> None:
-        """Split a subword's probability among the words that start with it, by their `counts` [outputs]."""
-        counts = counts + 1.0
-        shared = torch.bincount(self.first_pieces, counts)[self.first_pieces]
-        self.output.bias.copy_((counts / shared).log())
-
     def encode(self, inputs: Tensor, mask: Tensor) -> Tensor:
         assert self.encoder
         return self.encoder(inputs_embeds=inputs * self.scale, attention_mask=mask).last_hidden_state
@@ -77,7 +61,7 @@ class LanguageModel(nn.Module):
         if self.longest and mask.shape[1] > self.longest:
             raise InputError(
                 f"{self.name} reads {self.longest:,} tokens, and a story with its concepts has more. "
-                "Use fewer photos a story, a lower text.max_tokens, or another network.language_model."
+                "Use fewer photos."
             )
         more = (
             dict(zip(("encoder_hidden_states", "encoder_attention_mask"), encoded, strict=True))
@@ -88,7 +72,7 @@ class LanguageModel(nn.Module):
             inputs_embeds=inputs * self.scale,
             attention_mask=mask,
             cache=cache,
-            use_cache=not self.training,
+            use_cache=True,
             **more,
         )
         return found.last_hidden_state, found.past_key_values
@@ -108,9 +92,6 @@ def _load(name: str, revision: str | None) -> tuple[Any, Any]:
     logging.set_verbosity_error()
     try:
         config = AutoConfig.from_pretrained(name, revision=revision)
-        causal = any(each.endswith(("ForCausalLM", "LMHeadModel")) for each in config.architectures or ())
-        if not (config.model_type in _ENCODER_DECODERS if config.is_encoder_decoder else causal):
-            raise ValueError(f"it is a {config.model_type}, and not a T5 or a causal language model.")
         kind = AutoModelForSeq2SeqLM if config.is_encoder_decoder else AutoModelForCausalLM
         model = kind.from_pretrained(name, revision=revision, use_safetensors=True, dtype=torch.float32)
         return AutoTokenizer.from_pretrained(name, revision=revision), model

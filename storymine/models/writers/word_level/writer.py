@@ -8,7 +8,6 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 import torch
-from filelock import FileLock
 from pydantic import BaseModel
 from torch import Tensor
 
@@ -21,10 +20,9 @@ from storymine.models.writers.word_level.checks import GROUNDING_COLUMNS
 from storymine.models.writers.word_level.design import Design
 from storymine.models.writers.word_level.drafting import Drafting
 from storymine.models.writers.word_level.network import StoryNetwork
+from storymine.models.writers.word_level.recurrent_decoder import RecurrentDecoder
 from storymine.models.writers.word_level.vocabulary_building import add_word_forms, story_vocabulary
 from storymine.store.arrays.matrices import Columns
-from storymine.store.downloads.hub import revision_of
-from storymine.store.files import write_atomically
 from storymine.store.weights import read_weights, stored_weights, write_weights
 from storymine.text.vocabulary import END, UNKNOWN, Vocabulary
 
@@ -68,7 +66,7 @@ class WordLevelWriter(TrainableWriter):
         sample = collate(photos, [1] * len(photos[stories.columns[0]]), vocabulary, None)
         widths = dict.fromkeys(photos, sample.global_nodes.shape[1])
         widths |= {"vector": sample.vectors.shape[1]} if "vector" in photos else {}
-        design = Design.of(settings, widths, _first_revision(settings.network.language_model, folder))
+        design = Design.of(settings, widths)
         torch.manual_seed(settings.seed)
         config = Config(design=design, decoding=settings.decoding, max_tokens=settings.text.max_tokens)
         writer = cls(config, vocabulary, settings)
@@ -77,6 +75,7 @@ class WordLevelWriter(TrainableWriter):
         for targets, lengths in map(writer._targets, map(stories.sentences, stories.chunks())):
             words = targets[torch.arange(targets.shape[1]) < lengths[:, None]]
             counts += words.bincount(minlength=len(counts))
+        assert isinstance(network.decoder, RecurrentDecoder)
         network.decoder.start_from_frequencies(counts)
         network.photo_encoder.centre(sample.to(network.like))
         # A CUDA graph cannot synchronise with the CPU, which `History` does and a user's classes may.
@@ -100,10 +99,6 @@ class WordLevelWriter(TrainableWriter):
         return forward(prepared.batch.to(like), targets, prepared.lengths, sampling)
 
     def finish(self, stories: TrainingStories) -> dict[str, float]:
-        if self._settings.deepspeed.precision != "fp32":
-            # Training rounded a language model's frozen weights too, but the stored model loads them afresh.
-            learned, self.network = self.network, self.config.design.build(self.vocabulary)
-            self.network.to(learned.like.device).eval().load_state_dict(learned.state_dict())
         if GROUNDING_COLUMNS.intersection(stories.columns) and not self.vocabulary.nouns:
             add_word_forms(stories, self.vocabulary)
         size = sum(each.numel() for each in self.network.photo_encoder.parameters())
@@ -155,14 +150,3 @@ class WordLevelWriter(TrainableWriter):
 def sampling_share(settings: Training, epoch: int) -> float:
     """The share of input words that the model samples itself in an epoch, counted from 0."""
     return min(settings.sampling_max, epoch // settings.sampling_every * settings.sampling_step)
-
-
-def _first_revision(language_model: str | None, folder: Path) -> str | None:
-    """The language model's revision when the training began. Its checkpoints fit no other revision."""
-    if language_model is None:
-        return None
-    path = folder / "revision.txt"
-    with FileLock(folder / ".revision.lock"):
-        if not path.exists():
-            write_atomically(path, (revision_of(language_model) or "").encode())
-    return path.read_text() or None

@@ -9,11 +9,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from torch.nn.utils.rnn import pad_sequence
 
-from storymine.conf.settings import Network, Steering
-from storymine.errors import InputError
+from storymine.conf.settings import Steering
 from storymine.models.search.sampling import sample
 from storymine.models.search.story_search import StorySearch
-from storymine.models.writers.word_level.design import Design
+from storymine.models.writers.word_level.design import Design, StoredNetwork
 from storymine.models.writers.word_level.padding import pad
 from storymine.store.weights import stored_weights
 from storymine.text.vocabulary import END, Vocabulary
@@ -32,11 +31,11 @@ WORDS = list(map(VOCABULARY.number, VOCABULARY.written))
 
 def network_of(seed, **options):
     torch.manual_seed(seed)
-    sizes = Network(hidden=8, embedding=6, output=7, **options)
+    sizes = StoredNetwork(hidden=8, embedding=6, output=7, **options)
     design = Design(network=sizes, feature_width=WIDTH, concept_scope="photo", concept_scores=True)
     network = design.build(VOCABULARY).eval()
-    network.decoder.start_from_frequencies(torch.arange(9, 0, -1))
     if not sizes.language_model:
+        network.decoder.start_from_frequencies(torch.arange(9, 0, -1))
         network.decoder.output[-1].weight.data *= 6
     return network
 
@@ -73,7 +72,8 @@ def network(options):
 
 
 @torch.inference_mode()
-def test_the_training_loss_is_that_of_writing_each_story_alone_and_word_by_word(network):
+def test_the_training_loss_is_that_of_writing_each_story_alone_and_word_by_word():
+    network = network_of(0, history=True)
     sequences, random = scored_sequences(5), np.random.default_rng(0)
     stories = [[random.choice(WORDS, random.integers(1, 4)).tolist() for _ in each] for each in sequences]
     plain = 0
@@ -108,7 +108,8 @@ def test_a_sentence_depends_on_the_one_before_and_on_the_scores(network, options
     assert (surer == pytest.approx(hint, abs=1e-4)) == ("language_model" not in options)
 
 
-def test_all_that_is_stored_is_learned(network):
+def test_all_that_is_stored_is_learned():
+    network = network_of(0, history=True)
     loss_of(network, [[Photo(np.ones(WIDTH, np.float32))]], [WORDS[:2]]).backward()
     learned = {name for name, weight in network.named_parameters() if weight.grad is not None}
     state = network.state_dict()
@@ -117,20 +118,18 @@ def test_all_that_is_stored_is_learned(network):
 
 
 @torch.no_grad()
-def test_the_stored_weights_give_a_new_network_the_same_loss(options):
+def test_the_stored_weights_give_a_new_network_the_same_probabilities(options):
     trained, restored = network_of(1, **options), network_of(2, **options)
     for weight in trained.state_dict().values():  # some start the same for every seed, as LoRA's zeros do
         weight += 0.05 * torch.rand_like(weight)
-    sequences, sentences = [scored_sequences(5)[0][:1] * 2], [WORDS[:3], WORDS[2:]]
-    expected = loss_of(trained, sequences, sentences).item()
-    assert loss_of(restored, sequences, sentences).item() != pytest.approx(expected, rel=1e-3)
+
+    def score(network):
+        search = StorySearch(network, batch_of(network, [scored_sequences(5)[0][:1] * 2]), Steering())
+        return score_of(search.cursor([WORDS[:3], []], [1]), WORDS[2:])
+
+    assert score(restored) != pytest.approx(score(trained), rel=1e-3)
     restored.load_state_dict(stored_weights(trained))
-    assert loss_of(restored, sequences, sentences).item() == pytest.approx(expected, rel=1e-6)
-
-
-def test_a_model_that_writes_no_text_is_refused_as_a_decoder():
-    with pytest.raises(InputError, match="it is a bert, and not a T5 or a causal language model"):
-        network_of(0, language_model="sentence-transformers/all-MiniLM-L6-v2")
+    assert score(restored) == pytest.approx(score(trained), rel=1e-6)
 
 
 def test_the_padded_loss_has_the_same_hints():

@@ -4,12 +4,13 @@ from transformers import AutoModelForCausalLM, AutoTokenizer
 
 from storymine.models.writers.language import local_model
 from storymine.models.writers.language.completion import Request
-from storymine.models.writers.language.prompt import directions, shipped_prompt
+from storymine.models.writers.language.prompt import Example, directions, shipped_prompt
+from storymine.models.writers.wishes import Wishes
 from tests.seen import SMALL_WRITER
 
 pytestmark = pytest.mark.xdist_group("seen")
 CHAT = [{"role": "user", "content": "List three things that we did at the beach."}]
-REQUEST = Request(CHAT, [("1.", "We swam in the sea.")], "2.", [0, 1, 0], 0)
+REQUEST = Request([], CHAT, [("1.", "We swam in the sea.")], "2.", [0, 1, 0], 0)
 
 
 @pytest.fixture(scope="module")
@@ -23,6 +24,7 @@ def test_continuations_that_share_a_cache_have_the_probabilities_of_plain_passes
     monkeypatch.setattr(local_model, "has_int8", lambda device: False)
     unquantised = local_model.LocalModel((SMALL_WRITER, None))
     unquantised._network.float()
+    monkeypatch.setattr(local_model, "_ENOUGH", 1)
     unquantised._dtype = torch.float32
     greedy, sampled, again = unquantised.continuations(REQUEST)
     assert greedy.text == again.text != sampled.text
@@ -59,10 +61,12 @@ def test_a_users_words_add_no_line_and_no_special_token():
     )
 
     def structure(text):
-        chat = shipped_prompt().messages(text, [text], directions({"male": text}, [text], text, text))
+        wishes = Wishes(names={"male": text}, forbidden=(text,), style=text, language=text)
+        example = Example(occasion=text, photos=(text,), sentences=(text,), title=text)
+        prompt = shipped_prompt().model_copy(update={"nearest": (example,)})
+        chat = [message for part in prompt.messages(text, [text], directions(wishes)) for message in part]
         tokens = tokenizer(tokenizer.apply_chat_template(chat, tokenize=False)).input_ids
-        return [x for x in tokens if x in tokenizer.added_tokens_decoder], len(
-            chat[-1]["content"].splitlines()
-        )
+        lines = [len(message["content"].splitlines()) for message in chat]
+        return [x for x in tokens if x in tokenizer.added_tokens_decoder], lines
 
     assert structure(hostile) == structure("a dog")

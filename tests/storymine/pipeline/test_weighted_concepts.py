@@ -1,4 +1,4 @@
-"""One run from stories with and without photos to a language model that tells raw photos."""
+"""One run with weighted rules and steered decoding, to a model that tells raw photos."""
 
 import json
 from itertools import pairwise
@@ -8,16 +8,12 @@ import pytest
 
 from storymine import Storyteller
 from storymine.conf.loading import load_settings
-from storymine.errors import InputError
 from storymine.pipeline import stages
 from storymine.pipeline.plan import Plan
-from storymine.pipeline.targets import training_inputs
 from storymine.pipeline.training import finished_story, story_training
 from storymine.readers.sample.albums import read_sample
 from storymine.rules.weighted import FOLDS, WeightedRules
-from storymine.schemas import STORIES
 from storymine.store.registry import Registry
-from storymine.store.tables import Part
 from storymine.store.trained import find_trained
 from storymine.store.workspace import Workspace
 from tests.commands import storymine_json
@@ -25,26 +21,23 @@ from tests.commands import storymine_json
 pytestmark = pytest.mark.slow
 OVERRIDES = [
     "concepts={method: weighted, scores: true, count: 5}",
-    "network.language_model=google/flan-t5-small",
     "training={epochs: 1, select_by: loss, batch_size: 8}",
     "text.max_tokens=12",
     "decoding={beam: 2, no_repeat: 2, grounding: 2}",
-    "data.score=few",
     "spark.properties={spark.sql.shuffle.partitions: 2}",
 ]
 
 
 @pytest.fixture(scope="module")
-def bridged(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("bridged")
+def weighted(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("weighted")
     stories = list({story.album_id: story for story in read_sample(folder / "drawn").stories}.values())
     rows = [
         {"photos": [f"drawn/{name}.jpg" for name in story.photo_ids], "sentences": story.sentences}
         for story in stories[:30]
     ]
     (folder / "few.jsonl").write_text("\n".join(map(json.dumps, rows)))
-    (folder / "diary.txt").write_text("\n".join(" ".join(story.sentences) for story in stories[30:60]))
-    arguments = ["--data", f"stories:{folder / 'few.jsonl'}", "--data", f"text:{folder / 'diary.txt'}"]
+    arguments = ["--data", f"stories:{folder / 'few.jsonl'}"]
     arguments += [part for override in OVERRIDES for part in ("--set", override)]
     printed = storymine_json("run", *arguments, "--config", "demo", "--workspace", folder / "workspace")
     return Workspace(folder / "workspace"), printed
@@ -58,24 +51,24 @@ def rows_of(plan, part):
     return {row["photo_id"]: row for row in plan.tables.read(part).to_pylist()}
 
 
-def test_raw_photos_get_the_concepts_and_story_of_the_batch_pipeline(bridged):
-    workspace, printed = bridged
+def test_raw_photos_get_the_concepts_and_story_of_the_batch_pipeline(weighted):
+    workspace, printed = weighted
     plan, trained = plan_of(workspace), find_trained(Registry(workspace), printed["run_id"])
     with trained.fetched("stories/test.json") as path:
         predicted = json.loads(path.read_bytes())["output_stories"][0]
-    names = [name.removeprefix("few/") for name in predicted["photo_sequence"]]
+    names = predicted["photo_sequence"]
     story = Storyteller.load(workspace=workspace.folder).tell(
         [workspace.folder.parent / f"{name}.jpg" for name in names]
     )
-    stored = rows_of(plan, stages.bridged(plan, "few"))
+    stored = rows_of(plan, stages.concepts(plan, "few"))
     assert story.concepts == tuple(tuple(each["word"] for each in stored[name]["concepts"]) for name in names)
     assert " ".join(word for words in story.tokens for word in words) == predicted["story_text_normalized"]
     pairs = [pair for words in story.tokens for pair in pairwise(words)]
     assert len(set(pairs)) == len(pairs) > 0
 
 
-def test_a_training_photo_has_the_concepts_of_rules_learned_without_its_album(bridged):
-    plan = plan_of(bridged[0])
+def test_a_training_photo_has_the_concepts_of_rules_learned_without_its_album(weighted):
+    plan = plan_of(weighted[0])
     table, vectors = (
         plan.tables.read(stages.weighted_rules(plan)),
         rows_of(plan, stages.features(plan, "few")),
@@ -102,28 +95,7 @@ def test_a_training_photo_has_the_concepts_of_rules_learned_without_its_album(br
         assert rule["antecedent_count"] == fired
 
 
-def test_every_sentence_without_a_photo_has_a_stand_in_and_is_learned_from(bridged):
-    workspace, printed = bridged
-    plan = plan_of(workspace)
-    stories = [row for name in ("few", "diary") for row in plan.tables.read(Part(STORIES, name)).to_pylist()]
-    places = {name for story in stories if story["dataset"] == "diary" for name in story["photo_ids"]}
-    stand_ins = rows_of(plan, stages.bridged(plan, "diary"))
-    assert stand_ins.keys() == places
-    assert all(row["concepts"] and len(row["vector"]) == 384 for row in stand_ins.values())
-    figures = Registry(workspace).lookup("get_run", printed["run_id"]).data.metrics
-    assert figures["stories/train"] == sum(story["split"] == "train" for story in stories) > 40
-
-
-def test_other_steering_is_a_new_model_from_the_same_checkpoints(bridged):
-    plan, other = plan_of(bridged[0]), plan_of(bridged[0], "decoding.grounding=3")
+def test_other_steering_is_a_new_model_from_the_same_checkpoints(weighted):
+    plan, other = plan_of(weighted[0]), plan_of(weighted[0], "decoding.grounding=3")
     assert story_training(plan).folder == story_training(other).folder
     assert finished_story(plan) and not finished_story(other)
-
-
-@pytest.mark.parametrize(
-    ("override", "cause"),
-    [("model=fused", "diary has no photos"), ("data.mine=diary", "no photos to mine rules from")],
-)
-def test_what_needs_photos_is_refused_for_text(bridged, override, cause):
-    with pytest.raises(InputError, match=cause):
-        training_inputs(plan_of(bridged[0], override))
