@@ -88,7 +88,7 @@ def test_only_its_own_folder_and_the_list_of_kinds_know_a_part():
     }
     # The starter is built from named parts. The other two ask a question that any model can be asked.
     assert {pair for pair in outsiders if pair[0] != "storymine.telling.starter"} == {
-        ("storymine.pipeline.rules.choosing", "storymine.evidence.rules"),
+        ("storymine.pipeline.rules.choosing", "storymine.evidence.rule_sets"),
         ("storymine.trainer.grid_search", "storymine.evidence.graphs"),
     }
 

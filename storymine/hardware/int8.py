@@ -13,7 +13,7 @@ from safetensors import safe_open
 from scipy.linalg import hadamard
 from torch import Tensor, nn
 
-_BLOCK, _ROWS = 64, 64
+_BLOCK, _ROWS, _FEW_WORDS = 64, 64, 10_000
 
 
 class Int8Linear(nn.Module):
@@ -45,6 +45,17 @@ class Int8Linear(nn.Module):
         return output if self._bias is None else output.add_(self._bias)
 
 
+class StoredEmbedding(nn.Module):
+    """A vocabulary's embeddings, which are read from their file as they are needed and then let go."""
+
+    def __init__(self, path: Path, key: str, dtype: torch.dtype) -> None:
+        super().__init__()
+        self._path, self._key, self._dtype = path, key, dtype
+
+    def forward(self, input: Tensor) -> Tensor:
+        return _opened(self._path).get_tensor(self._key)[input].to(self._dtype)
+
+
 def has_int8(device: torch.device) -> bool:
     return device.type == "cpu" and torch.backends.cpu.get_cpu_capability().startswith("AVX")
 
@@ -64,6 +75,13 @@ def use_int8(network: nn.Module, checkpoint: Path) -> None:
             key = keys[id(layer.weight)]
             weight = _opened(files[key]).get_tensor(key) if key in files else layer.weight
             network.set_submodule(name, Int8Linear(weight, layer.bias, scratch))
+        elif (
+            type(layer) is nn.Embedding
+            and layer.num_embeddings > _FEW_WORDS
+            and keys[id(layer.weight)] in files
+        ):
+            key = keys[id(layer.weight)]
+            network.set_submodule(name, StoredEmbedding(files[key], key, layer.weight.dtype))
         elif not isinstance(layer, nn.Embedding) and not any(layer.children()):
             layer.float()
 

@@ -6,11 +6,11 @@ from random import Random
 import pyarrow.compute as pc
 
 from storymine.evaluation.metrics.noun_phrases import noun_phrases
-from storymine.models.writers.language.plain_words import is_plain
-from storymine.models.writers.language.sensitive import SENSITIVE
 from storymine.pipeline.plan import Plan
 from storymine.schemas import STORIES
 from storymine.store.tables import Part
+from storymine.text.plain_words import is_plain
+from storymine.text.sensitive import SENSITIVE
 from storymine.vision.seen.vocabulary import shipped_vocabulary, stems
 
 _MOST_SENTENCES, _LEAST_COUNT = 10_000, 2

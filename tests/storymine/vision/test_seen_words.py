@@ -7,8 +7,8 @@ from PIL import Image
 from transformers import AutoModel, AutoProcessor, CLIPConfig, CLIPImageProcessor, CLIPModel
 
 from storymine import InputError
-from storymine.models.writers.language.sensitive import SENSITIVE
 from storymine.telling.narration import observe
+from storymine.text.sensitive import SENSITIVE
 from storymine.vision.backbone import new_backbone
 from storymine.vision.extractor import Extractor
 from storymine.vision.seen.scoring import Seeing, WordScorer, load_scorer

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from storymine.models.writers.language.plain_words import is_plain, root
+from storymine.text.plain_words import is_plain, root
 from storymine.vision.seen.scoring import WordScorer, doubt_of
 
 _WORD = re.compile(r"[^\W\d_]+")

@@ -12,10 +12,10 @@ from storymine.models.writers.language.checking import Check, Claim
 from storymine.models.writers.language.completion import LanguageModel, Request
 from storymine.models.writers.language.notes import Notes
 from storymine.models.writers.language.prompt import TITLE, Prompt, directions, joined, openings, plain
-from storymine.models.writers.language.sensitive import SENSITIVE
 from storymine.models.writers.protocol import Draft, Sentence, Word
 from storymine.models.writers.wishes import Wishes, distinct_words, plurals
 from storymine.store.lineage import fingerprint
+from storymine.text.sensitive import SENSITIVE
 from storymine.text.tokens import normalise
 
 _ROUNDS, _TEMPERATURE, _FINALISTS, _LONGEST_TITLE = 2, 0.8, 3, 10

@@ -8,12 +8,12 @@ from functools import cached_property
 import numpy as np
 
 from storymine.models.writers.language.notes import Notes
-from storymine.models.writers.language.plain_words import is_plain, root
 from storymine.models.writers.language.prompt import Example, joined
-from storymine.models.writers.language.sensitive import SENSITIVE
 from storymine.models.writers.protocol import TrainingStories
 from storymine.store.arrays.matrices import Columns
+from storymine.text.plain_words import is_plain, root
 from storymine.text.prose import as_prose
+from storymine.text.sensitive import SENSITIVE
 
 MOST_KEPT, _MOST_READ = 1000, 20_000
 _PHOTOS, _TOKENS = range(2, 9), range(5, 21)

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from storymine.models.writers.language.plain_words import is_plain, root
 from storymine.store.arrays.matrices import Columns, to_matrix
+from storymine.text.plain_words import is_plain, root
 from storymine.vision.seen.scoring import Seeing, load_scorer
 from storymine.vision.seen.vocabulary import Entry
 

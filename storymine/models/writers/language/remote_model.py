@@ -9,8 +9,8 @@ from typing import Any
 from storymine.errors import InputError
 from storymine.models.writers.language.completion import Continuation, Request
 from storymine.models.writers.language.prompt import TITLE
-from storymine.models.writers.language.sensitive import SENSITIVE
 from storymine.models.writers.wishes import Endpoint
+from storymine.text.sensitive import SENSITIVE
 
 KEY_VARIABLE = "STORYMINE_WRITER_KEY"
 _OPENAI = "https://api.openai.com/"

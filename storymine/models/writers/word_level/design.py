@@ -29,7 +29,7 @@ class GraphInput(BaseModel, frozen=True):
     max_objects: int
 
 
-class StoredNetwork(Network):
+class StoredNetwork(Network, from_attributes=True):
     """The settings of a network, with two that only models of earlier releases have."""
 
     language_model: str | None = None
@@ -58,7 +58,7 @@ class Design(BaseModel, frozen=True):
             max_objects=settings.graphs.max_objects,
         )
         return cls(
-            network=StoredNetwork(**settings.network.model_dump()),
+            network=StoredNetwork.model_validate(settings.network),
             feature_width=widths.get("vector"),
             graph=graph if graph.width else None,
             concept_scope=settings.concepts.scope if "concepts" in widths else None,

@@ -3,9 +3,9 @@ import pytest
 from storymine.models.writers.language.candidates import sentences
 from storymine.models.writers.language.checking import Check
 from storymine.models.writers.language.completion import Continuation
-from storymine.models.writers.language.plain_words import root
 from storymine.store.arrays.matrices import to_matrix
 from storymine.telling.narration import observe
+from storymine.text.plain_words import root
 from storymine.vision.seen.scoring import load_scorer
 from tests.seen import drawn, small_starter
 
