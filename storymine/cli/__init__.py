@@ -58,6 +58,9 @@ def _options(version: Annotated[bool, _VERSION] = False) -> None:
 
 def main() -> None:
     warnings.simplefilter("ignore", FutureWarning)  # our dependencies warn each other; users cannot act on it
+    warnings.filterwarnings(
+        "ignore", ".*Add type hints to the `predict`"
+    )  # the signature is given explicitly
     try:
         app(prog_name="storymine")
     except (InputError, SettingsError, StageError) as error:

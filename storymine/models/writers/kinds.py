@@ -37,7 +37,7 @@ WRITERS = {
         checks.ignored_settings,
     ),
     "language": WriterKind(
-        "storymine.models.writers.language.writer:LanguageWriter",
+        "storymine.models.writers.language.learning:LearningWriter",
         language.check,
         language.ignored_settings,
         lambda settings: [settings.language.model],
