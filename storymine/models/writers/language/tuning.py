@@ -25,7 +25,6 @@ from storymine.text.prose import prose_pieces
 _MOST_ON_CPU = 500_000_000
 # Two bytes for each weight, and room for activations, logits and the copy that writes stories.
 _GPU_BYTES_PER_PARAMETER = 7
-_RECOMPUTED_FROM = 1_000_000_000
 _LONGEST_SENTENCE = 64
 
 
@@ -44,9 +43,9 @@ class AdaptedNetwork(nn.Module):
         self.adapters, self._chat = adapters, chat
         adapters.attach(chat.network)
         use_onednn(chat.network)
-        if chat.network.num_parameters() >= _RECOMPUTED_FROM:
-            chat.network.activation_checkpointing_enable({"use_reentrant": False})
-            chat.network.train()  # transformers recomputes activations only in this mode
+        # Kept activations would take 10 GB for eight stories, even in a model of 135 million parameters.
+        chat.network.activation_checkpointing_enable({"use_reentrant": False})
+        chat.network.train()  # transformers recomputes activations only in this mode
 
     def forward(self, batch: TrainingBatch) -> Tensor:
         """The summed negative log likelihood of the sentences. Padding comes last, and so needs no mask."""

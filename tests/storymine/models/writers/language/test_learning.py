@@ -57,11 +57,7 @@ def test_only_clean_stories_that_follow_their_notes_are_kept_and_the_nearest_is_
     assert nearest.sentences == ("We took the sailboat out.", "The lake was so calm.")
 
 
-@pytest.mark.parametrize("recomputed_from", [0, 10**9])
-def test_the_loss_and_gradients_of_a_padded_batch_are_pefts_for_each_story_alone(
-    monkeypatch, recomputed_from
-):
-    monkeypatch.setattr(tuning, "_RECOMPUTED_FROM", recomputed_from)
+def test_the_loss_and_gradients_of_a_padded_batch_are_pefts_for_each_story_alone():
     writer, sentences = tuning.TunedWriter(small_starter().writer.config, 0), [*SAILING, PARTY[0]]
     base = AutoModelForCausalLM.from_pretrained(SMALL_WRITER, dtype=torch.float32)
     plain = get_peft_model(base, LoraConfig(r=8, lora_alpha=16, target_modules="all-linear"))
