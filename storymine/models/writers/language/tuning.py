@@ -21,7 +21,7 @@ from storymine.store.downloads.hub import checkpoint_folder
 from storymine.text.placeholders import without_placeholders
 from storymine.text.prose import prose_pieces
 
-# A CPU trains a model of this size on about one story in two seconds.
+# Above this many parameters, a CPU would need hours for a few hundred stories.
 _MOST_ON_CPU = 500_000_000
 # Two bytes for each weight, and room for activations, logits and the copy that writes stories.
 _GPU_BYTES_PER_PARAMETER = 7
