@@ -98,7 +98,6 @@ class Writer(Protocol):
     @classmethod
     def create(cls, settings: Settings, stories: TrainingStories, folder: Path) -> "Writer":
         """Make a new writer. Every rank calls this. Files in `folder` outlast an interrupted training."""
-        raise NotImplementedError(f"{cls.__name__} can only be loaded.")
 
     def write(self, photos: Columns, wishes: Wishes) -> Draft:
         """Write the story of one album. Raise `InputError` for a wish that cannot be met."""

@@ -8,7 +8,7 @@ from typing import Any, Self
 from pydantic import BaseModel
 from safetensors.torch import load_file
 
-from storymine.conf.settings import Language
+from storymine.conf.settings import Language, Settings
 from storymine.hardware.device import worker_device
 from storymine.models.writers.language.adapters import Adapters
 from storymine.models.writers.language.checking import Check
@@ -19,7 +19,7 @@ from storymine.models.writers.language.local_model import AdaptedModel, load_loc
 from storymine.models.writers.language.notes import Notes, photo_vectors
 from storymine.models.writers.language.prompt import Example, Prompt, shipped_prompt
 from storymine.models.writers.language.remote_model import RemoteModel
-from storymine.models.writers.protocol import Albums, Draft, Writer
+from storymine.models.writers.protocol import Albums, Draft, TrainingStories, Writer
 from storymine.models.writers.wishes import Wishes
 from storymine.store.arrays.matrices import Columns
 from storymine.store.downloads.hub import kept_revision
@@ -52,6 +52,11 @@ class Config(BaseModel, frozen=True):
 class LanguageWriter(Writer):
     def __init__(self, config: Config, adapters: Adapters | None = None) -> None:
         self.config, self.adapters = config, adapters
+
+    @classmethod
+    def create(cls, settings: Settings, stories: TrainingStories, folder: Path) -> "LanguageWriter":
+        """A writer that learns nothing from the stories. `LearningWriter` goes on from it."""
+        return cls(Config.of(settings.language, Seeing.of(stories.extractor, settings.seen.words)))
 
     def describe(self) -> str | None:
         language = self.config.language
