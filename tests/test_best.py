@@ -72,7 +72,7 @@ def test_the_commonest_nouns_that_the_vocabulary_lacks_are_suggested(best):
 
 def test_without_adapters_the_model_keeps_examples(best):
     here, _ = best
-    sets = [*SETS, "--set", "language.lora=false", "--set", "name=starter"]
+    sets = [*SETS, "--set", "language={lora: false, examples: 1}", "--set", "name=starter"]
     uri = storymine_json("train", *sets, *here)["model"]
     writer = Storyteller.load(uri, workspace=here[1])._bundle.writer
     assert writer.adapters is None and writer.config.library
