@@ -204,9 +204,10 @@ GRAPH_EMBEDDINGS = _table(
 
 # An album has either its story, with a sentence and concepts for each photo, or a `reason` and its `detail`.
 # `photo_ids` are a data set's ids or a user's URIs, and null for photos given as bytes. `model` is a URI.
+# `told_photos` names the photo of each sentence. Version 1 ends at `detail`.
 TOLD_ALBUMS = _table(
     "told_albums",
-    1,
+    2,
     album_id=_TEXT,
     photo_ids=_TEXTS,
     story=_TEXT,
@@ -215,6 +216,13 @@ TOLD_ALBUMS = _table(
     model=_TEXT,
     reason=_TEXT,
     detail=_TEXT,
+    told_photos=_TEXTS,
+    title=_TEXT,
+    chapters=pa.list_(pa.struct({"title": _TEXT, "story": _TEXT, "photos": _CHANNELS})),
+    left_out=pa.list_(pa.struct({"path": _TEXT, "reason": _TEXT, "detail": _TEXT})),
+    guesses=pa.list_(_TEXTS),
+    alternatives=_TEXTS,
+    notes=_TEXTS,
 )
 
 TABLES = {table.name: table for table in list(globals().values()) if isinstance(table, Table)}

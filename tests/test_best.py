@@ -61,6 +61,7 @@ def test_rules_from_text_alone_read_as_words_and_fire_on_a_photo(best, tmp_path,
     (tmp_path / "boat.png").write_bytes(drawn("sailboat"))
     storymine_json("tell", tmp_path / "boat.png", "--html", tmp_path / "why.html", *here)
     page.goto((tmp_path / "why.html").as_uri())
+    page.click("#why > summary")
     page.locator(".concepts label", has_text="skipper").click()
     assert page.locator(".statement h3").inner_text() == "a sailboat ⇒ skipper"
 

@@ -1,16 +1,20 @@
-"""Albums to tell: rows of `album_id`, `photo_ids`, and `photos`, which are URIs or files' contents."""
+"""Albums to tell: rows of `album_id`, `photo_ids`, and `photos`, which are URIs, bytes or a folder."""
+
+from collections.abc import Sequence
+from pathlib import Path
 
 from py4j.protocol import Py4JJavaError
 from pyspark.errors import AnalysisException
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 
+from storymine.albums.folders import album_folders
 from storymine.errors import InputError
 from storymine.schemas import PHOTOS, STORIES
 from storymine.spark_jobs.runtime.session import load_part
 from storymine.store.tables import Part, Tables
 
-_URIS, _CONTENTS = "array<string>", "array<binary>"
+_URIS, _CONTENTS, _FOLDER = "array<string>", "array<binary>", "string"
 
 
 def table_albums(spark: SparkSession, uri: str, id_column: str, photos_column: str) -> DataFrame:
@@ -25,8 +29,10 @@ def table_albums(spark: SparkSession, uri: str, id_column: str, photos_column: s
     for column, option in ((id_column, "--id-column"), (photos_column, "--photos-column")):
         if column not in types:
             raise InputError(f"{uri} has no column {column!r}. Give {option} one of: {', '.join(types)}.")
-    if (kind := types[photos_column]) not in (_URIS, _CONTENTS):
-        raise InputError(f"{photos_column!r} is {kind}, but must be {_URIS} of URIs or {_CONTENTS}.")
+    if (kind := types[photos_column]) not in (_URIS, _CONTENTS, _FOLDER):
+        raise InputError(
+            f"{photos_column!r} is {kind}, but must be {_URIS} of URIs, {_CONTENTS}, or a folder's path."
+        )
     if kind == _CONTENTS:
         # A row can hold a hundred megabytes, and a batch of them must fit in memory.
         spark.conf.set("spark.sql.parquet.columnarReaderBatchSize", 4)
@@ -35,6 +41,16 @@ def table_albums(spark: SparkSession, uri: str, id_column: str, photos_column: s
         album_id.cast("string").alias("album_id"),
         (photos if kind == _URIS else F.lit(None).cast(_URIS)).alias("photo_ids"),
         photos.alias("photos"),
+    )
+
+
+def folder_albums(spark: SparkSession, folders: Sequence[Path]) -> DataFrame:
+    """The albums in or under some folders, which executors must have at the same paths."""
+    paths = sorted(
+        {str(album.resolve()) for folder in folders for album in album_folders(folder.expanduser())}
+    )
+    return spark.createDataFrame(
+        [(path, None, path) for path in paths], f"album_id string, photo_ids {_URIS}, photos string"
     )
 
 

@@ -1,1 +1,1 @@
-"""From a folder to an album's photos, in order."""
+"""From a folder or a list of files to distinct photos in order, cut into chapters."""

@@ -1,49 +1,79 @@
-"""A folder's photos, in the order of their story."""
+"""What a folder holds: its shots, its sidecars, and the album folders beneath it."""
 
 import re
 import unicodedata
-from dataclasses import dataclass
+from collections.abc import Iterator
 from pathlib import Path
 
+from storymine.albums.album import LeftOut, require_count
+from storymine.albums.shots import Shot, distinct_shots, is_raw, shot_name
 from storymine.errors import InputError
 from storymine.readers.names import has_photo_suffix
-from storymine.vision.photos import time_taken
 
+# The folders in which a NAS, a photo manager or a system keeps thumbnails, previews and deleted files.
+_THUMBNAILS = re.compile(
+    r"@eadir|@?_*thumb(s|nails?)?|previews|.*\.lrdata|captureone|derivatives|__macosx"
+    r"|[@#$]recycle(\.bin)?|#snapshot|@recently-snapshot|@transcode",
+    re.IGNORECASE,
+)
 _SHOWN = 5
 
 
-@dataclass(frozen=True)
-class Album:
-    paths: list[Path]
-    order: str
-    """How the photos were ordered: `time taken`, `file name` or `given`."""
-    notes: list[str]
+def holds_thumbnails(folder_name: str) -> bool:
+    return _THUMBNAILS.fullmatch(folder_name) is not None
 
 
-def read_folder(folder: Path) -> Album:
-    """List a folder's photos by the time taken if all have one, else by file name. Subfolders are skipped."""
-    try:
-        entries = sorted(folder.iterdir(), key=_natural)
-    except OSError as error:
-        raise InputError(f"{folder} cannot be read: {error.strerror}.") from None
+def read_folder(folder: Path) -> tuple[list[Shot], list[LeftOut], list[str]]:
+    """A folder's shots by file name, its other photo files, and a note on what is no photo."""
+    paths, sidecars, notes = photo_files(folder)
+    return *distinct_shots(paths, sidecars), notes
+
+
+def photo_files(folder: Path) -> tuple[list[Path], dict[str, Path], list[str]]:
+    """List a folder without opening a file: its photos, its sidecars by lower-case name, and the note."""
+    entries = _entries(folder)
     paths = list(filter(_is_photo, entries))
     others = [entry.name + "/" * entry.is_dir() for entry in entries if not _is_photo(entry)]
     more = f" and {len(others) - _SHOWN:,} more" if len(others) > _SHOWN else ""
     listed = ", ".join(others[:_SHOWN]) + more
     if not paths:
         raise InputError(f"{folder} holds no photo" + (f", only {listed}." if others else "."))
+    require_count(len(set(map(shot_name, paths))), folder)
     notes = [f"Passed over, as they are not photos: {listed}."] if others else []
-    times = {path: taken for path in paths if (taken := time_taken(path))}
-    if len(times) == len(paths):
-        paths.sort(key=times.__getitem__)
-        return Album(paths, "time taken", ["Ordered by the time taken.", *notes])
-    why = f"{len(paths) - len(times):,} of the {len(paths):,} photos do not say when they were taken"
-    return Album(paths, "file name", [f"Ordered by file name: {why}.", *notes])
+    return paths, {path.name.lower(): path for path in entries if path.suffix.lower() == ".json"}, notes
+
+
+def album_folders(folder: Path, above: frozenset[Path] = frozenset()) -> Iterator[Path]:
+    """Yield the folder itself, or its albums if it holds folders and no photos. `above` ends loops."""
+    try:
+        entries = _entries(folder)
+    except InputError:
+        entries = []  # it is reported as an album that cannot be read
+    above |= {folder.resolve()}
+    visible = (
+        x for x in entries if x.is_dir() and not x.name.startswith(".") and not holds_thumbnails(x.name)
+    )
+    inner = [entry for entry in visible if entry.resolve() not in above]
+    if not inner or any(map(_is_photo, entries)):
+        yield folder
+    else:
+        yield from (album for each in inner for album in album_folders(each, above))
+
+
+def _entries(folder: Path) -> list[Path]:
+    try:
+        return sorted(folder.iterdir(), key=_natural)
+    except OSError as error:
+        raise InputError(f"{folder} cannot be read: {error.strerror}.") from None
 
 
 def _is_photo(path: Path) -> bool:
     # macOS leaves a ._ file with the photo's own extension beside each one that it copies.
-    return has_photo_suffix(path.name) and not path.name.startswith(".") and not path.is_dir()
+    return (
+        (has_photo_suffix(path.name) or is_raw(path.name))
+        and not path.name.startswith(".")
+        and not path.is_dir()
+    )
 
 
 def _natural(path: Path) -> tuple[list[str | int], str]:

@@ -10,6 +10,7 @@ from storymine import __version__
 from storymine.cli import rules
 from storymine.cli.clean import clean, remove
 from storymine.cli.doctor import doctor
+from storymine.cli.export import export
 from storymine.cli.ingest import ingest
 from storymine.cli.judging import rate
 from storymine.cli.judging.compare import compare
@@ -20,8 +21,9 @@ from storymine.cli.mine import mine
 from storymine.cli.pretrain import pretrain
 from storymine.cli.relations import train_relations
 from storymine.cli.run import run, train
+from storymine.cli.serve import serve
 from storymine.cli.status import status
-from storymine.cli.tell import export, tell
+from storymine.cli.tell import tell
 from storymine.cli.ui import ui
 from storymine.cli.words import words
 from storymine.conf import SettingsError
@@ -35,7 +37,7 @@ app = typer.Typer(
 )
 _PIPELINE = run, tell, ingest, words, mine, train_relations, pretrain, train
 _JUDGING = evaluate, compare, promote, study
-_UPKEEP = export, status, ui, clean, remove, doctor
+_UPKEEP = export, serve, status, ui, clean, remove, doctor
 for command in (*_PIPELINE, *_JUDGING, *_UPKEEP):
     app.command()(command)
 app.add_typer(rules.app, name="rules")

@@ -19,6 +19,22 @@ SOURCE_HELP = (
 )
 _DATA_HELP = f"{SOURCE_HELP} Repeatable. Default: the data used last in this workspace, else the sample."
 
+MODEL_HELP = "starter, or a version, alias, MLflow URI or model's folder."
+
+ModelOption = Annotated[
+    str | None,
+    typer.Option("--model", help=f"{MODEL_HELP} Default: champion, else the newest real one, else starter."),
+]
+WriterOption = Annotated[
+    str | None,
+    typer.Option("--writer", metavar="URL", help="An OpenAI-compatible server to write the story."),
+]
+WriterModelOption = Annotated[
+    str | None, typer.Option("--writer-model", metavar="NAME", help="That server's model.")
+]
+SendPhotosOption = Annotated[
+    bool, typer.Option("--send-photos", help="Send it the photos too, and not only words.")
+]
 WorkspaceOption = Annotated[
     Path,
     typer.Option("--workspace", file_okay=False, help="Folder of the tables, checkpoints and MLflow store."),

@@ -13,6 +13,7 @@ from storymine.conf.settings import Settings
 from storymine.store.arrays.matrices import Columns
 from storymine.store.workspace import Workspace
 from storymine.vision.extractor import Extractor
+from storymine.vision.pictures import Picture
 
 Row = dict[str, Any]
 Decode = Callable[[int | None], Image.Image]
@@ -24,7 +25,7 @@ class Findings:
     """What the sources have found in one photo, for display beside its sentence."""
 
     name: str
-    picture: Image.Image | None = None
+    picture: Picture | None = None
     concepts: list[Row] = field(default_factory=list)
     """Rows of `schemas.CONCEPT`. One may also have `reasons`, or say what it was `named_by`."""
     objects: list[Row] = field(default_factory=list)

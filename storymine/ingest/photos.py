@@ -2,12 +2,14 @@
 
 import os
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
+from storymine.albums.folders import holds_thumbnails
+from storymine.albums.shots import distinct_files
 from storymine.readers.corpus import Reject
 from storymine.readers.names import files_under, has_photo_suffix, match_names
 from storymine.vision.photos import UnreadablePhoto, checked_size, content_hash, open_uri
@@ -67,19 +69,38 @@ def check_photos(names: Mapping[str, str], folders: Sequence[Path], known: Mappi
 
 
 def check_folder(folder: Path, known: Mapping[str, Photo], ignored: Path) -> _Checked:
-    """Check every photo under `folder` as `check_photos` does, except those in its subfolder `ignored`."""
-    located, misnamed = defaultdict(list), {}
+    """Check every shot under `folder` as `check_photos` does, except those in its subfolder `ignored`."""
+    by_folder, left_out = defaultdict(list), {}
     for name in files_under(folder):
-        path = folder / name
-        if _NOT_PHOTO.search(name) or (path.is_relative_to(ignored) and not folder.is_relative_to(ignored)):
+        path, parts = folder / name, Path(name).parts[:-1]
+        if path.is_relative_to(ignored) and not folder.is_relative_to(ignored):
             continue
-        if (storable := name.encode(errors="replace").decode()) == name:
-            # A name such as `2019.07.14` has no extension.
-            located[name if path.suffix[1:].isdigit() else name.removesuffix(path.suffix)].append(path)
+        if (storable := name.encode(errors="replace").decode()) != name:
+            if not _NOT_PHOTO.search(name):
+                left_out[storable] = Reject(storable, "unreadable_photo", "its name is not UTF-8")
+        elif depth := next((n for n, part in enumerate(parts, 1) if holds_thumbnails(part)), 0):
+            key = "/".join(parts[:depth]) + "/"
+            left_out[key] = Reject(key, "thumbnail_folder", "it holds a NAS's or a photo manager's copies")
         else:
-            misnamed[storable] = Reject(storable, "unreadable_photo", "its name is not UTF-8")
+            by_folder[path.parent].append(path)
+    located: dict[str, list[Path]] = {}
+    for paths in by_folder.values():
+        kept, twins = distinct_files([path for path in paths if not _NOT_PHOTO.search(path.name)])
+        names = [path.relative_to(folder).as_posix() for path in kept]
+        # A name such as `2019.07.14` has no extension, and different shots with one stem keep theirs.
+        stems = [
+            name if x.suffix[1:].isdigit() else name.removesuffix(x.suffix)
+            for name, x in zip(names, kept, strict=True)
+        ]
+        counts = Counter(stems)
+        located |= {
+            stem if counts[stem] == 1 else name: [x] for name, stem, x in zip(names, stems, kept, strict=True)
+        }
+        for twin in twins:
+            key = Path(twin.path).relative_to(folder).as_posix()
+            left_out[key] = Reject(key, twin.reason, twin.detail)
     photos, faults = _check_all(located, known)
-    return photos, faults | misnamed
+    return photos, faults | left_out
 
 
 def _check_all(located: Mapping[str, list[Path]], known: Mapping[str, Photo]) -> _Checked:

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from storymine.readers.ratings import ANSWERS_KIND, FORMAT_VERSION, Criterion
-from storymine.reports.page import small_jpeg, templates
+from storymine.reports.page import templates
 from storymine.text.prose import as_prose
 from storymine.vision.photos import open_photo
+from storymine.vision.pictures import small_jpeg
 
 PHOTO_SIDE = 480
 _QUESTIONS: dict[Criterion, str] = {

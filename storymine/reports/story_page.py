@@ -1,19 +1,20 @@
-"""The page that shows a story and why the model told it: one file, which needs no network."""
+"""The page that shows a story, and on a click why the model told it: one file, which needs no network."""
 
 import hashlib
 from base64 import b64encode
 from collections.abc import Sequence
 from dataclasses import asdict
 from importlib.resources import files
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from storymine.models.writers.protocol import Word
-from storymine.reports.page import small_jpeg, templates
+from storymine.reports.page import templates
 from storymine.telling.explanation import ExplainedPhoto, Explanation, SeenObject
+from storymine.telling.story import Chapter
 
-PHOTO_SIDE = 1024
 # With `concepts.scope=story`, every word has a weight for every concept of the album. All of those would take
 # more space than the photos.
 SHOWN_WEIGHTS = 8
@@ -22,15 +23,20 @@ _DIGITS = 4
 
 def story_page(explanation: Explanation) -> str:
     """Render the page. Its Content Security Policy allows only its own style and script, by their hashes."""
-    style, script = _sources("story.css"), _sources("story_graph.js", "story_concepts.js", "story.js")
+    style, script = (
+        _sources("story.css", "story_book.css"),
+        _sources("story_graph.js", "story_concepts.js", "story.js"),
+    )
     pages = templates()
     pages.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
-    pages.filters["jpeg"] = lambda picture: _base64(small_jpeg(picture, PHOTO_SIDE, quality=75))
+    pages.filters["jpeg"] = lambda picture: _base64(picture.jpeg)
     html = pages.get_template("story.html").render(
         story=explanation,
         sentences=["".join(word.piece for word in photo.words).strip() for photo in explanation.photos],
         guesses=[_guesses(photo.words) for photo in explanation.photos],
         contents=[_contents(photo) for photo in explanation.photos],
+        chapters=explanation.chapters or [Chapter(None, "", tuple(range(len(explanation.photos))))],
+        left_out=[(Path(each.path).name, each.detail) for each in explanation.left_out],
         style=style,
         script=script,
         digest=_digest,

@@ -65,7 +65,7 @@ class Tables:
             return None
         stored = int(table.metadata().configuration.get(_FORMAT_VERSION, 0))
         require_known_format(self.uri(part), stored, part.table.version)
-        if stored != part.table.version:
+        if not stored:
             raise InputError(f"{self.uri(part)} is a Delta table that storymine did not write.")
         return table
 
@@ -80,6 +80,12 @@ class Tables:
             configuration={_FORMAT_VERSION: str(part.table.version), **_RETENTION},
             raise_if_key_not_exists=False,
         )
+
+    def mark_current(self, part: Part) -> None:
+        """Record that a table of an older format has been rewritten in today's."""
+        table, version = self.create(part), str(part.table.version)
+        if table.metadata().configuration[_FORMAT_VERSION] != version:
+            table.alter.set_table_properties({_FORMAT_VERSION: version}, raise_if_not_exists=False)
 
     def batches(
         self, part: Part, columns: Sequence[str] | None = None, version: int | None = None

@@ -57,11 +57,9 @@ class Bundle:
     @classmethod
     def within(cls, folder: Path, name: str) -> "Bundle":
         """Load a bundle from its own folder, or from the MLflow model that holds it."""
-        for place in (folder, folder / "artifacts" / "storyteller"):
-            if (place / MANIFEST).is_file():
-                with undamaged(f"The model {name}"):
-                    return cls.load(place)
-        raise InputError(f"{name} is not a storymine storyteller: it has no {MANIFEST}.")
+        place = bundle_folder(folder, name)
+        with undamaged(f"The model {name}"):
+            return cls.load(place)
 
     @classmethod
     def load(cls, folder: Path) -> "Bundle":
@@ -70,3 +68,10 @@ class Bundle:
         evidence = {x.kind: evidence_kind(x.kind).source.load(folder, x.config) for x in manifest.evidence}
         writer = writer_kind(manifest.writer.kind).writer.load(folder, manifest.writer.config)
         return cls(manifest.model, manifest.synthetic, evidence, manifest.writer.kind, writer)
+
+
+def bundle_folder(folder: Path, name: str) -> Path:
+    for place in (folder, folder / "artifacts" / "storyteller"):
+        if (place / MANIFEST).is_file():
+            return place
+    raise InputError(f"{name} is not a storymine storyteller: it has no {MANIFEST}.")

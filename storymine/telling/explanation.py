@@ -6,11 +6,13 @@ from itertools import chain, repeat
 from pathlib import Path
 
 import numpy as np
-from PIL import Image
 
+from storymine.albums.album import LeftOut
 from storymine.evidence.protocol import Findings, Row
 from storymine.models.writers.protocol import Sentence, Word
 from storymine.rules.weighted import Reason
+from storymine.telling.story import Chapter
+from storymine.vision.pictures import Picture
 from storymine.vision.scene_graph import Relation
 
 
@@ -62,8 +64,7 @@ class SeenObject:
 @dataclass(frozen=True)
 class ExplainedPhoto:
     name: str
-    picture: Image.Image
-    """The photo, turned upright and scaled down."""
+    picture: Picture
     words: Sequence[Word]
     concepts: list[Concept]
     objects: list[SeenObject]
@@ -98,3 +99,9 @@ class Explanation:
     """Where the scene graphs came from. None for a model without them."""
     notes: list[str]
     title: str | None = None
+    chapters: Sequence[Chapter] = ()
+    """Empty stands for one chapter with all the photos."""
+    left_out: Sequence[LeftOut] = ()
+    about: str | None = None
+    warning: str | None = None
+    """A note that every reader must see."""

@@ -12,6 +12,7 @@ from PIL import Image
 from storymine import __version__
 from storymine.store.model_files import SIZES_TAG, file_sizes
 from storymine.store.registry import STORYTELLER, Run
+from storymine.telling.serving.params import PARAMS
 
 
 def register_storyteller(
@@ -71,8 +72,14 @@ def example_photo() -> bytes:
 
 def _signature() -> Any:
     from mlflow.models import ModelSignature
-    from mlflow.types.schema import AnyType, ColSpec, DataType, Schema
+    from mlflow.types.schema import AnyType, ColSpec, DataType, ParamSchema, ParamSpec, Schema
 
     # Not Array(binary): MLflow passes that through NumPy's byte strings, which drop the zeros that end
     # many WebP, BMP and TIFF files.
-    return ModelSignature(Schema([ColSpec(AnyType(), "photos")]), Schema([ColSpec(DataType.string, "story")]))
+    inputs = Schema([ColSpec(AnyType(), "photos"), ColSpec(AnyType(), "album_id", required=False)])
+    params = [
+        ParamSpec(name, kind, absent, (-1,) if absent == [] else None)
+        for name, (kind, absent) in PARAMS.items()
+    ]
+    # The answer has further columns. Were they declared, a Spark UDF would give a struct and no string.
+    return ModelSignature(inputs, Schema([ColSpec(DataType.string, "story")]), ParamSchema(params))

@@ -3,45 +3,18 @@
 import os
 import warnings
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
-from storymine.albums.folders import read_folder
-from storymine.errors import InputError
-from storymine.models.writers.wishes import Endpoint, Wishes
+from storymine.albums.album import PhotoSource
 from storymine.store.workspace import Workspace
 from storymine.telling.bundle import Bundle
 from storymine.telling.finding import found_storyteller
-from storymine.telling.narration import PhotoSource, narrate
+from storymine.telling.request import Request
+from storymine.telling.serving.answers import answer
+from storymine.telling.story import Story as Story
 
 SYNTHETIC = "This model learned only from the synthetic sample, and knows nothing of real photos."
-
-
-@dataclass(frozen=True)
-class Story:
-    """Each field up to `objects` has one entry for each photo, in the story's order."""
-
-    photos: tuple[str, ...]
-    """Their paths, or "Photo 1" and so on for those given as bytes."""
-    sentences: tuple[str, ...]
-    tokens: tuple[tuple[str, ...], ...]
-    """The sentences as the decoder wrote them, and as they are scored."""
-    concepts: tuple[tuple[str, ...], ...]
-    """The words that rules inferred, the best score first, or else the seen words."""
-    objects: tuple[tuple[str, ...], ...]
-    """The labels of the scene graph's objects, the most confident first."""
-    alternatives: tuple[str, ...]
-    """Other whole stories."""
-    notes: tuple[str, ...]
-    """How a folder was ordered, which of its files were skipped, and which wishes were not met."""
-    guesses: tuple[tuple[str, ...], ...] = ()
-    """For each photo, the nouns of its sentence that none of its concepts or objects supports."""
-    title: str | None = None
-    """None from a writer that gives no titles."""
-
-    @property
-    def text(self) -> str:
-        return " ".join(self.sentences)
 
 
 class Storyteller:
@@ -80,44 +53,42 @@ class Storyteller:
         writer: str | None = None,
         writer_model: str | None = None,
         send_photos: bool = False,
+        about: str | None = None,
+        voice: str | None = None,
+        sentences: Mapping[int, str] | None = None,
+        previous: Story | Mapping[str, Any] | None = None,
+        redo: Iterable[int] = (),
+        pick: int | None = None,
+        arrange: bool = False,
     ) -> Story:
-        """Tell the story of 1 to 32 photos: paths or files' contents in the order given, or a folder.
+        """Tell the story of a folder, or of a list of paths, files' contents or PIL images.
+
+        Listed photos are all told in their order, unless `arrange` treats them as a folder's. A folder of
+        over 32 photos is cut into chapters, and a few are picked for each. `pick` asks for that many in all.
 
         Each word of `require` is somewhere in the story, and none of `forbid` is. `names` gives the name to
         write for `male`, `female`, `location` and `organization`. A `temperature` above 0 samples the story,
-        with the random `seed`. A language model also takes a `style` and a `language`. `writer` is the URL
-        of an OpenAI-compatible server whose `writer_model` writes instead. It is sent only words, unless
-        `send_photos`. Raises `InputError` with the cause if the story cannot be told.
+        with the random `seed`. `sentences` fixes some by their numbers from 1. With a `previous` story of the
+        same photos, only the sentences numbered in `redo` are written again.
+
+        A language model also takes a `style`, a `language`, a `voice` ("we", "i" or "they"), and what the
+        album is `about`. `writer` is the URL of an OpenAI-compatible server whose `writer_model` writes
+        instead. It is sent only words, unless `send_photos`. Raises `InputError` with the cause if the story
+        cannot be told.
         """
-        endpoint = Endpoint.of(writer, writer_model, send_photos)
-        wishes = Wishes.of(
-            alternatives, require, forbid, names or {}, temperature, seed, style, language, endpoint
-        )
-        sources = [photos] if isinstance(photos, str | bytes | os.PathLike) else list(photos)
-        if others := [each for each in sources if not isinstance(each, str | bytes | os.PathLike)]:
-            raise InputError(
-                f"A photo is a path, or its file's contents as bytes, not {type(others[0]).__name__}."
-            )
-        notes: list[str] = []
-        if (
-            len(sources) == 1
-            and not isinstance(only := sources[0], bytes)
-            and (folder := Path(only).expanduser()).is_dir()
-        ):
-            album = read_folder(folder)
-            sources, notes = list(album.paths), album.notes
-        narration = narrate(self._bundle, sources, wishes)
+        options = {name: value for name, value in locals().items() if name not in ("self", "photos")}
+        story = Request.of(**options).telling(self._bundle, photos).tell()
         if self._bundle.synthetic:
             warnings.warn(SYNTHETIC, stacklevel=2)
-        found, draft = narration.photos, narration.draft
-        return Story(
-            photos=tuple(photo.name for photo in found),
-            sentences=tuple(sentence.text for sentence in draft.sentences),
-            tokens=tuple(sentence.tokens for sentence in draft.sentences),
-            concepts=tuple(tuple(each["word"] for each in photo.concepts) for photo in found),
-            objects=tuple(tuple(each["label"] for each in photo.objects) for photo in found),
-            alternatives=draft.alternatives,
-            notes=(*notes, *draft.notes),
-            guesses=tuple(sentence.guesses for sentence in draft.sentences),
-            title=draft.title,
+        return story
+
+    def answer(
+        self, albums: Iterable[Mapping[str, Any]], params: Mapping[str, Any] | None = None, **fixed: Any
+    ) -> list[dict[str, Any]]:
+        """What a served model answers to rows with `photos` as bytes, base64 or `data:` URLs.
+
+        `params` are the request's options, and `fixed` are further options of `tell` that the server chose.
+        """
+        return answer(
+            lambda photos, options: self.tell(photos, **options, **fixed), list(albums), params or {}
         )

@@ -4,7 +4,6 @@ import hashlib
 import io
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
-from datetime import datetime
 from pathlib import Path
 from threading import Lock
 from typing import BinaryIO
@@ -14,9 +13,9 @@ from PIL import Image
 from pyarrow.fs import FileSystem
 
 from storymine.vision.decoding.colour import in_srgb
-from storymine.vision.decoding.directories import orientation, time_original
+from storymine.vision.decoding.directories import orientation
 from storymine.vision.decoding.formats import read_raster
-from storymine.vision.decoding.raster import Raster, divisor_for
+from storymine.vision.decoding.raster import Metadata, Raster, divisor_for
 
 MAX_PIXELS = 250_000_000
 MAX_BYTES = 2 * 2**30
@@ -111,13 +110,18 @@ def pending_orientation(contents: Contents) -> int:
         return 1 if raster.kind.startswith("TIFF") else orientation(raster.metadata)
 
 
-def time_taken(path: Path) -> datetime | None:
-    """Return when the photo was taken, by the camera's clock, or None without a readable EXIF time."""
-    try:
-        with path.open("rb") as file:
-            return time_original(read_raster(file).metadata.exif)
-    except Exception:  # a damaged photo is reported later, when it is decoded
-        return None
+def read_header(contents: Contents) -> Raster:
+    """A photo's size and metadata. No pixel is decoded."""
+    with _reading():
+        return read_raster(_rewound(contents))
+
+
+def upright(image: Image.Image) -> Image.Image:
+    """A copy of a PIL image as `open_photo` would give its file."""
+    with _reading():
+        metadata = Metadata.of(image)
+        photo, code = in_srgb(image.copy(), metadata.icc_profile), orientation(metadata)
+        return photo.transpose(_TRANSPOSITIONS[code]) if code in _TRANSPOSITIONS else photo
 
 
 def _rewound(contents: Contents) -> BinaryIO:

@@ -84,7 +84,7 @@ def test_a_model_follows_the_reduced_decoding_of_the_job(spark, tmp_path):
         vectors.append(features.features(spark.createDataFrame([row]), extractor, 1).first()["vector"])
         columns, (seen,) = observe([CnnVector(extractor, 512)], [path], pictures=True)
         np.testing.assert_allclose(columns["vector"][0].as_py(), vectors[-1], atol=1e-4)
-        assert seen.picture.size == (400, 300)
+        assert seen.picture[1:] == (400, 300)
     assert not np.allclose(*vectors, atol=1e-4)
 
 

@@ -1,14 +1,17 @@
+from dataclasses import replace
+
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from deltalake import DeltaTable, write_deltalake
 
 from storymine import InputError, Storyteller
-from storymine.schemas import PHOTOS, STORIES
+from storymine.schemas import PHOTOS, STORIES, TOLD_ALBUMS
 from storymine.spark_jobs.runtime.albums import dataset_albums, table_albums
 from storymine.spark_jobs.tell_albums import main, parse
 from storymine.store.lineage import Record
 from storymine.store.tables import Part, Tables
+from tests.albums import trip
 from tests.tiny_storyteller import photo, save_tiny, tiny_workspace
 
 MODEL = "models:/storymine/1"
@@ -45,7 +48,7 @@ def test_each_album_gets_the_story_of_tell_or_a_reason_and_a_rerun_replaces_them
         "damaged": [str(red), str(text)],
         "gone": [str(tmp_path / "gone.png")],
         "hole": [None],
-        "long": [str(red)] * 33,
+        "long": [str(red)] * 5001,
         "empty": [],
         "null": None,
     }
@@ -60,7 +63,7 @@ def test_each_album_gets_the_story_of_tell_or_a_reason_and_a_rerun_replaces_them
     assert rows["swapped"]["sentences"] == list(tell([blue, red]).sentences)
     assert (rows["two"]["photo_ids"], rows["two"]["model"]) == (photos["two"], MODEL)
     assert rows["damaged"]["story"] is None
-    assert rows["damaged"]["detail"].startswith("Photo 2 cannot be read")
+    assert rows["damaged"]["detail"].startswith(f"{text} cannot be read")
     assert "gone.png" in rows["gone"]["detail"]
 
     contents = [photo("yellow", "BMP"), photo("red")]
@@ -68,6 +71,30 @@ def test_each_album_gets_the_story_of_tell_or_a_reason_and_a_rerun_replaces_them
     job("--albums", tmp_path / "bytes", "--id-column=n", "--photos-column=my.files", "--output", output)
     assert {key: row["story"] for key, row in told(output).items()} == {"7": tell(contents).text}
     assert DeltaTable(output).protocol().min_reader_version == 1
+
+
+def test_folders_get_the_chapters_of_tell_in_a_table_of_the_first_format(job, workspace, tmp_path):
+    old = Part(replace(TOLD_ALBUMS, name="out", version=1, schema=pa.schema(list(TOLD_ALBUMS.schema)[:8])))
+    Tables(str(tmp_path)).create(old)
+    folder = trip(tmp_path / "library" / "trip")
+    job(
+        "--folders",
+        folder.parent,
+        "--output",
+        tmp_path / "out",
+        "--forbid",
+        "k",
+        "--temperature",
+        "2",
+        "--seed",
+        "4",
+    )
+    expected = Storyteller.load(MODEL, workspace=workspace.folder).tell(
+        folder, forbid=["k"], temperature=2, seed=4
+    )
+    row = told(tmp_path / "out")[str(folder)]
+    assert all(row[name] == expected.as_json()[name] for name in ("story", "chapters", "left_out"))
+    assert DeltaTable(tmp_path / "out").metadata().configuration["storymine.formatVersion"] == "2"
 
 
 def test_a_data_set_gives_each_sequence_once_with_its_photos_in_order(spark, tmp_path):

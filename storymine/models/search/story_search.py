@@ -1,6 +1,6 @@
 """The search for whole stories, in which each sentence may depend on those before it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from itertools import chain
 from typing import Protocol
@@ -43,15 +43,18 @@ class StorySearch:
     def support(self) -> Support:
         return Support(self._network.vocabulary, self._batch)
 
-    def stories(self, beam: int, max_tokens: int, seed: int) -> list[list[int]]:
-        """Write a sentence for each photo. Independent sentences are searched in one batch."""
-        written: list[list[int]] = [[] for _ in self._story_of]
+    def stories(
+        self, beam: int, max_tokens: int, seed: int, fixed: Mapping[int, list[int]] | None = None
+    ) -> list[list[int]]:
+        """Write a sentence for each photo without a `fixed` one. Independent ones are searched together."""
+        fixed = fixed or {}
+        written: list[list[int]] = [fixed.get(row, []) for row in range(len(self._story_of))]
         turns = [list(range(len(written)))]
         if self.is_sequential:
             places = range(max(self._batch.lengths))
             turns = [[story[place] for story in self._stories if place < len(story)] for place in places]
         random = torch.Generator(self._device).manual_seed(seed)
-        for rows in turns:
+        for rows in filter(None, ([row for row in turn if row not in fixed] for turn in turns)):
             cursor = self.cursor(written, rows)
             if self._steering.temperature:
                 found = sample(cursor, beam, max_tokens, self._steering, random)

@@ -9,6 +9,7 @@ import numpy as np
 from torch import Tensor, nn
 
 from storymine.conf.settings import Settings
+from storymine.errors import InputError
 from storymine.models.writers.wishes import Wishes
 from storymine.store.arrays.matrices import Columns
 from storymine.text.tokens import normalise
@@ -95,6 +96,9 @@ class Draft:
 class Writer(Protocol):
     """A writer chooses its own tokeniser, and need not have any weights."""
 
+    takes_sentences: bool = False
+    """Whether `write` keeps `wishes.fixed`, and writes others in place of `wishes.redone`."""
+
     @classmethod
     def create(cls, settings: Settings, stories: TrainingStories, folder: Path) -> "Writer":
         """Make a new writer. Every rank calls this. Files in `folder` outlast an interrupted training."""
@@ -107,6 +111,23 @@ class Writer(Protocol):
 
     @classmethod
     def load(cls, folder: Path, config: Mapping[str, Any]) -> Self: ...
+
+    def refuse_unmet(self, wishes: Wishes) -> None:
+        """Raise `InputError` for a kind of wish that this writer can never honour."""
+        asked = {
+            "style": wishes.style,
+            "language": wishes.language,
+            "writer by URL": wishes.endpoint,
+            "context (about)": wishes.about,
+            "voice": wishes.voice,
+            "fixed or redone sentences": (wishes.fixed or wishes.redone) and not self.takes_sentences,
+        }
+        if refused := [name for name, wish in asked.items() if wish]:
+            raise InputError(f"This model's writer takes no {' and no '.join(refused)}. Use --model starter.")
+
+    def headline(self, chapters: Sequence[str], wishes: Wishes) -> str | None:
+        """A title for a whole album, from those of its chapters."""
+        return None
 
     def describe(self) -> str | None:
         """A note for the user on what a new writer has learned, if there is anything to say."""

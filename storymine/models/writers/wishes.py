@@ -11,6 +11,10 @@ from storymine.text.tokens import drop_punctuation, normalise
 MAX_ALTERNATIVES = 20
 MAX_REQUIRED = 20
 MAX_TEMPERATURE = 10
+MAX_CHARACTERS = 500
+VOICES = ("we", "i", "they")
+# Thai, Japanese and Chinese put no space between words.
+UNSPACED = re.compile("[\u0e00-\u0e7f\u3040-\u30ff\u4e00-\u9fff]")
 
 
 @dataclass(frozen=True)
@@ -48,6 +52,18 @@ class Wishes:
     language: str | None = None
     """None is English."""
     endpoint: Endpoint | None = None
+    about: str | None = None
+    """What the user says of the album."""
+    mentions: tuple[str, ...] = ()
+    """The names in `about` that the story should still use. Unlike required words, none is forced."""
+    voice: str | None = None
+    """One of `VOICES`. None leaves it to the writer."""
+    fixed: Mapping[int, str] = field(default_factory=dict)
+    """Sentences that are kept word for word, by their photos' places from 0."""
+    redone: Mapping[int, str] = field(default_factory=dict)
+    """Earlier sentences, by place, from which the new ones must differ."""
+    has_title: bool = False
+    """Whether the title is settled, so that none need be written."""
 
     @classmethod
     def of(
@@ -61,8 +77,14 @@ class Wishes:
         style: str | None = None,
         language: str | None = None,
         endpoint: Endpoint | None = None,
+        about: str | None = None,
+        voice: str | None = None,
+        sentences: Mapping[int, str] | None = None,
     ) -> "Wishes":
-        """Check a user's wishes. Each of `require` and `forbid` may list several, separated by commas."""
+        """Check a user's wishes. Each of `require` and `forbid` may list several, separated by commas.
+
+        `sentences` are numbered from 1.
+        """
         if not 0 <= (temperature or 0) <= MAX_TEMPERATURE or not 0 <= seed < 2**63:
             raise InputError(
                 f"The temperature goes from 0 to {MAX_TEMPERATURE}, and the seed from 0 to 2⁶³ − 1."
@@ -74,17 +96,25 @@ class Wishes:
             )
         if both := set(distinct_words(required)) & set(distinct_words(forbidden)):
             raise InputError(f"{min(both)!r} is both required and forbidden.")
-        return cls(
-            alternatives,
-            required,
-            forbidden,
-            checked_names(names),
-            temperature,
-            seed,
-            style,
-            language,
-            endpoint,
+        about, voice = " ".join((about or "").split()) or None, (voice or "").strip().lower() or None
+        if voice not in (None, *VOICES):
+            raise InputError(f"The voice is one of {', '.join(VOICES)}, not {voice!r}.")
+        fixed = {number - 1: " ".join(text.split()) for number, text in (sentences or {}).items()}
+        if not all(fixed.values()):
+            raise InputError("A fixed sentence is empty. Give its text, or leave its photo out.")
+        if max(map(len, [about or "", style or "", *fixed.values()])) > MAX_CHARACTERS:
+            raise InputError(
+                f"A sentence, a style and what a story is about have up to {MAX_CHARACTERS} characters."
+            )
+        if both := set(distinct_words(fixed.values())) & set(distinct_words(forbidden)):
+            raise InputError(f"{min(both)!r} is both in a fixed sentence and forbidden.")
+        mentions = tuple(
+            x
+            for x in proper_names(about or "")
+            if not set(distinct_words([x])) & set(distinct_words(forbidden))
         )
+        wording = alternatives, required, forbidden, checked_names(names), temperature, seed, style, language
+        return cls(*wording, endpoint, about, mentions, voice, fixed)
 
     def unmet(self, story: str, alternatives: Sequence[str]) -> Iterator[str]:
         """Yield a note for each required phrase that the story lacks, and for too few alternatives."""
@@ -93,6 +123,49 @@ class Wishes:
                 yield f"The story has the words of “{phrase}”, but not as one phrase."
         if len(alternatives) < self.alternatives:
             yield f"The model found {len(alternatives)} of the {self.alternatives} alternatives asked for."
+
+
+def numbered_sentences(pairs: Iterable[str]) -> dict[int, str]:
+    """Parse texts such as `3=We swam.`"""
+    found: dict[int, str] = {}
+    for number, _, text in (pair.partition("=") for pair in pairs):
+        if not re.fullmatch(r"\s*[0-9]{1,9}\s*", number):
+            raise InputError('A fixed sentence needs its number, as in 3="We swam at last."')
+        if found.setdefault(int(number), text) != text:
+            raise InputError(f"Sentence {int(number)} is given twice. Keep one.")
+    return found
+
+
+def named_kinds(pairs: Iterable[str]) -> dict[str, str]:
+    """Parse texts such as `female=Ann`."""
+    found: dict[str, str] = {}
+    for kind, _, name in (pair.partition("=") for pair in pairs):
+        if found.setdefault(kind.lower(), name) != name:
+            raise InputError("Two names are of one kind, and a story has one of each. Keep one.")
+    return found
+
+
+def proper_names(text: str) -> list[str]:
+    """Runs of capitalised words. A lone first word, as in "Summer at home", is none."""
+    words = r"[^\W\d_]+(?:-[^\W\d_]+)*"
+    marked = re.sub(words, lambda x: x[0] if x[0][0].isupper() and x[0] != "I" else "\0", text)
+    runs = list(re.finditer(rf"{words}(?: {words})*", marked))
+
+    def is_name(run: re.Match[str]) -> bool:
+        return (
+            bool(run.start()) or bool(re.match(r"['’]s\b|,| and | & ", text[len(run[0]) :])) or " " in run[0]
+        )
+
+    names = (re.sub(r"^(?:Our|My|The|An?) ", "", text_run[0]) for text_run in filter(is_name, runs))
+    return list(dict.fromkeys(names))
+
+
+def has_phrase(text: str, phrase: str) -> bool:
+    """Whether a text has a phrase as whole words, in any case."""
+    phrase = " ".join(phrase.split())
+    if UNSPACED.search(text):
+        return phrase.lower() in text.lower()
+    return re.search(rf"(?<!\w){re.escape(phrase)}(?!\w)", text, re.IGNORECASE) is not None
 
 
 def distinct_words(phrases: Iterable[str]) -> list[str]:

@@ -43,13 +43,18 @@ function step(by) {
   card?.scrollIntoView();
 }
 
+const pictures = document.querySelectorAll("#book img");
 const photos = JSON.parse(document.getElementById("contents").textContent).map((contents, place) => {
   const card = document.getElementById(`photo-${place + 1}`);
   const image = card.querySelector("img");
+  image.src = pictures[place].src;
   const aspect = image.getAttribute("width") / image.getAttribute("height");
   image.style.setProperty("--aspect", aspect);
   return { ...contents, number: place + 1, card, image, aspect, find: (selector) => card.querySelector(selector) };
 });
+
+const why = document.getElementById("why");
+for (const link of document.querySelectorAll("#book .why")) link.addEventListener("click", () => (why.open = true));
 
 const strip = document.querySelector("nav");
 strip.style.setProperty("--photos", photos.length);
@@ -66,5 +71,5 @@ function nextView() {
 
 const KEYS = { n: () => step(1), p: () => step(-1), g: nextView };
 document.addEventListener("keydown", (event) => {
-  if (!(event.ctrlKey || event.metaKey || event.altKey)) KEYS[event.key.toLowerCase()]?.();
+  if (why.open && !(event.ctrlKey || event.metaKey || event.altKey)) KEYS[event.key.toLowerCase()]?.();
 });

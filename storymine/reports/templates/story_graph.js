@@ -114,6 +114,7 @@ function placeTags(stage, boxes) {
 function drawGraph(photo, objects, relations, choose) {
   const svg = photo.find("svg");
   const [stage, image] = [svg.getBoundingClientRect(), photo.image.getBoundingClientRect()];
+  if (!stage.width) return 0; // the explanations are closed, and opening them draws again
   const inPixels = ([left, top, right, bottom]) => ({
     x: image.x - stage.x + left * image.width,
     y: image.y - stage.y + top * image.height,

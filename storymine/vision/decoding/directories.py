@@ -6,10 +6,9 @@ Tags are read on demand, so a damaged tag does not hide the others. Pillow stops
 import re
 import struct
 from contextlib import suppress
-from datetime import datetime, timedelta
 from typing import BinaryIO
 
-from PIL.ExifTags import IFD, Base
+from PIL.ExifTags import Base
 
 from storymine.vision.decoding.raster import Metadata
 from storymine.vision.decoding.spliced import file_size, read_at
@@ -72,11 +71,3 @@ def orientation(metadata: Metadata) -> int:
     in_xmp = re.search(rb'tiff:Orientation(?:="|>)([0-9])', metadata.xmp)
     code = Directory(metadata.exif).number(Base.Orientation, int(in_xmp[1]) if in_xmp else 1)
     return code if 1 <= code <= 8 else 1
-
-
-def time_original(exif: BinaryIO) -> datetime:
-    """Return the time at which the photo was taken. Raises `ValueError` if the camera recorded none."""
-    details = Directory(exif, Directory(exif).number(IFD.Exif))
-    taken = datetime.strptime(details.data(Base.DateTimeOriginal)[:19].decode(), "%Y:%m:%d %H:%M:%S")
-    fraction = details.data(Base.SubsecTimeOriginal).strip(b"\0 ")
-    return taken + timedelta(seconds=float(b"0." + fraction) if fraction.isdigit() else 0)

@@ -8,17 +8,20 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from storymine.albums.album import LeftOut
 from storymine.models.writers.protocol import Word
 from storymine.reports.story_page import story_page
 from storymine.rules.weighted import Reason
 from storymine.telling.explanation import Concept, ExplainedPhoto, Explanation, SeenObject
+from storymine.telling.story import Chapter
+from storymine.vision.pictures import Picture
 from storymine.vision.scene_graph import Relation
 
 MARKUP = "</script><script>x=1</script><i>\"'&amp;<!--{{7}}"
 TOP_RIGHT = np.array([[0, 0, 1], [0, 0.2, 0]])
 DOG = ExplainedPhoto(
     name="dog.jpg",
-    picture=Image.new("RGB", (300, 200), "teal"),
+    picture=Picture.of(Image.new("RGB", (300, 200), "teal")),
     words=[
         Word("The", {"grass": 0.5, "dog": 0.3, "cake": 0.2}),
         Word(" dog", {"dog": 0.9, "grass": 0.075, "cake": 0.025}),
@@ -35,7 +38,7 @@ DOG = ExplainedPhoto(
 )
 CAKE = ExplainedPhoto(
     name="cake.jpg",
-    picture=Image.new("RGB", (100, 200), "pink"),
+    picture=Picture.of(Image.new("RGB", (100, 200), "pink")),
     words=[Word("Yum", {"cake": 1.0})],
     concepts=[Concept("cake", 0.75, 3, 4, (7,))],
     objects=[],
@@ -55,15 +58,20 @@ def crowded(size):
         for place, corner in enumerate(corners)
     ]
     relations = [Relation(each % 16, (each + 1 + each // 16) % 16, "near", each / 40) for each in range(32)]
-    return replace(DOG, picture=Image.new("RGB", size, "grey"), objects=objects, relations=relations)
+    return replace(
+        DOG, picture=Picture.of(Image.new("RGB", size, "grey")), objects=objects, relations=relations
+    )
 
 
 @pytest.fixture
 def show(page, tmp_path):
-    def load(story, width=1366):
+    def load(story, width=1366, why=True):
         (tmp_path / "a story.html").write_text(story_page(story), encoding="utf-8")
         page.set_viewport_size({"width": width, "height": 768})
         page.goto((tmp_path / "a story.html").as_uri())
+        if why:
+            page.click("#why > summary")
+            page.evaluate("new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))")
 
     return load
 
@@ -91,7 +99,7 @@ def overflows(tab):
 def test_a_photo_is_stored_once_reduced_and_stripped():
     picture = Image.new("RGB", (2048, 512))
     picture.info["comment"] = b"private"
-    html = story_page(explanation(replace(DOG, picture=picture, name="caf\udce9.jpg")))
+    html = story_page(explanation(replace(DOG, picture=Picture.of(picture), name="caf\udce9.jpg")))
     (stored,) = re.findall(rb'base64,([^"]+)', html.encode())
     photo = Image.open(io.BytesIO(b64decode(stored)))
     assert (photo.size, photo.info.get("comment"), picture.size) == ((1024, 256), None, (2048, 512))
@@ -130,7 +138,11 @@ def test_the_keyboard_leads_from_a_word_to_its_concepts_and_their_rules(page, sh
 
 
 def test_boxes_and_masks_lie_on_their_photo_and_a_pooled_concept_uses_its_own(page, show):
-    show(explanation(replace(DOG, picture=Image.new("RGB", (100, 200))), replace(CAKE, picture=DOG.picture)))
+    show(
+        explanation(
+            replace(DOG, picture=Picture.of(Image.new("RGB", (100, 200)))), replace(CAKE, picture=DOG.picture)
+        )
+    )
     ((left, top, right, bottom),) = rectangles(page, "#photo-1 .stage img")
     boxes = (np.array(sorted(rectangles(page, ".box"))) - [left, top] * 2) / (
         [right - left, bottom - top] * 2
@@ -144,7 +156,9 @@ def test_boxes_and_masks_lie_on_their_photo_and_a_pooled_concept_uses_its_own(pa
 
     page.get_by_role("radio", name="ate", exact=True).check()
     assert "comes from photo 2" in page.inner_text("#photo-1 .pooled")
-    assert page.get_attribute("#photo-1 .masked img", "src") == page.get_attribute("#photo-2 img", "src")
+    assert page.get_attribute("#photo-1 .masked img", "src") == page.get_attribute(
+        "#photo-2 .stage img", "src"
+    )
     assert page.get_attribute("#photo-1 .mask", "width") == "4"
 
 
@@ -189,7 +203,7 @@ def test_what_a_photo_lacks_is_said_and_what_a_model_lacks_is_left_out(page, sho
         "Yum",
         "This photo has no concept.",
     ]
-    assert texts(page, "summary")[0] == "Objects, with the detector’s confidence"
+    assert texts(page, "main summary")[0] == "Objects, with the detector’s confidence"
     assert texts(page, ".objects label") == ["dog 90%", "ball 70%"]
     assert sorted(texts(page, "svg .object")) == ["ball", "dog"]
     assert texts(page, "#photo-2 .statement h3") == ["Channels 7 + 458 ⇒ dog"]
@@ -238,3 +252,22 @@ def test_guesses_are_marked_and_a_concept_shows_its_weighted_rules_or_its_name(p
         "A name ⇒ cake",
         f"From the class {MARKUP}, with a score of 75%.",
     ]
+
+
+@pytest.mark.parametrize("width", [1366, 390])
+def test_the_page_opens_on_the_story_and_prints_only_that(page, show, width):
+    chapters = [Chapter(MARKUP, "", (0,)), Chapter("Tea", "", (1,))]
+    left_out = [LeftOut(f"/home/private/{MARKUP.replace('/', '')}.jpg", "blurred", "it is blurred")]
+    show(
+        explanation(DOG, CAKE, title=MARKUP, about=f"{MARKUP}!", chapters=chapters, left_out=left_out),
+        width,
+        False,
+    )
+    expected = [MARKUP, f"{MARKUP}!", f"Chapter 1 {MARKUP}", "The dog ate.", "Chapter 2 Tea", "Yum"]
+    assert texts(page, "#book :is(h1, h2, .about, figcaption span)") == expected
+    assert not page.is_visible("#photo-2") and not overflows(page)
+    assert "private" not in page.content() and texts(page, "i") == []
+    page.click("#chapter-2 .why")
+    assert 0 <= rectangles(page, "#photo-2")[0][1] < 768
+    page.emulate_media(media="print")
+    assert not page.is_visible("#why") and page.pdf().count(b"/Type /Page\n") == 2

@@ -74,21 +74,43 @@ def request(*albums, key="dataframe_records"):
 def test_the_logged_example_is_served_as_it_is(post, workspace, tell, tmp_path):
     folder = Registry(workspace).download(MODEL, tmp_path)
     answer = post((folder / "serving_input_example.json").read_bytes())
-    assert answer == (200, {"predictions": [{"story": tell([example_photo()])}]})
+    assert (answer[0], answer[1]["predictions"][0]["story"]) == (200, tell([example_photo()]))
 
 
 @pytest.mark.parametrize("key", ["dataframe_records", "inputs"])
 def test_the_server_tells_what_tell_does(post, tell, key):
-    stories = [{"story": tell(photos)} for photos in ALBUMS]
-    assert post(request(*map(encoded, ALBUMS), key=key)) == (200, {"predictions": stories})
+    _, answer = post(request(*map(encoded, ALBUMS), key=key))
+    assert [each["story"] for each in answer["predictions"]] == list(map(tell, ALBUMS))
+
+
+def test_an_app_sends_data_urls_and_parameters_and_gets_each_sentence_with_its_id(post, workspace):
+    urls = [f"data:image/png;base64,{each}" for each in encoded(ALBUMS[0])]
+    body = {"dataframe_records": [{"photos": urls, "album_id": 72157594234060064}]}
+    _, answer = post(
+        json.dumps(body | {"params": {"sentences": ["1=Hello."], "require": ["k"], "temperature": 2}})
+    )
+    (first,) = answer["predictions"]
+    story = Storyteller.load(MODEL, workspace=workspace.folder).tell(
+        ALBUMS[0], sentences={1: "Hello."}, require=["k"], temperature=2
+    )
+    assert (first["album_id"], first["sentences"], first["guesses"]) == (
+        72157594234060064,
+        [*story.sentences],
+        [[], []],
+    )
+    _, answer = post(json.dumps(body | {"params": {"previous": json.dumps(first), "redo": [2]}}))
+    hello, redone = answer["predictions"][0]["sentences"]
+    assert hello == "Hello." and redone != story.sentences[1]
+    status, answer = post(json.dumps(body | {"params": {"about": "Leeds"}}))
+    assert status == 400 and "takes no context" in answer["message"]
 
 
 @pytest.mark.parametrize(
     ("photos", "message"),
     [
         (encoded([photo("red"), b"text"]), "Photo 2 cannot be read"),
-        (encoded([photo("red")] * 33), "A story has 1 to 32 photos, not 33"),
-        ([], "A story has 1 to 32 photos, not 0"),
+        (encoded([photo("red")] * 501), "It has 501 photos, and the limit is 500"),
+        ([], "An album has no photos"),
         ([7], "Photo 1 is neither bytes nor base64"),
         ([None], "Photo 1 is neither bytes nor base64"),
         (None, "`photos` must hold a list"),

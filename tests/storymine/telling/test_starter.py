@@ -37,6 +37,7 @@ def test_a_saved_starter_tells_the_same_story_on_the_command_line_with_a_page(tm
     story = Storyteller(small_starter()).tell(paths)
     assert (told["story"], told["title"]) == (story.text, story.title)
     page.goto((tmp_path / "why.html").as_uri())
+    page.click("#why > summary")
     assert page.text_content("h1") == story.title
     assert page.locator("#photo-1 figcaption").inner_text() == "Where “a house” is seen"
 

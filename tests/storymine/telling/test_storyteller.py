@@ -32,8 +32,8 @@ def photo():
         (RESNET, [photo()], "gives 512 channels, but the model learned from vectors of 5"),
         (RESNET, [photo(), b"text"], "Photo 2 cannot be read"),
         (RESNET, ["nowhere.jpg"], r"nowhere\.jpg cannot be read"),
-        (RESNET, [Image.new("RGB", (9, 9))], "contents as bytes, not Image"),
-        (RESNET, [], "1 to 32 photos, not 0"),
+        (RESNET, [7], "or a PIL image, not int"),
+        (RESNET, [], "has no photos"),
         (RESNET, "one.jpg", r"one\.jpg cannot be read"),
     ],
 )

@@ -13,7 +13,7 @@ from storymine.models.writers.language.completion import LanguageModel, Request
 from storymine.models.writers.language.notes import Notes
 from storymine.models.writers.language.prompt import TITLE, Prompt, directions, joined, openings, plain
 from storymine.models.writers.protocol import Draft, Sentence, Word
-from storymine.models.writers.wishes import Wishes, distinct_words, plurals
+from storymine.models.writers.wishes import UNSPACED, Wishes, distinct_words, has_phrase, plurals
 from storymine.store.lineage import fingerprint
 from storymine.text.sensitive import SENSITIVE
 from storymine.text.tokens import normalise
@@ -21,8 +21,9 @@ from storymine.text.tokens import normalise
 _ROUNDS, _TEMPERATURE, _FINALISTS, _LONGEST_TITLE = 2, 0.8, 3, 10
 # A candidate's merit is its mean log probability, plus and minus these.
 _PER_DOUBT, _PER_GUESS, _PER_LOG_ODDS = 0.6, 1.5, 0.07
-# Thai, Japanese and Chinese put no space between words.
-_UNSPACED = re.compile("[\u0e00-\u0e7f\u3040-\u30ff\u4e00-\u9fff]")
+_PER_MENTION, _MOST_MENTIONS = 1.5, 4
+_SINGULAR, _PLURAL = {"i", "me", "my", "mine", "myself"}, {"we", "us", "our", "ours", "ourselves"}
+_NOT_IN_VOICE = {"we": _SINGULAR, "i": _PLURAL, "they": _SINGULAR | _PLURAL}
 
 
 @dataclass(frozen=True)
@@ -46,19 +47,30 @@ class Drafting:
     def __post_init__(self) -> None:
         wishes, occasion = self.wishes, self.notes.occasion
         self._in_english = (wishes.language or "en").lower() in ("en", "english")
-        self._asked = set(distinct_words([*wishes.required, *wishes.names.values()]))
         forbidden = distinct_words(wishes.forbidden)
-        self._banned = {*forbidden, *plurals(forbidden), *SENSITIVE} - self._asked
-        self._unspaced = [word for word in forbidden if _UNSPACED.search(word)]
+        self._asked = set(distinct_words([*wishes.required, *wishes.names.values()]))
+        self._context = set(distinct_words([wishes.about or ""]))
+        out_of_voice = _NOT_IN_VOICE[wishes.voice] if wishes.voice and self._in_english else ()
+        self._banned = {
+            *forbidden,
+            *plurals(forbidden),
+            *out_of_voice,
+            *(SENSITIVE - self._context),
+        } - self._asked
+        self._free = [place for place in range(len(self.notes.photos)) if place not in wishes.fixed]
+        self._unspaced = [word for word in forbidden if UNSPACED.search(word)]
         self._occasion = occasion if occasion and self._allows(occasion) else None
         self._seen = [joined(filter(self._allows, words)) for words in self.notes.photos]
-        self._required = self._required_by_photo()
+        self._required = self._by_photo(wishes.required)
+        self._mentions = self._by_photo(wishes.mentions[:_MOST_MENTIONS] if self._free else ())
         notes = [
-            seen + "".join(f'; this sentence must say "{phrase}"' for phrase in required)
-            for seen, required in zip(self._seen, self._required, strict=True)
+            seen + "".join(f'; this sentence must say "{phrase}"' for phrase in (*required, *mentions))
+            for seen, required, mentions in zip(self._seen, self._required, self._mentions, strict=True)
         ]
         self._openings = openings(notes)
-        self._shared, self._own = self.prompt.messages(self._occasion, notes, directions(wishes))
+        self._shared, self._own = self.prompt.messages(
+            wishes.about or self._occasion, notes, directions(wishes)
+        )
 
     def draft(self) -> Draft:
         chosen = self._story(self.wishes.seed, [])
@@ -67,29 +79,45 @@ class Drafting:
             stories.append([each.text for each in self._story(self.wishes.seed + number, stories)])
         alternatives = tuple(dict.fromkeys(map(" ".join, stories)))[1:]
         remarks = list(self._remarks(chosen))
-        return Draft(list(map(_sentence, chosen)), alternatives, remarks, self._title(stories[0]))
+        return Draft(
+            list(map(_sentence, chosen)),
+            alternatives,
+            remarks,
+            None if self.wishes.has_title else self.title(stories[0]),
+        )
 
     def _story(self, seed: int, earlier: Sequence[Sequence[str]]) -> list[Candidate]:
         """`earlier` are the stories already told of this album, whose sentences are avoided."""
         story: list[Candidate] = []
         for place in range(len(self._seen)):
-            story.append(self._next([each.text for each in story], seed, {each[place] for each in earlier}))
+            if place in self.wishes.fixed:
+                story.append(Candidate(self.wishes.fixed[place], 0, []))
+            else:
+                avoided = {self.wishes.redone.get(place, ""), *(each[place] for each in earlier)}
+                story.append(self._next([each.text for each in story], seed, avoided))
         return story
 
     def _next(self, story: list[str], seed: int, avoided: set[str]) -> Candidate:
         """The best candidate. Another round is written, without the guessed words, if none is borne out."""
         found: list[Candidate] = []
-        required = self._required[len(story)]
+        required, voice = self._required[len(story)], self.wishes.voice
+        # The pronoun opens the story, and the sentences after it keep to its voice.
+        opening = voice.capitalize() if voice and self._in_english and not story and not required else ""
         for attempt in range(_ROUNDS):
             guessed = distinct_words(x.text for each in found for x in each.guesses if " " not in x.text)
-            found += self._ranked(story, self._written(story, "", seed, attempt, guessed), avoided)
-            if any(not each.guesses and each.text not in avoided for each in found):
+            found += self._ranked(story, self._written(story, opening, seed, attempt, guessed), avoided)
+            usable = (each.text for each in found if not each.guesses and each.text not in avoided)
+            if any(all(_has(text, name) for name in self._mentions[len(story)]) for text in usable):
                 break
         if required and not found:  # a sentence that begins with the words is sure to have them
             start = (" and " if self._in_english else ", ").join(map(plain, required))
             start = start[0].upper() + start[1:] if start[:1] and start.split()[0].islower() else start
             written = self._written(story, start, seed, _ROUNDS, [])
             found = [replace(each, forced=True) for each in self._ranked(story, written, avoided)]
+        if found and all(each.text == self.wishes.redone.get(len(story)) for each in found):
+            raise InputError(
+                f"Sentence {len(story) + 1} came out the same. Change the seed, or raise the temperature."
+            )
         if not found:
             raise InputError(
                 f"Every sentence for photo {len(story) + 1} had a forbidden word, or one for a person's "
@@ -103,13 +131,18 @@ class Drafting:
         """One round's sentences that meet the wishes, each with its fluency less its flaws of style."""
         temperature, place = self.wishes.temperature, len(story)
         temperatures = [_TEMPERATURE if temperature is None else temperature] * self.candidates
-        if temperature is None and not seed:
+        # Each redo of a sentence draws afresh, or a second one would lead back to the first.
+        redone = [self.wishes.redone[place]] if place in self.wishes.redone else []
+        if temperature is None and not (seed or redone):
             temperatures[0] = 0
-        draw = int(fingerprint([seed, place, attempt]), 16) % 2**31
+        draw = int(fingerprint([seed, place, attempt, *redone]), 16) % 2**31
         request = self._request(story, self._openings[place], temperatures, guessed)
         written = sentences(start, self.model.continuations(request._replace(seed=draw, start=start)))
+        others = [*story, *redone, *(text for later, text in self.wishes.fixed.items() if later > place)]
         return {
-            text: fluency - style_penalty(text, story)
+            text: fluency
+            - style_penalty(text, others)
+            + _PER_MENTION * sum(_has(text, x) for x in self._mentions[place])
             for text, fluency in written
             if self._allows(text) and (start or all(_has(text, x) for x in self._required[place]))
         }
@@ -141,9 +174,17 @@ class Drafting:
 
     def _given(self, place: int) -> str:
         """Text whose words need no further evidence in a photo's sentence."""
-        return " ".join([self._occasion or "", self._seen[place], *self._asked])
+        return " ".join(
+            [
+                self._occasion or "",
+                self._seen[place],
+                *self._asked,
+                *self._context,
+                *self.wishes.fixed.values(),
+            ]
+        )
 
-    def _title(self, story: list[str]) -> str | None:
+    def title(self, story: list[str]) -> str | None:
         """The model's title, or the occasion if the model went on with the story instead."""
         written = self.model.continuations(self._request(story, TITLE, [0], []))
         titles = (plain(each.text).strip('"*. ') for each in written)
@@ -154,18 +195,18 @@ class Drafting:
         self, story: list[str], opening: str, temperatures: list[float], guessed: list[str]
     ) -> Request:
         lines, banned = (
-            list(zip(self._openings, story, strict=False)),
+            list(zip(self._openings, map(plain, story), strict=False)),
             self._banned.union(guessed) - self._asked,
         )
         return Request(self._shared, self._own, lines, opening, temperatures, 0, sorted(banned))
 
-    def _required_by_photo(self) -> list[list[str]]:
-        """Each required phrase goes to the photo that matches it best, among those that have the fewest."""
-        required: list[list[str]] = [[] for _ in self._seen]
-        for phrase in self.wishes.required:
-            places = self.check.best_places(phrase).tolist() if self.check else range(len(required))
-            min((required[place] for place in places), key=len).append(phrase)
-        return required
+    def _by_photo(self, phrases: Sequence[str]) -> list[list[str]]:
+        """Each phrase goes to the photo that matches it best, among the free ones that have the fewest."""
+        assigned: list[list[str]] = [[] for _ in self._seen]
+        for phrase in phrases:
+            places = self.check.best_places(phrase).tolist() if self.check else self._free
+            min((assigned[place] for place in places if place in self._free), key=len).append(phrase)
+        return assigned
 
     def _allows(self, text: str) -> bool:
         if any(word in text for word in self._unspaced):
@@ -173,8 +214,9 @@ class Drafting:
         return self._banned.isdisjoint([*distinct_words([text]), *re.findall(r"\w+", text.lower())])
 
     def _remarks(self, story: list[Candidate]) -> Iterator[str]:
-        for number, words in enumerate(self.notes.photos, 1):
-            if picture := self.notes.pictures.get(number - 1):
+        for place in self._free:
+            words, number = self.notes.photos[place], place + 1
+            if picture := self.notes.pictures.get(place):
                 yield f"Little was seen in photo {number}: it looks like {picture}."
             elif not words:
                 yield f"Little was seen in photo {number}, so its sentence only carries the story on."
@@ -188,9 +230,7 @@ class Drafting:
 
 
 def _has(text: str, phrase: str) -> bool:
-    if _UNSPACED.search(text):
-        return plain(phrase).lower() in text.lower()
-    return re.search(rf"(?<!\w){re.escape(plain(phrase))}(?!\w)", text, re.IGNORECASE) is not None
+    return has_phrase(text, plain(phrase))
 
 
 def _sentence(candidate: Candidate) -> Sentence:

@@ -13,6 +13,11 @@ from storymine.models.writers.wishes import Wishes
 
 TITLE = "Title:"
 _UNCLEAR = "a moment"
+_VOICES = {
+    "we": 'Tell it as "we". Never say "I" or "my".',
+    "i": 'Tell it as "I". Never say "we" or "our".',
+    "they": 'Tell it about them, in the third person. Never say "I", "my", "we" or "our".',
+}
 _NAMED = {
     "male": "The man or boy",
     "female": "The woman or girl",
@@ -62,6 +67,8 @@ def shipped_prompt() -> Prompt:
 def directions(wishes: Wishes) -> list[str]:
     lines = [f"{_NAMED[kind]} is called {name}. Use that name." for kind, name in wishes.names.items()]
     lines += [f"Do not use these words: {', '.join(wishes.forbidden)}."] if wishes.forbidden else []
+    lines += ["Use the occasion and its names in the story."] if wishes.about else []
+    lines += [_VOICES[wishes.voice]] if wishes.voice else []
     lines += [f"Style: {wishes.style}."] if wishes.style else []
     return lines + ([f"Write the story and its title in {wishes.language}."] if wishes.language else [])
 

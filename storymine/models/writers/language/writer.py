@@ -1,6 +1,8 @@
 """The language-model writer: how it is asked and stored."""
 
+import math
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
@@ -28,6 +30,7 @@ from storymine.store.weights import stored_weights, write_weights
 from storymine.vision.seen.scoring import Seeing, load_scorer
 
 FORMAT_VERSION = 1
+_MOST_HEADINGS = 16
 _FILE, _ADAPTERS = "language_writer.json", "adapters.safetensors"
 
 
@@ -81,6 +84,18 @@ class LanguageWriter(Writer):
         return Drafting(
             self._model(photos, wishes), prompt, notes, check, wishes, config.language.candidates
         ).draft()
+
+    def refuse_unmet(self, wishes: Wishes) -> None:
+        """This writer takes every kind of wish."""
+
+    def headline(self, chapters: Sequence[str], wishes: Wishes) -> str | None:
+        """The chapters' titles are given as one story, whose title is then asked for."""
+        lines = chapters[:: math.ceil(len(chapters) / _MOST_HEADINGS)]
+        notes, wishes = (
+            Notes(None, [[line] for line in lines], {}),
+            replace(wishes, required=(), mentions=(), fixed={}),
+        )
+        return Drafting(self._model({}, wishes), shipped_prompt(), notes, None, wishes, 1).title(list(lines))
 
     def predict(self, albums: Albums, seed: int, steered: bool) -> list[str]:
         """The story that `tell` gives by default, which is that of seed 0."""

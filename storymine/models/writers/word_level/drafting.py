@@ -17,7 +17,8 @@ from storymine.models.writers.word_level.constraints import forbidden_numbers, r
 from storymine.models.writers.word_level.network import StoryNetwork
 from storymine.text.placeholders import without_placeholders
 from storymine.text.prose import prose_pieces
-from storymine.text.vocabulary import NO_CONCEPT
+from storymine.text.tokens import normalise
+from storymine.text.vocabulary import NO_CONCEPT, UNKNOWN
 
 Words = tuple[int, ...]
 _MIN_BEAM = 5
@@ -42,10 +43,11 @@ class Drafting:
         self._samples = decoding.temperature > 0
         self._story = StorySearch(network, batch, decoding)
         self._searches = cache(self._guided)
-        self._sentences = list(map(tuple, self._story.stories(decoding.beam, max_tokens, wishes.seed)))
+        fixed = {row: self._encoded(text) for row, text in wishes.fixed.items()}
+        self._sentences = list(map(tuple, self._story.stories(decoding.beam, max_tokens, wishes.seed, fixed)))
         self._required_in: list[frozenset[int]] = [frozenset()] * len(self._sentences)
         for row, words in enumerate(self._sentences):
-            if self._forbidden.intersection(words):
+            if row not in fixed and (self._forbidden.intersection(words) or self._is_redone(row, words)):
                 self._sentences[row] = self._best(row)
         for word in sorted(required, key=lambda word: not any(word in each for each in self._sentences)):
             self._require(word)
@@ -55,7 +57,19 @@ class Drafting:
         sentences = list(map(self._sentence, range(len(self._sentences))))
         return Draft(sentences, self._alternatives(), list(self._unmet_wishes()))
 
+    def _encoded(self, text: str) -> list[int]:
+        words = normalise(text).split()[: self._max_tokens]
+        return [self._vocabulary.number(word) or UNKNOWN for word in words]
+
+    def _is_redone(self, row: int, words: Words) -> bool:
+        return row in self._wishes.redone and self._prose(words) == self._wishes.redone[row]
+
+    def _text(self, row: int) -> str:
+        return self._wishes.fixed.get(row) or self._prose(self._sentences[row])
+
     def _sentence(self, row: int) -> Sentence:
+        if row in self._wishes.fixed:
+            return Sentence.of(self._wishes.fixed[row])
         numbers = self._sentences[row]
         tokens = tuple(self._vocabulary.decode(numbers).split())
         guessed = self._story.support.guesses[row, list(numbers)].tolist()
@@ -88,12 +102,13 @@ class Drafting:
     def _alternatives(self) -> tuple[str, ...]:
         """Alternative n has each photo's nth runner-up sentence. There may be fewer than were asked for."""
         count, others = self._wishes.alternatives, []
-        for row, chosen in enumerate(self._sentences if count else ()):
-            found = self._search(row, self._required_in[row], 2 * count + _MIN_BEAM)
-            texts = list(dict.fromkeys(map(self._prose, [chosen, *(each.words for each in found)])))
+        for row in range(len(self._sentences) if count else 0):
+            is_free = row not in self._wishes.fixed
+            found = self._search(row, self._required_in[row], 2 * count + _MIN_BEAM) if is_free else []
+            texts = list(dict.fromkeys([self._text(row), *(self._prose(each.words) for each in found)]))
             others.append(texts[1:] or texts)
         stories = (" ".join(texts[number % len(texts)] for texts in others) for number in range(count))
-        first = " ".join(map(self._prose, self._sentences))
+        first = " ".join(map(self._text, range(len(self._sentences))))
         return tuple(story for story in dict.fromkeys(stories) if story != first)
 
     def _unmet_wishes(self) -> Iterator[str]:
@@ -102,6 +117,8 @@ class Drafting:
                 yield f"The name {name} was not used: this model's training stories had no [{kind}]."
             elif not any(placeholder in words for words in self._sentences):
                 yield f"The name {name} was not used: the story names no {kind}. Require {name} to add it."
+        if self._wishes.fixed and not (self._wishes.has_title or self._network.reads_history):
+            yield "This model writes each sentence without reading the others, so none follows a fixed one."
         if self._wishes.seed and not self._samples:
             yield "The seed changed nothing: a story is sampled only at a temperature above 0."
 
@@ -111,6 +128,8 @@ class Drafting:
         if row is None:
             losses = {}
             for at, required in enumerate(self._required_in):
+                if at in self._wishes.fixed:
+                    continue
                 before = self._search(at, required, _MIN_BEAM)
                 after = self._search(at, required | {word}, _MIN_BEAM)
                 if before and after:
@@ -129,7 +148,11 @@ class Drafting:
 
     def _search(self, row: int, required: frozenset[int], beam: int) -> list[Candidate]:
         story = tuple(self._sentences) if self._story.is_sequential else ((),) * len(self._sentences)
-        return self._searches(story, row, required, beam)
+        return [
+            each
+            for each in self._searches(story, row, required, beam)
+            if not self._is_redone(row, each.words)
+        ]
 
     def _guided(
         self, story: tuple[Words, ...], row: int, required: frozenset[int], beam: int

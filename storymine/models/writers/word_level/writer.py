@@ -12,7 +12,6 @@ from pydantic import BaseModel
 from torch import Tensor
 
 from storymine.conf.settings import Decoding, Settings, Training
-from storymine.errors import InputError
 from storymine.models.batch import Batch, collate
 from storymine.models.writers.protocol import Albums, Draft, TrainableWriter, TrainingStories
 from storymine.models.writers.wishes import Wishes
@@ -50,6 +49,7 @@ class TrainingBatch(NamedTuple):
 
 class WordLevelWriter(TrainableWriter):
     network: StoryNetwork
+    takes_sentences = True
 
     def __init__(self, config: Config, vocabulary: Vocabulary, settings: Settings | None = None) -> None:
         """`settings` are those of the training, which a loaded writer does not need."""
@@ -114,10 +114,6 @@ class WordLevelWriter(TrainableWriter):
         return [" ".join(story) for story in self.network.tell(batch, decoding.beam, limit, steering, seed)]
 
     def write(self, photos: Columns, wishes: Wishes) -> Draft:
-        if wishes.style or wishes.language or wishes.endpoint:
-            raise InputError(
-                "This model's writer takes no style, language or writer by URL. Use --model starter."
-            )
         batch = self.network.collate(photos, [len(next(iter(photos.values())))]).to(self.network.like)
         return Drafting(self.network, batch, self.config.decoding, self.config.max_tokens, wishes).draft()
 

@@ -1,0 +1,1 @@
+"""A storyteller as an MLflow model, and behind an HTTP server."""
