@@ -9,7 +9,7 @@ VIST is a folder in the official layout, with its photos. FOLDER is made, and ma
 import argparse
 import json
 import os
-import resource
+import re
 import subprocess
 import sys
 import time
@@ -117,8 +117,10 @@ def scale(arguments: argparse.Namespace) -> None:
 
 def arrange(arguments: argparse.Namespace) -> None:
     started, album = time.monotonic(), folder_album(arguments.folder, None, lambda photos: None)
-    usage, seconds = resource.getrusage(resource.RUSAGE_SELF), time.monotonic() - started
-    print(f"{arguments.folder.name} photos: {seconds:.1f} s, {usage.ru_maxrss >> 10} MiB, {album.notes}")
+    seconds = time.monotonic() - started
+    # `getrusage` would report the peak of the parent process, if that was higher.
+    peak = int(re.findall(r"VmHWM:\s+(\d+)", Path("/proc/self/status").read_text())[0])
+    print(f"{arguments.folder.name} photos: {seconds:.1f} s, {peak >> 10} MiB, {album.notes}")
 
 
 if __name__ == "__main__":

@@ -362,6 +362,8 @@ class DeepSpeed(Section):
     """Precision of weights and activations in training."""
     cuda_graphs: bool = False
     """On a GPU, replay the storyteller's training step as a CUDA graph. This has never run on a GPU."""
+    checkpoint_seconds: Annotated[float, Field(ge=0)] = 300
+    """A long epoch is checkpointed after the step that ends this many seconds since the last checkpoint."""
     ranks: PositiveInt | None = None
     """Training processes on each machine. `null`: one for each GPU or, without GPUs, for each NUMA node."""
     hostfile: str | None = None

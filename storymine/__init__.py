@@ -9,10 +9,11 @@ from storymine.errors import InputError
 from storymine.hardware.cores import share_cores
 
 if TYPE_CHECKING:
+    from storymine.store.public_tables import read_table, table_path
     from storymine.telling.storyteller import Story, Storyteller
 
 __version__ = "0.1.0"
-__all__ = ["InputError", "Story", "Storyteller", "__version__"]
+__all__ = ["InputError", "Story", "Storyteller", "__version__", "read_table", "table_path"]
 
 share_cores()
 
@@ -23,4 +24,8 @@ def __getattr__(name: str) -> Any:
         from storymine.telling import storyteller
 
         return getattr(storyteller, name)
+    if name in ("read_table", "table_path"):
+        from storymine.store import public_tables
+
+        return getattr(public_tables, name)
     raise AttributeError(f"module 'storymine' has no attribute {name!r}")

@@ -12,7 +12,7 @@ FOLDERS = ["conf", "schemas", "spark_jobs", "storymine", "trainer"]
 # A package may import from the layers before its own, and from the others of its layer.
 LAYERS = [
     {"conf", "schemas"},
-    {"errors", "hardware"},
+    {"counts", "errors", "hardware"},
     {"store"},
     {"readers", "rules", "text", "vision"},
     {"models"},

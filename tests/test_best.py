@@ -77,7 +77,6 @@ def test_without_adapters_the_model_keeps_examples(best):
     uri = storymine_json("train", *sets, *here)["model"]
     writer = Storyteller.load(uri, workspace=here[1])._bundle.writer
     assert writer.adapters is None and writer.config.library
-    compared = storymine_json(
-        "compare", "1", "starter", "--split", "val", "--level", "sequence", "--no-meteor", *here
-    )
+    compared = storymine_json("compare", "1", "starter", "--level", "sequence", "--no-meteor", *here)
     assert {each["name"] for each in compared["systems"]} == {"best v1", "starter v2"}
+    assert any("These are validation stories" in note for note in compared["notes"])

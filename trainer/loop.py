@@ -17,13 +17,14 @@ from torch import Tensor, nn
 
 from storymine.conf.deepspeed_config import deepspeed_config
 from storymine.conf.settings import Optimiser, Settings
+from storymine.counts import counted
 from storymine.errors import InputError
 from storymine.pipeline.launch.events import Event, emit
 from storymine.store.registry import Run
 from storymine.trainer.checkpoints import Checkpoints, Progress
 from storymine.trainer.ranks import Ranks
 
-_STEPS_PER_POINT = 10
+_STEPS_PER_POINT, _SECONDS_PER_LOG = 10, 20
 
 
 class Task(Protocol):
@@ -67,18 +68,17 @@ class Loop:
             return progress
         self.ranks.meet()  # the leader may have waited long for MLflow
         engine = self._engine()
-        if progress.epoch:
+        if progress.step:
             self.checkpoints.resume(engine, progress)
-            self._report("note", f"resumed after epoch {progress.epoch}")
+            more = f" and {counted(progress.batches, 'step')}" * bool(progress.batches)
+            self._report("note", f"resumed after epoch {progress.epoch}{more}")
         while progress.epoch < self.optimiser.epochs:
-            logged, started = len(progress.curves), time.monotonic()
-            self._train_epoch(engine, progress)
+            started = time.monotonic() - progress.seconds
+            self._train_epoch(engine, progress, started)
             self._judge_epoch(engine, progress)
             progress.curves.append(("epoch_seconds", progress.step, time.monotonic() - started))
             self.checkpoints.save(engine, progress, self.ranks)
-            if self.run:
-                self.run.log_points(progress.curves[logged:])
-            self.ranks.meet()
+            self._log(progress)
         engine.destroy()
         return progress
 
@@ -93,7 +93,7 @@ class Loop:
         }
         return deepspeed.initialize(model=network, optimizer=adam, config=config)[0]
 
-    def _train_epoch(self, engine: deepspeed.DeepSpeedEngine, progress: Progress) -> None:
+    def _train_epoch(self, engine: deepspeed.DeepSpeedEngine, progress: Progress, started: float) -> None:
         ranks, weights, size = self.ranks, self.task.weights, self.optimiser.batch_size
         for group in engine.optimizer.param_groups:
             group["lr"] = progress.learning_rate
@@ -101,26 +101,53 @@ class Loop:
         # DeepSpeed's checkpoints hold no random state, so all of it is derived from the seed and the step.
         order = np.random.default_rng([self.task.seed, progress.epoch]).permutation(len(weights))
         batches = [order[start : start + size] for start in range(0, len(order), size)]
-        loss_sum, weight_sum = torch.zeros((), device=ranks.device), 0
-        shares = [batch[ranks.rank :: ranks.count] for batch in batches]
+        loss_sum = torch.tensor(progress.loss_sum * ranks.leads, device=ranks.device)
+        remaining, saved, logged = batches[progress.batches :], time.monotonic(), time.monotonic()
+        shares = [batch[ranks.rank :: ranks.count] for batch in remaining]
         # A rank left without examples must still take part in the reduction, with a weight of zero.
         ahead = self._prefetched(own if len(own) else order[:1] for own in shares)
-        for number, (batch, own, prepared) in enumerate(zip(batches, shares, ahead, strict=True), 1):
+        for batch, own, prepared in zip(remaining, shares, ahead, strict=True):
             random = np.random.default_rng([self.task.seed, progress.step, ranks.rank, 1])
             torch.manual_seed(int(random.integers(2**62)))
             loss = self.task.loss(engine, prepared, progress.epoch) * float(len(own) > 0)
             weight = int(weights[batch].sum())
             engine.backward(loss * ranks.count / weight)  # DeepSpeed averages over ranks
             engine.step()
-            progress.step += 1
-            loss_sum, weight_sum = loss_sum + loss.detach(), weight_sum + weight
-            if number % _STEPS_PER_POINT == 0 or number == len(batches):
-                mean = self._finite(ranks.total(loss_sum) / weight_sum, progress)
+            progress.step, progress.batches = progress.step + 1, progress.batches + 1
+            loss_sum, progress.weight_sum = loss_sum + loss.detach(), progress.weight_sum + weight
+            is_last = progress.batches == len(batches)
+            if progress.batches % _STEPS_PER_POINT == 0 or is_last:
+                mean = self._finite(ranks.total(loss_sum) / progress.weight_sum, progress)
                 progress.curves.append(("train/loss", progress.step, mean))
-                loss_sum, weight_sum = torch.zeros_like(loss_sum), 0
-                text = f"epoch {progress.epoch + 1}, loss {mean:.3f}"
-                self._report("progress", text, progress.step, len(batches) * self.optimiser.epochs)
-        progress.epoch += 1
+                loss_sum, progress.weight_sum = torch.zeros_like(loss_sum), 0
+            self._report_step(progress, len(batches))
+            # The ranks' clocks differ, so the leader's decides.
+            now, interval = time.monotonic(), self.settings.deepspeed.checkpoint_seconds
+            saves, logs = ranks.from_leader((now - saved >= interval, now - logged >= _SECONDS_PER_LOG))
+            if saves and not is_last:
+                progress.loss_sum, progress.seconds = (
+                    self._finite(ranks.total(loss_sum), progress),
+                    now - started,
+                )
+                self.checkpoints.save(engine, progress, ranks)
+                saved = time.monotonic()
+            if logs:
+                self._log(progress)
+                logged = time.monotonic()
+        progress.epoch, progress.batches, progress.loss_sum, progress.seconds = progress.epoch + 1, 0, 0, 0
+
+    def _log(self, progress: Progress) -> None:
+        """Send the points that MLflow lacks. A resumed run repeats some that it has."""
+        if self.run:
+            self.run.catch_up(progress.curves)
+        self.ranks.meet()  # the leader may have waited long for MLflow
+
+    def _report_step(self, progress: Progress, steps_per_epoch: int) -> None:
+        loss = next(
+            (f", loss {x:.3f}" for name, _, x in reversed(progress.curves) if name == "train/loss"), ""
+        )
+        text = f"epoch {progress.epoch + 1} of {self.optimiser.epochs}{loss}"
+        self._report("progress", text, progress.step, steps_per_epoch * self.optimiser.epochs)
 
     def _prefetched(self, batches: Iterable[np.ndarray]) -> Iterator[Any]:
         """Prepare each batch in a thread while the step before it runs."""
@@ -152,7 +179,7 @@ class Loop:
         if not math.isfinite(loss):
             raise InputError(
                 f"The loss became {loss} by step {progress.step}. Lower the learning rate. "
-                f"The checkpoints of earlier epochs are kept in {self.checkpoints.folder}."
+                f"The last checkpoint is kept in {self.checkpoints.folder}."
             )
         return loss
 

@@ -52,7 +52,8 @@ class Ranks:
 
     def from_leader(self, value: T) -> T:
         shared = [value]
-        dist.broadcast_object_list(shared, group=self.waiting)
+        if self.count > 1:
+            dist.broadcast_object_list(shared, group=self.waiting)
         return shared[0]
 
 

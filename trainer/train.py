@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from storymine.counts import counted
 from storymine.errors import InputError
 from storymine.evaluation.scorer import Scorer
 from storymine.models.writers.kinds import chosen_writer, writer_kind
@@ -38,7 +39,7 @@ def _train(scorer: Scorer, plan: Plan, training: Training, ranks: Ranks) -> None
     task = StoryTask(writer, scoring) if isinstance(writer, TrainableWriter) else None
     ranks.meet()  # every rank has mapped the spool before any removes it
     if ranks.leads and (incomplete := sum(stories.incomplete for stories in splits.values())):
-        text = f"left out {incomplete:,} stories whose photos lack a vector or a scene graph"
+        text = f"left out {counted(incomplete, 'story')} whose photos lack a vector or a scene graph"
         emit(Event(kind="note", text=text))
     if ranks.leads and (description := writer.describe()):
         emit(Event(kind="note", text=description))

@@ -10,6 +10,7 @@ from functools import reduce
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 
+from storymine.counts import counted
 from storymine.pipeline.launch.arguments import plan_from, script_parser
 from storymine.pipeline.launch.events import Event, emit, reporting_faults
 from storymine.pipeline.plan import Plan
@@ -32,6 +33,10 @@ class Job:
         self.stage = stage
         self.note = ""
         """Shown beside the progress bar."""
+        self.chunk = 0, 1
+        """For a job that works in chunks: how many are done, and how many there are."""
+        self.items: int | None = None
+        """How many items the job's workers will report as finished."""
         self.pinned = pin(stage.inputs, self.tables)
         for part in (*stage.inputs, stage.output):
             self.tables.repair(part)
@@ -95,7 +100,7 @@ def run_stages(plan: Plan, stages: Iterable[Stage]) -> None:
             with _reporting_progress(job):
                 importlib.import_module(f"storymine.spark_jobs.{stage.declaration.job}").main(job)
             spark.catalog.clearCache()
-            text = f"{plan.tables.count(stage.output):,} rows in {time.monotonic() - started:.0f} s"
+            text = f"{counted(plan.tables.count(stage.output), 'row')} in {time.monotonic() - started:.0f} s"
             emit(Event(kind="done", stage=stage.label, text=text))
     finally:
         spark.stop()
@@ -124,8 +129,18 @@ def _reporting_progress(job: Job) -> Iterator[None]:
         while not finished.wait(0.5):
             active = [info for info in map(tracker.getStageInfo, tracker.getActiveStageIds()) if info]
             completed = sum(info.numCompletedTasks for info in active)
-            total = sum(info.numTasks for info in active) or None
-            emit(Event(kind="progress", stage=label, text=job.note, completed=completed, total=total))
+            tasks, (done, chunks) = sum(info.numTasks for info in active), job.chunk
+            completed, total = done * tasks + completed, chunks * tasks or None
+            emit(
+                Event(
+                    kind="progress",
+                    stage=label,
+                    text=job.note,
+                    completed=completed,
+                    total=total,
+                    items=job.items,
+                )
+            )
 
     watcher = threading.Thread(target=watch, daemon=True)
     watcher.start()

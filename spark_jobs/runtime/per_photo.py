@@ -12,6 +12,8 @@ from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as F
 from pyspark.sql.pandas.types import from_arrow_schema
 
+from storymine.counts import counted
+from storymine.pipeline.launch.events import report_finished
 from storymine.schemas import REJECTS, STORIES, Table
 from storymine.spark_jobs.runtime.gpu_tasks import map_with_network
 from storymine.spark_jobs.runtime.job import Job
@@ -52,6 +54,7 @@ def map_photos(
                 readable = [row for row in rows if "error" not in row]
                 for row, columns in zip(readable, compute(prepared) if prepared else [], strict=True):
                     row.update(columns)
+                report_finished(len(rows))
                 yield pa.RecordBatch.from_pylist(rows, schema)
 
     return map_with_network(photos, run, from_arrow_schema(schema))
@@ -72,9 +75,9 @@ def update_photos(job: Job, photos: DataFrame, transform: Callable[[DataFrame], 
     chunks = max(1, math.ceil(count / size))
     cores = job.spark.sparkContext.defaultParallelism
 
-    failures = []
+    failures, job.items = [], count
     for chunk in range(chunks):
-        job.note = f"{count:,} photos, chunk {chunk + 1} of {chunks}"
+        job.note, job.chunk = f"{counted(count, 'photo')}, chunk {chunk + 1} of {chunks}", (chunk, chunks)
         tasks = cores * max(1, math.ceil(min(size, count - chunk * size) / _PHOTOS_PER_TASK / cores))
         own = pending.where(F.floor(F.col("place") / size) == chunk)
         own = own.repartitionById(tasks, F.col("place") % size).sortWithinPartitions("place")

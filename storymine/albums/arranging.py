@@ -15,6 +15,7 @@ from storymine.albums.folders import read_folder
 from storymine.albums.previews import Preview, of_each, preview
 from storymine.albums.shots import Shot
 from storymine.albums.times import moment_of, on_one_clock
+from storymine.counts import counted
 from storymine.schemas import MAX_PHOTOS
 
 Embed = Callable[[Sequence[Photo]], np.ndarray | None]
@@ -72,7 +73,9 @@ class _Arranging:
         return previews
 
     def _ordered(self, photos: list[Photo], undated: int) -> list[Photo]:
-        lacking = f"{undated:,} of the {len(photos):,} photos {'does' if undated == 1 else 'do'} not say when"
+        lacking = (
+            f"{undated:,} of {counted(len(photos), 'photo')} {'has' if undated == 1 else 'have'} no time"
+        )
         if not self._times:
             self._order = "file name" if isinstance(photos[0].source, Path) else "given"
             self.notes.insert(

@@ -8,6 +8,8 @@ from scipy.cluster.hierarchy import DisjointSet
 from storymine.albums.previews import Preview, look_alike, standardised
 
 _NEIGHBOURS, _NEAREST, _ROWS_AT_ONCE = 3, 3, 64
+# A photo that is linked to a sharper one through others need be only roughly like it.
+_SLACK = 0.15
 
 
 def sharpest_alike(previews: Sequence[Preview]) -> list[int]:
@@ -27,5 +29,10 @@ def sharpest_alike(previews: Sequence[Preview]) -> list[int]:
                     groups.merge(place, other)
     best: dict[int, int] = {}
     for group in groups.subsets():
-        best |= dict.fromkeys(group, max(sorted(group), key=lambda place: previews[place].sharpness))
+        # A slow pan links frames that have nothing in common, so a group may keep several.
+        kept: list[int] = []
+        for place in sorted(group, key=lambda place: (-previews[place].sharpness, place)):
+            near = sorted(kept, key=lambda other: abs(other - place))[:_NEIGHBOURS]
+            best[place] = next((x for x in near if look_alike(previews[place], previews[x], _SLACK)), place)
+            kept += [place] * (best[place] == place)
     return [best[place] for place in range(len(previews))]

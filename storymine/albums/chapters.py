@@ -23,7 +23,8 @@ def starts_by_time(times: Sequence[float]) -> list[int]:
         gap, usual = gaps[place - 1], np.median(gaps[max(0, place - 1 - _AROUND) : place + _AROUND])
         before, after = max(x for x in starts if x < place), min(x for x in starts if x > place)
         # Where long gaps are usual, as with a photo a day, a chapter is not ended until it has grown.
-        is_break = gap >= _FAIR_GAP and (gap >= _TIMES_USUAL * usual or gap >= _LONG_GAP > usual)
+        stands_out = gap >= _LONG_GAP and (usual < _LONG_GAP or gap >= 2 * usual)
+        is_break = stands_out or gap >= max(_FAIR_GAP, _TIMES_USUAL * usual)
         smaller, is_long = min(place - before, after - place), after - before > _MOST_PHOTOS
         if (is_break and smaller >= _LEAST_PHOTOS) or (is_long and smaller >= _MOST_PHOTOS // 4):
             starts.append(place)

@@ -2,11 +2,14 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
 from storymine.albums.album import LeftOut, require_count
-from storymine.albums.shots import Shot, distinct_shots, is_raw, shot_name
+from storymine.albums.names import is_raw, shot_name
+from storymine.albums.shots import Shot, distinct_shots
+from storymine.counts import counted
 from storymine.errors import InputError
 from storymine.readers.names import has_photo_suffix
 
@@ -32,32 +35,42 @@ def read_folder(folder: Path) -> tuple[list[Shot], list[LeftOut], list[str]]:
 def photo_files(folder: Path) -> tuple[list[Path], dict[str, Path], list[str]]:
     """List a folder without opening a file: its photos, its sidecars by lower-case name, and the note."""
     entries = _entries(folder)
-    paths = list(filter(_is_photo, entries))
-    others = [entry.name + "/" * entry.is_dir() for entry in entries if not _is_photo(entry)]
-    more = f" and {len(others) - _SHOWN:,} more" if len(others) > _SHOWN else ""
-    listed = ", ".join(others[:_SHOWN]) + more
+    paths = list(filter(is_photo, entries))
+    others = [entry for entry in entries if not is_photo(entry)]
     if not paths:
-        raise InputError(f"{folder} holds no photo" + (f", only {listed}." if others else "."))
+        listed = ", ".join(entry.name + "/" * entry.is_dir() for entry in others[:_SHOWN])
+        more = f" and {len(others) - _SHOWN:,} more" if len(others) > _SHOWN else ""
+        raise InputError(f"{folder} holds no photo" + (f", only {listed}{more}." if others else "."))
     require_count(len(set(map(shot_name, paths))), folder)
-    notes = [f"Passed over, as they are not photos: {listed}."] if others else []
+    # The note goes on a page that is passed on, so it names no file.
+    kinds = Counter(_kind(entry) for entry in others if not entry.name.startswith("."))
+    listed = ", ".join(counted(count, kind) for kind, count in kinds.most_common())
+    notes = [f"Passed over, as they are not photos: {listed}."] if kinds else []
     return paths, {path.name.lower(): path for path in entries if path.suffix.lower() == ".json"}, notes
 
 
 def album_folders(folder: Path, above: frozenset[Path] = frozenset()) -> Iterator[Path]:
-    """Yield the folder itself, or its albums if it holds folders and no photos. `above` ends loops."""
+    """Yield the folder itself or, if it has no photos, every album beneath it. `above` ends loops."""
     try:
         entries = _entries(folder)
     except InputError:
         entries = []  # it is reported as an album that cannot be read
-    above |= {folder.resolve()}
+    is_top, above = not above, above | {folder.resolve()}
     visible = (
         x for x in entries if x.is_dir() and not x.name.startswith(".") and not holds_thumbnails(x.name)
     )
     inner = [entry for entry in visible if entry.resolve() not in above]
-    if not inner or any(map(_is_photo, entries)):
+    has_photos = any(map(is_photo, entries))
+    if has_photos or not inner:
         yield folder
-    else:
+    if not (has_photos and is_top):
         yield from (album for each in inner for album in album_folders(each, above))
+
+
+def _kind(entry: Path) -> str:
+    if entry.is_dir():
+        return "folder"
+    return f"{entry.suffix.lower()} file" if re.fullmatch(r"\.\w{1,4}", entry.suffix) else "other file"
 
 
 def _entries(folder: Path) -> list[Path]:
@@ -67,7 +80,7 @@ def _entries(folder: Path) -> list[Path]:
         raise InputError(f"{folder} cannot be read: {error.strerror}.") from None
 
 
-def _is_photo(path: Path) -> bool:
+def is_photo(path: Path) -> bool:
     # macOS leaves a ._ file with the photo's own extension beside each one that it copies.
     return (
         (has_photo_suffix(path.name) or is_raw(path.name))

@@ -44,15 +44,15 @@ def preview(photo: Photo) -> Preview:
     return Preview(layout, np.sqrt(counts / counts.sum()).astype(np.float16), float(sharpness))
 
 
-def look_alike(one: Preview, other: Preview) -> bool:
+def look_alike(one: Preview, other: Preview, slack: float = 0) -> bool:
     """Whether two photos show the same frame, apart from a small shift, blur or change of exposure."""
-    if one.colours.astype(float) @ other.colours < _SAME_COLOURS:
+    if one.colours.astype(float) @ other.colours < _SAME_COLOURS - slack:
         return False
     if one.is_blank or other.is_blank:
         return one.is_blank and other.is_blank
     middle = one.layout[_MOST_SHIFT:-_MOST_SHIFT, _MOST_SHIFT:-_MOST_SHIFT]
     windows = np.lib.stride_tricks.sliding_window_view(other.layout, middle.shape).reshape(-1, middle.size)
-    return bool((standardised(windows) @ standardised(middle.ravel())).max() >= _SAME_LAYOUT)
+    return bool((standardised(windows) @ standardised(middle.ravel())).max() >= _SAME_LAYOUT - slack)
 
 
 def standardised(rows: np.ndarray) -> np.ndarray:

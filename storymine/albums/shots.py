@@ -1,8 +1,6 @@
 """One photo for each shot, where a folder has it in several formats, edited, or copied."""
 
 import filecmp
-import re
-import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -10,38 +8,15 @@ from pathlib import Path
 from typing import NamedTuple
 
 from storymine.albums.album import LeftOut, Photo, PhotoError
+from storymine.albums.names import copied_name, is_edit, is_phone_export, is_raw, shot_name
 from storymine.albums.previews import look_alike, preview
 from storymine.albums.times import Moment, moment_of
-from storymine.readers.names import without_photo_suffix
 from storymine.vision.photos import UnreadablePhoto, checked_size, open_file, read_header
-
-_RAW = re.compile(
-    r"\.(3fr|arw|cr[23w]|dng|erf|iiq|mrw|n[er][fw]|orf|pef|ra[fw]|rw[2l]|sr[2fw]|x3f)$", re.IGNORECASE
-)
-# What Google Photos in its main languages, Lightroom, Android and editors add to the name of an edit.
-_EDITED = re.compile(
-    r"([-_ ]\(?(edit(ed|ado|ada|at)?|bearbeitet|modifié|modificato|bewerkt|redigerad|redigert"
-    r"|edytowane|muokattu|編集済み"
-    r"|enhanced(-nr)?|effects|cropped)\)?(-\d)?|~\d)$"
-)
-_HEIC = re.compile(r"\.(hei[cf]|hif)$", re.IGNORECASE)
-_IPHONE_EDIT = re.compile(r"^(img_)e(?=\d{4}$)")
-_PIXEL_PART = re.compile(r"\.(raw-\d\d\.\w+(\.\w+)?|portrait(-\d\d)?(\.original|\.cover)?|mp|night)$")
-_COPY = re.compile(r"( ?\(\d+\)| (- )?copy( ?\(?\d+\)?)?| \d)$")
 
 
 class Shot(NamedTuple):
     photo: Photo
     moment: Moment | None
-
-
-def is_raw(name: str) -> bool:
-    return _RAW.search(name) is not None
-
-
-def shot_name(path: Path) -> str:
-    """The name that a shot's files have in common."""
-    return _PIXEL_PART.sub("", _IPHONE_EDIT.sub(r"\1", _EDITED.sub("", _stem(path))))
 
 
 def distinct_shots(paths: Sequence[Path], sidecars: Mapping[str, Path]) -> tuple[list[Shot], list[LeftOut]]:
@@ -68,7 +43,7 @@ def _grouped(paths: Sequence[Path]) -> tuple[dict[Path, list[Path]], list[LeftOu
         named[shot_name(path)].append(path)
     for files in named.values():
         groups: list[list[Path]] = []
-        for path in sorted(files, key=lambda each: (is_raw(each.name), _is_edit(each))):
+        for path in sorted(files, key=lambda each: (is_raw(each.name), is_edit(each))):
             if group := next((each for each in groups if _is_same_shot(each[0], path)), None):
                 group.append(path)
             else:
@@ -79,27 +54,17 @@ def _grouped(paths: Sequence[Path]) -> tuple[dict[Path, list[Path]], list[LeftOu
     return shots, left_out
 
 
-def _is_edit(path: Path) -> bool:
-    return bool(_EDITED.search(stem := _stem(path)) or _IPHONE_EDIT.search(stem))
-
-
-def _stem(path: Path) -> str:
-    """A converter may keep the old suffix, as in `a.heic.jpg`."""
-    stem = _RAW.sub("", without_photo_suffix(path.name))
-    return unicodedata.normalize("NFC", _RAW.sub("", without_photo_suffix(stem))).casefold()
-
-
 def _twin(path: Path, kept: Path) -> LeftOut:
     return LeftOut(str(path), "same_shot", f"the same shot as {kept.name}")
 
 
 def _copies(paths: Sequence[Path]) -> Iterator[LeftOut]:
     """Windows names a batch of different photos as it names copies, so only equal bytes make a copy."""
-    originals = {(_stem(path), path.suffix.lower()): path for path in paths}
-    for path in paths:
-        original = originals.get((_COPY.sub("", _stem(path)), path.suffix.lower()), path)
+    originals: dict[tuple[str, int], Path] = {}
+    for path in sorted(paths, key=lambda each: len(each.name)):
         with suppress(OSError):  # an unreadable file is reported when it is decoded
-            if _stem(original) != _stem(path) and filecmp.cmp(original, path, shallow=False):
+            original = originals.setdefault((copied_name(path), path.stat().st_size), path)
+            if original != path and filecmp.cmp(original, path, shallow=False):
                 yield _twin(path, original)
 
 
@@ -108,8 +73,11 @@ def _is_same_shot(original: Path, other: Path) -> bool:
     ours, theirs = (each.local if each and each.is_recorded else None for each in moments)
     if ours is not None and theirs is not None:
         return abs(ours - theirs) < 2
-    # An edit may be cropped, a RAW file cannot be decoded, and a phone exports its HEIC files as JPEG.
-    if _is_edit(other) or is_raw(other.name) or _HEIC.search(original.name) or _HEIC.search(other.name):
+    # An edit may be cropped, and a RAW file cannot be decoded.
+    if (is_edit(other) and not is_edit(original)) or is_raw(other.name):
+        return True
+    # A phone exports its HEIC files as JPEG. Where both lack a time, the names are taken at their word.
+    if ours is None and theirs is None and is_phone_export(original, other):
         return True
     try:
         return look_alike(preview(Photo.of(original)), preview(Photo.of(other)))
@@ -126,7 +94,7 @@ def _best(files: Sequence[Path]) -> Path:
                 header = read_header(contents)
         except (OSError, UnreadablePhoto):
             return False, 0, False
-        return _is_edit(path), header.size[0] * header.size[1], header.is_jpeg
+        return is_edit(path), header.size[0] * header.size[1], header.is_jpeg
 
     usable = [path for path in files if not is_raw(path.name)] or files[:1]
     if len(usable) == 1:

@@ -13,6 +13,7 @@ from PIL import Image
 from PIL.ExifTags import IFD, Base
 
 from storymine.albums.album import Photo, PhotoError
+from storymine.albums.names import unedited
 from storymine.vision.decoding.directories import Directory
 from storymine.vision.decoding.raster import Metadata
 from storymine.vision.photos import read_header
@@ -24,7 +25,7 @@ _TAKEN = [
 _CHANGED = Base.DateTime, Base.SubsecTime, Base.OffsetTime
 _DATE = re.compile(
     r"(?<!\d)((?:19|20)\d\d)[-:/._]?(\d\d)[-:/._]?(\d\d)"
-    r"(?:(?:[-_ T]| at )?(\d\d)[-:._]?(\d\d)[-:._]?(\d\d)|(?!\d))"
+    r"(?:(?:[-_ T]| at )?(\d\d|\d(?=[:.]))[-:._]?(\d\d)[-:._]?(\d\d)(?:\s?([AP])M\b)?|(?!\d))"
 )
 _OFFSET = re.compile(r"([+-])(\d\d):?(\d\d)|Z")
 _HOUR, _QUARTER, _WIDEST_ZONE = 3600, 900, 14 * 3600
@@ -99,7 +100,8 @@ def _seconds(text: str) -> float | None:
     """The time in a tag or a name. A date alone stands for its noon."""
     with suppress(ValueError):
         if found := _DATE.search(text):
-            year, month, day, hour, minute, second = map(int, found.groups("0"))
+            year, month, day, hour, minute, second = map(int, found.groups("0")[:6])
+            hour = hour % 12 + 12 * (found[7] == "P") if found[7] else hour
             return datetime(
                 year, month, day, hour if found[4] else 12, minute, second, tzinfo=UTC
             ).timestamp()
@@ -113,7 +115,9 @@ def _sidecar_time(name: str, sidecars: Mapping[str, Path]) -> float | None:
     path = Path(name.lower())
     copy = re.search(r"\(\d+\)$|$", path.stem)
     assert copy
-    for stem, number in dict.fromkeys([(path.stem, ""), (path.stem[: copy.start()], copy[0])]):
+    # An edit has no sidecar of its own, and its original may be in another part of the export.
+    bare = path.stem[: copy.start()]
+    for stem, number in dict.fromkeys([(path.stem, ""), (bare, copy[0]), (unedited(bare), copy[0])]):
         whole = f"{stem}{path.suffix}.supplemental-metadata"
         for length in range(len(whole), min(len(stem), _SIDECAR_STEM) - 1, -1):
             if sidecar := sidecars.get(f"{whole[:length]}{number}.json"):

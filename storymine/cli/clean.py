@@ -7,6 +7,7 @@ import typer
 
 from storymine.cli import options
 from storymine.cli.output import print_json, print_table
+from storymine.counts import counted
 
 
 def clean(
@@ -55,7 +56,7 @@ def remove(
     if as_json:
         print_json(result)
         return
-    print(f"Removed {dataset} from {len(result['tables'])} tables.")
+    print(f"Removed {dataset} from {counted(len(result['tables']), 'table')}.")
     _print_models(result["models"])
     print("Old table versions, runs and reports hold its rows. `storymine clean --history` deletes them.")
 

@@ -8,6 +8,7 @@ import typer
 
 from storymine.cli import options
 from storymine.cli.output import print_json
+from storymine.counts import counted
 
 
 def mine(
@@ -47,4 +48,7 @@ def mine(
     if as_json:
         print_json({**counts, "path": path})
     else:
-        print("{rules:,} rules, from {antecedents:,} antecedents to {words:,} words:".format(**counts), path)
+        rules, antecedents, words = (
+            counted(counts[f"{name}s"], name) for name in ("rule", "antecedent", "word")
+        )
+        print(f"{rules}, from {antecedents} to {words}: {path}")

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from storymine.comparing.systems import Choices, find_source, line_up_sources
+from storymine.counts import counted
 from storymine.errors import InputError
 from storymine.evaluation.bootstrap import ALPHA, Difference
 from storymine.evaluation.comparison import compare
@@ -70,5 +71,5 @@ def _contest(
     test = comparison.bootstrap.difference(*names, metric)
     reason = " ".join([*verdicts(comparison, [names], metric), f"That is on {lineup.describe()}"])
     if lineup.dropped:
-        reason += f" {lineup.dropped:,} others were dropped."
+        reason += f" Dropped: {counted(lineup.dropped, 'other')}."
     return Promotion(*names, test.value > 0 and test.p < ALPHA, reason, metric, test)

@@ -12,6 +12,7 @@ from typing import Literal
 
 from storymine.comparing.photos import Locator
 from storymine.comparing.rating_answers import kept_key
+from storymine.counts import counted
 from storymine.errors import InputError
 from storymine.evaluation.lineup import Lineup
 from storymine.readers.corpus import Reject
@@ -124,7 +125,7 @@ def _sample_notes(drawn: int, count: int, left_out: Sequence[Reject]) -> Iterato
         first, *others = (fault for fault in left_out if fault.reason == reason)
         yield f"Sequences left out ({reason}): {1 + len(others):,}, such as {first.key} ({first.detail})."
     if drawn < count:
-        yield f"The page has all {drawn:,} usable sequences, fewer than the {count:,} asked for."
+        yield f"The page has {counted(drawn, 'usable sequence')}, fewer than the {count:,} asked for."
 
 
 def _story_notes(key: Key, stories: Sequence[tuple[str, str]]) -> Iterator[str]:

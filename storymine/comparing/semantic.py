@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from storymine.comparing.photos import Locator
 from storymine.conf.metrics import IMAGE_TEXT_MODEL
+from storymine.counts import counted
 from storymine.errors import InputError
 from storymine.evaluation.lineup import Lineup
 from storymine.evaluation.matching import count_note
@@ -34,7 +35,7 @@ def _network_notes(lineup: Lineup, albums: Albums) -> Iterator[str]:
     count = len(albums.stories)
     yield (
         f"Found is the share of stories that {albums.encoder} puts nearest to their own album's human "
-        f"stories, among the references' {count:,} album{'s' * (count > 1)}. Chance is {1 / count:.1%}."
+        f"stories, among the references' {counted(count, 'album')}. Chance is {1 / count:.1%}."
     )
     yield from _sharing(lineup.settings, "Found", albums.encoder)
     if albums.photos:

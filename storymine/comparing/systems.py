@@ -29,7 +29,8 @@ class Choices:
 
     references: Path | None = None
     dataset: str | None = None
-    split: str = "test"
+    split: str | None = None
+    """None means test, or val if a model was not scored on test stories."""
     level: Level | None = None
     drop_punctuation: bool | None = None
     common: bool = False
@@ -37,6 +38,7 @@ class Choices:
     training: Path | None = None
     columns: Mapping[str, str] | None = None
     """The user's column for each role, in a table of predictions."""
+    reference_columns: Mapping[str, str] | None = None
 
 
 def line_up_systems(workspace: Workspace, specs: Sequence[str], choices: Choices) -> Lineup:
@@ -49,14 +51,14 @@ def line_up_sources(
 ) -> Lineup:
     """Line up named systems, each of which has one source for each seed."""
     pairings, level, drops = _paired(workspace, systems, choices)
-    return _described(line_up(pairings, level, drops, choices.common), systems)
+    return _described(line_up(pairings, level, drops, choices.common), systems, choices)
 
 
 def single_system(workspace: Workspace, spec: str, choices: Choices) -> tuple[Lineup, Pairing]:
     systems = name_systems(Registry(workspace), [spec])
     pairings, level, drops = _paired(workspace, systems, choices)
     ((name, (pairing,)),) = pairings.items()
-    return _described(alone(name, pairing, level, drops), systems), pairing
+    return _described(alone(name, pairing, level, drops), systems, choices), pairing
 
 
 def find_source(registry: Registry, spec: str) -> Source:
@@ -123,10 +125,11 @@ def _paired(
     workspace: Workspace, systems: Mapping[str, Sequence[Source]], choices: Choices
 ) -> tuple[dict[str, list[Pairing]], Level, bool]:
     models = [source for sources in systems.values() for source in sources if isinstance(source, Trained)]
-    own = {model.run_id: _own_output(workspace, model, choices.split) for model in models}
-    given = read_references(choices.references) if choices.references else None
+    split = choices.split or ("val" if _untested(systems) else "test")
+    own = {model.run_id: _own_output(workspace, model, split) for model in models}
+    given = read_references(choices.references, choices.reference_columns) if choices.references else None
     if given is None and (choices.dataset or not models):
-        given = reference_sets.workspace_references(workspace, choices.dataset, choices.split)
+        given = reference_sets.workspace_references(workspace, choices.dataset, split)
     default = given or own[models[0].run_id].references
 
     def output(source: Source) -> Output:
@@ -149,6 +152,15 @@ def _paired(
             # Raw predictions are tokenised as the references were, which may have dropped punctuation.
             drops = are_captions(default.stories) or (raw and default.lacks_punctuation)
     return pairings, at, drops
+
+
+def _untested(systems: Mapping[str, Sequence[Source]]) -> list[str]:
+    """The systems with a model that has no test stories."""
+    return [
+        name
+        for name, sources in systems.items()
+        if any(isinstance(each, Trained) and not each.has("references/test.json") for each in sources)
+    ]
 
 
 def _agreed(values: Sequence[str], what: str, flag: str) -> str | None:
@@ -185,9 +197,13 @@ def _with_texts(references: ReferenceSet, choices: Choices) -> ReferenceSet:
     return references
 
 
-def _described(lineup: Lineup, systems: Mapping[str, Sequence[Source]]) -> Lineup:
+def _described(lineup: Lineup, systems: Mapping[str, Sequence[Source]], choices: Choices) -> Lineup:
     settings = {name: first.parameters for name, (first, *_) in systems.items() if isinstance(first, Trained)}
     notes = [*lineup.notes, *mismatch_notes(lineup), *_caveats(systems)]
+    if not choices.split and (untested := _untested(systems)):
+        notes.append(
+            f"These are validation stories, since there are no test stories of {'; '.join(untested)}."
+        )
     return replace(lineup, notes=notes, settings=settings)
 
 

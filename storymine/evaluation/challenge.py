@@ -3,6 +3,7 @@
 import json
 from pathlib import Path
 
+from storymine.counts import counted
 from storymine.errors import InputError
 from storymine.evaluation.formats import challenge_document
 from storymine.evaluation.matching import Pairing
@@ -25,4 +26,4 @@ def write_challenge(pairing: Pairing, path: Path) -> str:
         path.write_text(json.dumps(challenge_document(entries.values(), pairing.output.origin), indent=1))
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror}.") from None
-    return f"Wrote {path} in the challenge format: one story for each of {len(entries):,} photo sequences."
+    return f"Wrote {path} in the challenge format: {counted(len(entries), 'photo sequence')}, a story each."

@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from storymine.errors import InputError
-from storymine.evaluation.levels import Item, Level, items
+from storymine.evaluation.levels import Item, Level, Reference, items
 from storymine.evaluation.reference_sets import ReferenceSet
 from storymine.readers.markers import all_without_markers
-from storymine.readers.names import without_photo_suffix
+from storymine.readers.names import match_names, without_photo_suffix
 from storymine.readers.predictions import Entry
 from storymine.text.sentences import split_sentences
 from storymine.text.tokens import are_tokenised, normalise
@@ -16,6 +16,8 @@ from storymine.text.tokens import are_tokenised, normalise
 _CHANCE = 0.02
 _CLITIC = r"(n['’]t|['’](s|m|d|re|ve|ll))\b"
 _ATTACHED_CLITIC, _SPLIT_CLITIC = re.compile(rf"(?<=\w){_CLITIC}(?<! n't)"), re.compile(rf" {_CLITIC}")
+# COCO's results name a photo by the number in its file's name, which Karpathy's file calls `cocoid`.
+_COCO_PREFIX = re.compile(r"^(.*/)?coco_([a-z]+\d{4}_)?(?=\d+(\.\w+)?$)", re.IGNORECASE)
 _PLACEHOLDER = re.compile(r"\[(location|organization)\]")
 
 
@@ -60,6 +62,8 @@ class Pairing:
         return {"scored": len(self.predictions), **{kind: len(ids) for kind, ids in kinds.items()}}
 
     def notes(self, level: Level) -> Iterator[str]:
+        if self.output.references.lines:
+            yield "Neither file has ids, so they were paired by line."
         if self.normalised:
             yield "The predictions were not tokenised, so they were normalised as VIST's text is."
         yield from count_note("A decoder's start and end markers were dropped from stories", self.marked)
@@ -88,6 +92,7 @@ def pair(output: Output, level: Level) -> Pairing:
     """Match predictions to the items of `level`. The file may name albums, stories or photo sequences."""
     references = output.references
     _check_level(references, level)
+    _check_lines(output)
     scored = items(references.stories, level)
     texts = all_without_markers([entry.text for entry in output.entries])
     marked = [entry.id for entry, text in zip(output.entries, texts, strict=True) if text != entry.text]
@@ -136,17 +141,42 @@ def _check_level(references: ReferenceSet, level: Level) -> None:
         )
 
 
-def _with_reference_ids(entries: Sequence[Entry], albums: set[str]) -> list[Entry]:
-    """Rewrite ids as the references spell them: only one of the files may give a photo's extension."""
+def _check_lines(output: Output) -> None:
+    """Refuse to pair by line unless both files lack ids and are equally long, as a slip shifts every pair."""
+    names = output.origin, output.references.origin
+    lines = sum(entry.by_line for entry in output.entries), output.references.lines
+    if all(lines) and lines[0] != lines[1]:
+        raise InputError(
+            f"{names[0]} ends at line {lines[0]:,}, and {names[1]} at line {lines[1]:,}. Files without ids "
+            "are paired by line, so give both the same lines, or start each line with an id and a tab."
+        )
+    if any(lines) and not all(lines):
+        bare, other = names if lines[0] else reversed(names)
+        raise InputError(
+            f"{bare} has a text on each line and no ids, so it cannot be paired with {other}, which has ids. "
+            "Start each line with an id and a tab, or give both as a text on each line."
+        )
+
+
+def _with_reference_ids(entries: Sequence[Entry], stories: Sequence[Reference]) -> list[Entry]:
+    """Rewrite ids as the references spell them: only one of the files may give a photo's extension.
+
+    If no id matches even then, they are matched as photos' names are, and by COCO's numbers.
+    """
+    albums, ids = {story.album_id for story in stories}, {entry.id for entry in entries}
     stems = {without_photo_suffix(album): album for album in sorted(albums)}
-    ids = (e.id if e.id in albums else stems.get(without_photo_suffix(e.id), e.id) for e in entries)
-    return [replace(entry, id=name) for entry, name in zip(entries, ids, strict=True)]
+    spelled = {key: key if key in albums else stems.get(without_photo_suffix(key), key) for key in ids}
+    if albums.isdisjoint(spelled.values()) and ids.isdisjoint(story.story_id for story in stories):
+        offered = {_COCO_PREFIX.sub("", album): album for album in sorted(albums)}
+        matches = match_names({key: _COCO_PREFIX.sub("", key) for key in ids}, offered)
+        spelled |= {key: offered[found[0]] for key, found in matches.items() if len(found) == 1}
+    return [replace(entry, id=spelled[entry.id]) for entry in entries]
 
 
 def _keyed(output: Output, scored: dict[str, Item], level: Level) -> Iterator[tuple[str | None, Entry]]:
     """Yield each entry's item key, and the entry with its photo sequence filled in if its id implies one."""
     stories = output.references.stories
-    entries = _with_reference_ids(output.entries, {story.album_id for story in stories})
+    entries = _with_reference_ids(output.entries, stories)
     by_id = {story.story_id: story for story in stories}
     sequences: dict[str, set[tuple[str, ...]]] = {}
     for story in stories:

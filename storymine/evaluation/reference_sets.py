@@ -8,11 +8,15 @@ from pathlib import Path
 
 from storymine.errors import InputError
 from storymine.evaluation.levels import Reference
-from storymine.readers.captions.coco import add_coco
+from storymine.readers.captions.flickr import numbered_rows
+from storymine.readers.captions.layouts import TOKEN_FILE, NoCaptions, read_captions
 from storymine.readers.corpus import Caption, Corpus
 from storymine.readers.markers import all_without_markers, without_markers
-from storymine.readers.predictions import NotStories, read_entries
-from storymine.readers.tables.columns import REFERENCES
+from storymine.readers.names import has_photo_suffix
+from storymine.readers.predictions import entries_of
+from storymine.readers.tables.columns import CAPTIONED, REFERENCES, Chosen, plain
+from storymine.readers.tables.formats import read_records
+from storymine.readers.tables.records import RecordFile
 from storymine.readers.vist import add_captions, add_stories
 from storymine.schemas import CAPTIONS, STORIES
 from storymine.store.tables import Part
@@ -33,6 +37,8 @@ class ReferenceSet:
     captions: Callable[[], Sequence[Caption]] = list
     """Reads the photos' captions. Few measures need these or the `training` stories, so both are lazy."""
     training: Callable[[], Sequence[Reference]] = list
+    lines: int = 0
+    """For a file without ids, its number of lines. Each line is an item."""
 
     @property
     def knows_sequences(self) -> bool:
@@ -44,19 +50,20 @@ class ReferenceSet:
         return not any({".", ",", "!", "?"}.intersection(story.text.split()) for story in self.stories)
 
 
-def read_references(path: Path) -> ReferenceSet:
-    """Read references from JSON of id to stories, an official VIST file, or COCO's caption annotations.
+def read_references(path: Path, columns: Chosen | None = None) -> ReferenceSet:
+    """Read references from texts by id or by line, an official VIST file, or any layout of captions.
 
-    A folder stands for all the official VIST story files in it.
+    A folder stands for all the official VIST story files in it, or else for its captions.
     """
     if path.is_dir():
-        return _read_folder(path)
-    try:
-        entries = read_entries(path, roles=REFERENCES)
-    except NotStories as error:
-        if not error.has_annotations:
-            raise
-        return _read_annotations(path, add_coco if error.layout == "coco" else partial(add_stories, split=""))
+        return _read_folder(path, columns)
+    numbered = [] if columns else numbered_rows(path)
+    if TOKEN_FILE.search(path.name) or (numbered and has_photo_suffix(numbered[0].fields["photo"])):
+        return _of_corpus(path, _captions(path, columns))
+    file = read_records(path, REFERENCES.choosing(columns))
+    if file.is_annotation_file:
+        return _of_corpus(path, _annotated(file, partial(add_stories, split="")))
+    entries = entries_of(file)
     kept, broken = [], []
     for entry in entries:
         if entry.flagged or not without_markers(entry.text).strip():
@@ -71,18 +78,39 @@ def read_references(path: Path) -> ReferenceSet:
     ]
     if not stories:
         raise InputError(f"Every story in {path} is empty. Give another file of references.")
-    return ReferenceSet(path.name, stories, not are_tokenised(texts), broken)
+    return ReferenceSet(
+        path.name, stories, not are_tokenised(texts), broken, lines=len(entries) * file.by_line
+    )
 
 
 def read_photo_captions(path: Path) -> list[Caption]:
-    """Read captions from JSON of photo id to captions, or a VIST description-in-isolation file."""
-    try:
-        entries = (entry for entry in read_entries(path, roles=REFERENCES) if not entry.flagged)
-        return [Caption(entry.id, normalise(entry.text)) for entry in entries if entry.text.strip()]
-    except NotStories:
-        corpus = Corpus([])
-        add_captions(corpus, path)
-        return corpus.captions
+    """Read captions by photo id, or from an annotation file such as VIST's descriptions in isolation."""
+    file = read_records(path, REFERENCES)
+    if file.is_annotation_file:
+        return _annotated(file, add_captions).captions
+    if file.by_line:
+        raise InputError(f"{path} does not name the photos of its captions. Give each line a photo's id.")
+    entries = (entry for entry in entries_of(file) if not entry.flagged)
+    return [Caption(entry.id, normalise(entry.text)) for entry in entries if entry.text.strip()]
+
+
+def _captions(path: Path, columns: Chosen | None) -> Corpus:
+    """Read a layout of captions, whose roles have other names than those of references."""
+    names = {"id": "photo", "text": "sentence"}
+    roles = replace(CAPTIONED, option_names={names[x]: name for x, name in REFERENCES.option_names.items()})
+    return read_captions(path, {names[role]: name for role, name in (columns or {}).items()}, roles=roles)
+
+
+def _annotated(file: RecordFile, add_vist: Callable[[Corpus, Path], None]) -> Corpus:
+    """Read COCO's, Karpathy's or VIST's file as `ingest` does, so that its ids are the same."""
+    first = next(iter(file.records), None)
+    if file.section == "images" or (first and "imageid" in map(plain, first.header)):
+        return _captions(file.path, file.roles.chosen)
+    if file.roles.chosen:
+        raise InputError(f"{file.path} is in VIST's layout, whose columns are fixed. Leave out --column.")
+    corpus = Corpus([])
+    add_vist(corpus, file.path)
+    return corpus
 
 
 def workspace_references(workspace: Workspace, dataset: str | None, split: str) -> ReferenceSet:
@@ -137,9 +165,14 @@ def _unmarked(stories: Sequence[Reference]) -> list[Reference]:
     return [replace(story, sentences=tuple(islice(texts, len(story.sentences)))) for story in stories]
 
 
-def _read_folder(folder: Path) -> ReferenceSet:
-    if not (parts := [read_references(path) for path in sorted(folder.glob(f"*{_STORIES}.json"))]):
-        raise InputError(f"{folder} is a folder with no *{_STORIES}.json in it. Name a file of references.")
+def _read_folder(folder: Path, columns: Chosen | None) -> ReferenceSet:
+    if not (parts := [read_references(path, columns) for path in sorted(folder.glob(f"*{_STORIES}.json"))]):
+        try:
+            return _of_corpus(folder.resolve(), _captions(folder, columns))
+        except NoCaptions:
+            raise InputError(
+                f"{folder} is a folder with no *{_STORIES}.json or captions in it. Name a file of references."
+            ) from None
     return ReferenceSet(
         folder.resolve().name,
         [story for part in parts for story in part.stories],
@@ -149,9 +182,7 @@ def _read_folder(folder: Path) -> ReferenceSet:
     )
 
 
-def _read_annotations(path: Path, add: Callable[[Corpus, Path], None]) -> ReferenceSet:
-    corpus = Corpus([])
-    add(corpus, path)
+def _of_corpus(path: Path, corpus: Corpus) -> ReferenceSet:
     if not corpus.stories:
         raise InputError(f"{path} holds no complete story. Give another file of references.")
 

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from storymine.conf.metrics import ALL_METRICS, METRICS
+from storymine.counts import counted
 from storymine.errors import InputError
 from storymine.evaluation.metrics.texts import Albums, Floats, ScoredTexts
 
@@ -71,7 +72,9 @@ class Scorer(AbstractContextManager["Scorer"]):
         if not predictions:
             raise InputError("There are no stories to score.")
         if lone := set(predictions) ^ {key for key, texts in references.items() if texts}:
-            raise InputError(f"{len(lone)} ids lack a prediction or a reference, such as {min(lone)}.")
+            raise InputError(
+                f"A prediction or a reference is missing for {counted(len(lone), 'id')}, such as {min(lone)}."
+            )
         ids, chosen = list(predictions), [metric for metric in ALL_METRICS if metric in metrics]
         referenced = [references[key] for key in ids]
         texts = ScoredTexts(ids, list(predictions.values()), referenced, self._shared, punctuated, albums)

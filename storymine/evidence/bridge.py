@@ -13,6 +13,7 @@ from storymine.schemas import CONCEPT
 from storymine.store.arrays.matrices import Columns, from_matrix, to_matrix
 from storymine.vision.bridge import Bridge
 from storymine.vision.detector import load_detector
+from storymine.vision.names import name_words
 
 
 @dataclass
@@ -35,6 +36,16 @@ class TextBridge(EvidenceSource):
         for photo, rows, found in zip(findings, concepts, objects, strict=True):
             photo.concepts, photo.objects = rows, found
         return columns | {"concepts": pa.array(concepts, pa.list_(CONCEPT))}
+
+    def origin_of(self, word: str) -> str | None:
+        recipe = self.bridge.recipe
+        for kind, names in {
+            "the backbone's class": recipe.classes,
+            "the detector's label": recipe.labels,
+        }.items():
+            if name := next((name for name in names if word.strip().lower() in name_words(name)), None):
+                return f"a word of {kind} “{name}”, and a concept of each photo in which that is found"
+        return None
 
     @classmethod
     def load(cls, folder: Path, config: Mapping[str, Any]) -> Self:

@@ -81,6 +81,10 @@ class EvidenceSource(Protocol):
         `earlier` has the columns of the sources before it.
         """
 
+    def origin_of(self, word: str) -> str | None:
+        """How the source can give a word without any rule, as a phrase that follows "it is"."""
+        return None
+
     def tags(self) -> dict[str, str]:
         """Facts about the source's origin, for reports and the registry."""
         return {}

@@ -13,8 +13,9 @@ from storymine.evidence.protocol import Decode, EvidenceSource, Findings, Traini
 from storymine.schemas import CONCEPT
 from storymine.store.arrays.matrices import Columns, from_matrix
 from storymine.vision.seen.scoring import Seeing, load_scorer, seen_concepts
+from storymine.vision.seen.vocabulary import stems
 
-_FILE = "seen_words.json"
+_FILE, _MOST_NAMED = "seen_words.json", 5
 
 
 @dataclass
@@ -39,6 +40,16 @@ class SeenWords(EvidenceSource):
         for photo, pixels, rows in zip(findings, shrunk, concepts, strict=True):
             photo.concepts, photo.heat_maps = rows, partial(self._heat_maps, pixels)
         return {"vector": from_matrix(vectors), "concepts": pa.array(concepts, pa.list_(CONCEPT))}
+
+    def origin_of(self, word: str) -> str | None:
+        wanted, entries = set(stems(word)), self.seeing.vocabulary.entries
+        found = [
+            x.phrase for x in entries if any(wanted <= set(stems(form)) for form in (x.phrase, *x.synonyms))
+        ]
+        if not (wanted and found):
+            return None
+        phrases = ", ".join(f"“{phrase}”" for phrase in sorted(found, key=len)[:_MOST_NAMED])
+        return f"a seen word: {self.seeing.extractor.backbone} looks for {phrases} in each photo"
 
     def save(self, folder: Path) -> dict[str, Any]:
         (folder / _FILE).write_text(self.seeing.model_dump_json(), encoding="utf-8")

@@ -149,6 +149,8 @@ def _require_usable(kept: Sized, source: Source, rejects: Sequence[Reject], advi
         message += f" Rejected: {reasons}. The first is {rejects[0].key}: {rejects[0].detail}."
         if "missing_photo" in counts:
             message += " If the photos are elsewhere, add --photos DIR or features:PATH."
+        if "story_lacks_photo" in counts and source.kind == "stories":
+            message += " If each row has several captions of one photo, give the file as captions:PATH."
     raise InputError(message + advice)
 
 

@@ -11,6 +11,7 @@ from storymine.readers.corpus import Corpus
 from storymine.readers.sample.albums import read_sample
 from storymine.readers.stories import read_stories
 from storymine.readers.tables.columns import parse_columns
+from storymine.readers.tables.embedded_photos import FOLDER, EmbeddedPhotos
 from storymine.readers.text import read_text
 from storymine.readers.vist import read_vist
 from storymine.store.workspace import Dataset, Source, State, Workspace
@@ -75,7 +76,12 @@ def with_columns(sources: Sequence[Source], options: Sequence[str]) -> list[Sour
 def read_corpus(workspace: Workspace, source: Source) -> Corpus:
     reader = _STORY_READERS[source.kind]
     path = workspace.folder / "sample" if source.kind == "sample" else Path(source.path)
-    corpus = reader(path, source.columns) if source.columns else reader(path)
+    if source.kind in ("captions", "stories"):
+        embedded = EmbeddedPhotos(workspace.folder / FOLDER)
+        corpus = reader(path, source.columns, embedded)
+        corpus.file_names = {key: embedded.files.get(name, name) for key, name in corpus.file_names.items()}
+    else:
+        corpus = reader(path, source.columns) if source.columns else reader(path)
     if source.photos:
         corpus.folders.append(Path(source.photos))
     return corpus

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from storymine.conf.settings import Settings
+from storymine.counts import counted
 from storymine.errors import InputError
 from storymine.ingest.sources import STORY_KINDS
 from storymine.ingest.updating import Ingested, ingest, parse_source, refresh, settle_table_root
@@ -69,7 +70,7 @@ def _import_rules(plan: Plan, file: RuleFile, stage: Stage, listener: Listener) 
     with plan.workspace.locked():
         # The digest is that of the rules, so a file that was only saved again trains nothing again.
         file.store(plan.workspace, stage.output, stage.record(file.rule_set.digest))
-    text = f"{len(file.rule_set.rules):,} rules; concepts leak if they were mined on the training photos"
+    text = f"{counted(len(file.rule_set.rules), 'rule')}; concepts leak if mined on the training photos"
     listener(Event(kind="done", stage=stage.label, text=text))
 
 

@@ -75,10 +75,11 @@ def _mlflow_damage(registry: Registry) -> list[str]:
 
 
 def _stale(workspace: Workspace) -> list[str]:
-    """The stages that `run` would do with the last settings on the data sets used last."""
+    """The stages that `run` would do with the last settings, and on any data sets ingested since."""
     state = workspace.state()
     settings = stored_settings(state.last_settings)
-    if not set(state.last_datasets) <= {*settings.data.train, *settings.data.mine, *settings.data.score}:
+    known = {*settings.data.train, *settings.data.mine, *settings.data.score, *state.datasets_at_last_run}
+    if not known.issuperset(state.last_datasets):
         settings = settings.model_copy(update={"data": Data()})
     try:
         plan = Plan(workspace, settings)

@@ -79,3 +79,4 @@ def remember(plan: Plan, *targets: Part) -> None:
     with plan.workspace.editing() as state:
         state.last_keys = {name: key for name, key in state.last_keys.items() if name not in used} | used
         state.last_settings = plan.settings.model_dump(mode="json")
+        state.datasets_at_last_run = state.last_datasets

@@ -27,7 +27,7 @@ FORMAT_VERSION = 1
 HARMLESS = {
     *("tables", "max_rejected", "spark", "features.batch_size", "features.chunk_size", "rules.engine"),
     *("rules.max_itemsets", "evaluation.score_test", "deepspeed.config", "deepspeed.cuda_graphs"),
-    *("deepspeed.ranks", "deepspeed.hostfile", "name"),
+    *("deepspeed.ranks", "deepspeed.hostfile", "deepspeed.checkpoint_seconds", "name"),
 }
 """The settings, and sections of them, that change neither a table's contents nor what a training learns."""
 # These reach a storyteller through the contents of its inputs, or enter its key in another form.

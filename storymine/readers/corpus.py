@@ -33,6 +33,9 @@ SPLIT_NAMES = {
 
 def split_named(name: str, where: str) -> str:
     """Return `train`, `val` or `test` for any usual spelling of a split, and "" for an empty name."""
+    # Karpathy's `restval` is the rest of COCO's validation photos, which are usually trained on.
+    if name.lower() == "restval":
+        return "train"
     if name and name.lower() not in SPLIT_NAMES:
         raise InputError(f"{where}: the split {name!r} is unknown. Write train, val or test.")
     return SPLIT_NAMES.get(name.lower(), "")

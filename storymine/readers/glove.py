@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from storymine.errors import InputError
-from storymine.readers.documents import open_text
+from storymine.readers.documents import check_text_size, reading
 
 Vectors = dict[str, NDArray[np.float64]]
 
@@ -23,7 +23,8 @@ def read_glove(path: Path, words: Collection[str]) -> Vectors:
     vectors: Vectors = {}
     width = 0
     try:
-        with open_text(path) as file:
+        with reading(path), path.open(encoding="utf-8-sig") as file:
+            check_text_size(path, path.stat().st_size)
             for number, raw in enumerate(file, 1):
                 line = raw.rstrip()
                 if not line or (not width and _WORD2VEC_HEADER.fullmatch(line)):
@@ -36,10 +37,8 @@ def read_glove(path: Path, words: Collection[str]) -> Vectors:
                 # More spaces than numbers mean a token with spaces in it, as glove.840B has.
                 if spaces == width and word in words and word not in vectors:
                     vectors[word] = _vector(numbers, f"{path}, line {number}")
-    except InputError as error:
-        if isinstance(error.__context__, UnicodeDecodeError):  # most often the zip as it was downloaded
-            raise InputError(f"{path} is not UTF-8 text. {_FORMAT}") from None
-        raise
+    except UnicodeDecodeError:  # most often the zip as it was downloaded
+        raise InputError(f"{path} is not UTF-8 text. {_FORMAT}") from None
     if not width:
         raise InputError(f"{path} holds no vectors. {_FORMAT}")
     return vectors

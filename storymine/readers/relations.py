@@ -10,7 +10,7 @@ from pydantic import BaseModel, FiniteFloat
 
 from storymine.errors import InputError
 from storymine.readers.corpus import SPLIT_NAMES, Reject
-from storymine.readers.documents import as_labels, as_shape, as_text, open_text, read_json
+from storymine.readers.documents import as_labels, as_shape, as_text, decoded, read_json
 from storymine.readers.names import file_beside, files_under
 from storymine.readers.tables.csv_rows import csv_rows
 
@@ -137,8 +137,7 @@ def _names(annotations: Path, name: str) -> dict[int, str]:
 def _sizes(path: Path | None) -> dict[str, tuple[int, int]]:
     if path is None:
         return {}
-    with open_text(path) as file:
-        rows = csv_rows(file.read(), path, ",")
+    rows = csv_rows(decoded(path), path, ",")
     header = [cell.strip().lower() for cell in next(rows, (0, []))[1]]
     sizes = {}
     for line, cells in rows:

@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from storymine.errors import InputError
-from storymine.readers.documents import open_text
+from storymine.readers.documents import decoded
 from storymine.readers.tables.csv_rows import csv_rows
 from storymine.rules.rule_set import SOURCED_RULES, Channels, RuleSet, antecedent_texts
 from storymine.store.files import require_known_format
@@ -125,8 +125,7 @@ def _parquet_cells(path: Path) -> _Cells:
 
 
 def _csv_cells(path: Path) -> _Cells:
-    with open_text(path) as file:
-        text = file.read()
+    text = decoded(path)
     skipped, separator = _find_header(text, path)
     numbered = csv_rows(text, path, separator, skipped)
     _, header = next(numbered)

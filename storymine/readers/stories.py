@@ -11,16 +11,18 @@ from storymine.readers.corpus import Corpus, Reject, Story, split_named
 from storymine.readers.documents import as_position, as_text, listed
 from storymine.readers.names import has_photo_suffix, without_photo_suffix
 from storymine.readers.tables.columns import ILLUSTRATED, Chosen
+from storymine.readers.tables.embedded_photos import EmbeddedPhotos
 from storymine.readers.tables.flags import caption_flag
-from storymine.readers.tables.records import Row, Table, read_table
+from storymine.readers.tables.formats import read_table
+from storymine.readers.tables.records import Row, Table
 from storymine.readers.tables.spreadsheet_damage import check_unrounded, error_value
 from storymine.readers.tables.story_groups import cell_text, group_rows, story_role
 
 _SENTENCE_LISTS = (r"\|", r"\n", r"(?<=[.!?])\s*[;,]?\s+|(?<=[.!?]);", r";")
 
 
-def read_stories(path: Path, columns: Chosen | None = None) -> Corpus:
-    return corpus_of(read_table(path, ILLUSTRATED.choosing(columns)))
+def read_stories(path: Path, columns: Chosen | None = None, embedded: EmbeddedPhotos | None = None) -> Corpus:
+    return corpus_of(read_table(path, ILLUSTRATED.choosing(columns), embedded))
 
 
 def corpus_of(table: Table) -> Corpus:

@@ -6,11 +6,12 @@ from pathlib import Path
 
 from storymine.errors import InputError
 from storymine.readers.corpus import Corpus
-from storymine.readers.documents import as_text, listed, open_text
+from storymine.readers.documents import as_text, decoded, listed
 from storymine.readers.stories import corpus_of
 from storymine.readers.tables.columns import TEXT_ONLY, Chosen
+from storymine.readers.tables.formats import read_table
 from storymine.readers.tables.overlooked_columns import has_repeats
-from storymine.readers.tables.records import Row, Table, read_table
+from storymine.readers.tables.records import Row, Table
 from storymine.readers.tables.story_groups import cell_text
 from storymine.readers.vist import read_vist
 from storymine.store.lineage import fingerprint
@@ -42,8 +43,7 @@ def read_text(path: Path, columns: Chosen | None = None) -> Corpus:
 
 def _lines(path: Path) -> list[Row]:
     """Read one story per line, or per paragraph if the text is hard-wrapped and has empty lines."""
-    with open_text(path) as file:
-        lines = [line.strip() for line in file]
+    lines = [line.strip() for line in decoded(path).split("\n")]
     ended = sum(line.rstrip("\"”’') ").endswith((".", "!", "?", "…")) for line in lines)
     wrapped = 3 * ended < 2 * sum(map(bool, lines)) and "" in "\n".join(lines).strip().split("\n")
     stories: list[tuple[int, list[str]]] = []

@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from storymine.errors import InputError
 from storymine.readers.corpus import split_named
-from storymine.readers.documents import as_text, json_records, open_text
+from storymine.readers.documents import as_text, decoded, json_records
 from storymine.schemas import IMAGE_TRANSACTIONS, TEXT_TRANSACTIONS
 
 # This is also the upper bound of `rules.top_k`. Each further channel doubles a photo's antecedents.
@@ -33,9 +33,7 @@ def read_transactions(path: Path, dataset: str) -> tuple[pa.Table, pa.Table]:
     """
     images: dict[str, tuple[str, _Transaction]] = {}
     texts: dict[tuple[str, str], tuple[str, _Transaction]] = {}
-    with open_text(path) as file:
-        records = json_records(file.read(), path)
-    for line, record in records:
+    for line, record in json_records(decoded(path), path):
         row = _transaction(record, f"{path}, {line}")
         first, earlier = images.setdefault(row.photo_id, (line, row))
         if earlier.channels == row.channels:

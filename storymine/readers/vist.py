@@ -5,18 +5,18 @@ from collections import defaultdict
 from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
-from typing import Any
 
 from storymine.errors import InputError
 from storymine.readers.corpus import SPLIT_NAMES, AlbumPhoto, Caption, Corpus, Reject, Story
-from storymine.readers.documents import as_position, as_text, read_json
+from storymine.readers.documents import as_position, as_text
 from storymine.readers.names import files_under
+from storymine.readers.tables.columns import VIST, VIST_KEYS
+from storymine.readers.tables.formats import read_records
+from storymine.readers.tables.records import RecordFile, Row, table_of
+from storymine.readers.tables.story_groups import cell_text
 from storymine.text.tokens import normalise
 
 _FILE = re.compile(rf"({'|'.join(SPLIT_NAMES)})\.(story-in-sequence|description-in-isolation)\.json")
-_ORDER = "worker_arranged_photo_order"
-_STORY_KEYS = ("story_id", "photo_flickr_id", _ORDER)
-_KEYS = frozenset({"annotations", "images", "id", "album_id", "text", "original_text", *_STORY_KEYS})
 
 
 def read_vist(folder: Path) -> Corpus:
@@ -55,10 +55,10 @@ def _join_spellings(corpus: Corpus) -> None:
 
 def add_stories(corpus: Corpus, path: Path, split: str) -> None:
     stories = defaultdict(list)
-    for where, annotation in _annotations(corpus, path, required=_STORY_KEYS):
-        story_id, position = as_text(annotation["story_id"], where), as_position(annotation[_ORDER], where)
-        photo_id, album_id = (as_text(annotation.get(key), where) for key in ("photo_flickr_id", "album_id"))
-        stories[story_id].append((position, photo_id, _sentence(annotation, where), album_id))
+    for row in _annotations(corpus, path, required=("story", "photo", "position")):
+        story_id, photo_id, album_id = (cell_text(row, role) for role in ("story", "photo", "album"))
+        position = as_position(row.fields["position"], row.where)
+        stories[story_id].append((position, photo_id, _sentence(row), album_id))
     for story_id, entries in stories.items():
         positions, photo_ids, sentences, albums = map(list, zip(*sorted(set(entries)), strict=True))
         if len(set(positions)) < len(positions):
@@ -70,37 +70,27 @@ def add_stories(corpus: Corpus, path: Path, split: str) -> None:
 
 
 def add_captions(corpus: Corpus, path: Path) -> None:
-    for where, annotation in _annotations(corpus, path, required=("photo_flickr_id",)):
-        photo_id = as_text(annotation["photo_flickr_id"], where)
-        if text := normalise(_sentence(annotation, where)):
-            corpus.captions.append(Caption(photo_id, text))
+    for row in _annotations(corpus, path, required=("photo",)):
+        if text := normalise(_sentence(row)):
+            corpus.captions.append(Caption(cell_text(row, "photo"), text))
         else:
-            corpus.rejects.append(Reject(photo_id, "empty_caption", where))
+            corpus.rejects.append(Reject(cell_text(row, "photo"), "empty_caption", row.where))
 
 
-def _sentence(annotation: dict[str, Any], where: str) -> str:
-    return as_text(annotation.get("text") or annotation.get("original_text"), where)
+def _sentence(row: Row) -> str:
+    return as_text(row.fields.get("sentence") or row.fields.get("original"), row.where)
 
 
-def _annotations(
-    corpus: Corpus, path: Path, required: tuple[str, ...]
-) -> Iterator[tuple[str, dict[str, Any]]]:
-    """Yield (location, annotation) for a file, and record the album of each of its photos in `corpus`."""
-    document = read_json(path, _KEYS)
-    if not isinstance(document, dict) or not isinstance(document.get("annotations"), list):
+def _annotations(corpus: Corpus, path: Path, required: tuple[str, ...]) -> Iterator[Row]:
+    """Yield a file's annotations, and record the album of each of its photos in `corpus`."""
+    file = read_records(path, VIST, keys=frozenset({"annotations", "images", *VIST_KEYS.values()}))
+    if file.section != "annotations":
         raise InputError(f'{path} has no "annotations" list, so it is not a VIST annotation file.')
-    images = document.get("images")
-    for number, image in enumerate(images if isinstance(images, list) else (), 1):
-        where = f"{path}, image {number}"
-        if not isinstance(image, dict):
-            raise InputError(f'{where} is not an object with "id" and "album_id". Correct or remove it.')
-        corpus.add_to_album(as_text(image.get("album_id"), where), [as_text(image.get("id"), where)])
-    for number, entry in enumerate(document["annotations"], 1):
-        where = f"{path}, annotation {number}"
-        for annotation in entry if isinstance(entry, list) else [entry]:
-            for key in required:
-                if not isinstance(annotation, dict) or annotation.get(key) in (None, ""):
-                    raise InputError(f'{where} has no "{key}". Add it, or remove the annotation.')
-            photo_id = as_text(annotation["photo_flickr_id"], where)
-            corpus.add_to_album(as_text(annotation.get("album_id"), where), [photo_id])
-            yield where, annotation
+    for row in table_of(RecordFile(path, VIST, file.images)).rows:
+        corpus.add_to_album(cell_text(row, "album"), [cell_text(row, "id")])
+    for row in table_of(file).rows:
+        for role in required:
+            if row.fields.get(role) in (None, ""):
+                raise InputError(f'{row.where} has no "{VIST_KEYS[role]}". Add it, or remove the annotation.')
+        corpus.add_to_album(cell_text(row, "album"), [cell_text(row, "photo")])
+        yield row

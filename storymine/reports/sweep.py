@@ -1,5 +1,6 @@
 """A sweep of the rule thresholds, laid out as VSCMR's Table 1."""
 
+from storymine.counts import counted
 from storymine.reports.document import Cell, Table
 from storymine.rules.sweep import Sweep, Trial
 
@@ -18,7 +19,7 @@ def sweep_table(sweep: Sweep) -> Table:
     """Make a row for each pair of thresholds, which fill its first two columns. The chosen pair is bold."""
     header = ["Count", "Confidence", *_SIZES.values(), *(name for name, _ in _MEASURES.values())]
     split = "validation" if sweep.split == "val" else sweep.split
-    title = f"Concepts by threshold, averaged over {sweep.sequences:,} {split} photo sequences"
+    title = f"Concepts by threshold, averaged over {counted(sweep.sequences, split + ' photo sequence')}"
     notes = [_choice(sweep.chosen)]
     if sweep.left_out:
         notes.append(f"Sequences left out because a photo has no vector: {sweep.left_out:,}.")

@@ -62,6 +62,8 @@ class State(BaseModel):
     relation_models: dict[str, str] = {}
     """For each MLflow store, the URI of the relation classifier that was trained here last."""
     last_settings: dict[str, Any] | None = None
+    datasets_at_last_run: list[str] = []
+    """What `last_datasets` was then. If it differs now, other data has been ingested since."""
 
 
 class Workspace:

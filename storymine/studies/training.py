@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from storymine.counts import counted
 from storymine.pipeline.checks import check_storyteller
 from storymine.pipeline.launch.events import Event
 from storymine.pipeline.launch.processes import Listener, launch_trainer
@@ -42,7 +43,7 @@ def train_arms(
                     run.schedule()
                     pending[run.id] = plan
     if pending:
-        listener(Event(kind="note", stage="study", text=f"{len(pending)} trainings to do"))
+        listener(Event(kind="note", stage="study", text=f"{counted(len(pending), 'training')} to do"))
         first, *rest = pending.values()
         launch_trainer(first, "train", listener, then=rest)
     return {name: [_nested_run(plan, parent) for plan in seeds] for name, seeds in plans.items()}

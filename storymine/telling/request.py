@@ -60,7 +60,7 @@ class Request:
         wording = (
             alternatives,
             require,
-            forbid or kept.forbid,
+            (*kept.forbid, *([forbid] if isinstance(forbid, str) else forbid)),
             kept.names | dict(names or {}),
             temperature,
             seed,

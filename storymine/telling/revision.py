@@ -8,6 +8,7 @@ from typing import Any, Self
 from pydantic import BaseModel, Field, ValidationError
 
 from storymine.albums.album import Album, LeftOut, Photo, require_count
+from storymine.counts import counted
 from storymine.errors import InputError
 from storymine.models.writers.wishes import Wishes
 from storymine.schemas import MAX_PHOTOS
@@ -72,7 +73,7 @@ class Previous(BaseModel):
             previous.chapters = [_Chapter(title=previous.title, photos=list(range(count)))]
         if [place for chapter in previous.chapters for place in chapter.photos] != list(range(count)):
             raise InputError(
-                f"{origin} has chapters that do not list its {count:,} photos once each, in order."
+                f"{origin} has chapters that do not list its {counted(count, 'photo')} once each, in order."
             )
         return previous
 
@@ -84,7 +85,7 @@ class Previous(BaseModel):
         elif all(map((named := {photo.name: photo for photo in given}).get, paths)):
             photos = [named[path] for path in paths]
         elif len(photos := list(given)) != len(paths):
-            told = f"{len(paths):,} photo{'s' * (len(paths) > 1)}"
+            told = counted(len(paths), "photo")
             raise InputError(f"The previous story has {told}, and not these {len(photos):,}.")
         chapters = [[photos[place] for place in chapter.photos] for chapter in self.chapters]
         return Album(chapters, self.order, [LeftOut(**each.model_dump()) for each in self.left_out])

@@ -2,9 +2,11 @@
 
 import json
 from contextlib import suppress
+from itertools import count
 from pathlib import Path
 from typing import Any
 
+from storymine.albums.folders import photo_files
 from storymine.store.files import write_output
 from storymine.store.lineage import fingerprint
 
@@ -27,7 +29,8 @@ class Shelf:
         path = self._path(name, photos)
         document = document | {_ALBUM: _identity(photos), _INPUTS: self._inputs(photos)}
         if path.exists():  # the user may have edited it
-            write_output(path.with_name(f"{path.name}.earlier"), path.read_bytes())
+            backups = (path.with_name(f"{path.name}.earlier-{number}") for number in count(1))
+            write_output(next(each for each in backups if not each.exists()), path.read_bytes())
         write_output(path.with_suffix(".html"), page)
         write_output(path, json.dumps(document, indent=2).encode())
         return document
@@ -43,12 +46,11 @@ class Shelf:
         return plain if is_ours or (is_free and not own.exists()) else own
 
     def _inputs(self, photos: list[Path]) -> str:
-        files = [file for path in photos for file in (sorted(path.iterdir()) if path.is_dir() else [path])]
-        # The stories may be written into the album's own folder.
-        is_inside = [path for path in photos if path.resolve() == self._folder.resolve()]
-        files = [
-            x for x in files if x.is_file() and not (is_inside and x.suffix in (".json", ".html", ".earlier"))
-        ]
+        files = photos
+        if photos[0].is_dir():
+            files, sidecars, _ = photo_files(photos[0])
+            # The stories may be written into the album's own folder, where they look like sidecars.
+            files += sidecars.values() if photos[0].resolve() != self._folder.resolve() else ()
         return fingerprint([self._options, [(x.name, x.stat().st_size, x.stat().st_mtime_ns) for x in files]])
 
 

@@ -20,6 +20,8 @@ class BridgeRecipe(BaseModel, frozen=True):
     detection: Detection | None
     classes: tuple[str, ...] = ()
     """The backbone's class names. Empty if it has no classifier with known names, or `class_names` is 0."""
+    labels: tuple[str, ...] = ()
+    """The detector's object labels."""
 
 
 @dataclass(frozen=True)

@@ -154,6 +154,8 @@ def _reading() -> Iterator[None]:
         yield
     except Image.DecompressionBombError as error:
         raise UnreadablePhoto(_TOO_LARGE) from error
+    except Image.UnidentifiedImageError as error:  # its message holds a memory address
+        raise UnreadablePhoto("cannot identify image file") from error
     # The decoders report damage with many kinds of exception.
     except Exception as error:
         raise UnreadablePhoto(" ".join(str(error).split()) or type(error).__name__) from error

@@ -51,9 +51,12 @@ with join_ranks(workspace) as ranks:
     mapped = {each.path for each in psutil.Process().memory_maps() if each.path.startswith("/dev/shm/deep")}
     (output / f"shared-memory-{ranks.rank}.json").write_text(json.dumps(list(mapped)))
     for name, overrides in json.loads(sys.argv[-1]).items():
-        if name == "resumed":
+        if name.startswith("resumed"):
             with suppress(Interruption):
                 fit(overrides, output / name, ranks, "interruption")
+            if ranks.leads:
+                (output / f"{name}.txt").write_text(Checkpoints(output / name).progress().tag)
+            ranks.meet()
         try:
             fit(overrides, output / name, ranks, "nan" if name == "nan" else None)
         except InputError as error:

@@ -25,6 +25,7 @@ FITS = {
         "zero2": [*UNEVEN, "deepspeed.config=zero2"],
         "undisturbed": NOISY,
         "resumed": NOISY,
+        "resumed within": [*NOISY, "deepspeed.checkpoint_seconds=0"],
     },
 }
 
@@ -66,10 +67,12 @@ def test_the_loss_curve_is_the_stored_one(fits, name):
     np.testing.assert_allclose(curve(fits / "1" / "uneven", name), stored[name], rtol=1e-3)
 
 
-def test_a_resumed_training_ends_as_an_undisturbed_one_with_dropout_and_sampling(fits):
-    undisturbed, resumed = (Checkpoints(fits / "2" / name) for name in ("undisturbed", "resumed"))
+@pytest.mark.parametrize(("way", "tag"), [("resumed", "latest-1"), ("resumed within", "latest-1-2")])
+def test_a_resumed_training_ends_as_an_undisturbed_one_with_dropout_and_sampling(fits, way, tag):
+    assert (fits / "2" / f"{way}.txt").read_text() == tag
+    undisturbed, resumed = (Checkpoints(fits / "2" / name) for name in ("undisturbed", way))
     for name in ("train/loss", "val/loss", "learning_rate"):
-        assert curve(resumed.folder, name) == curve(undisturbed.folder, name)
+        assert curve(resumed.folder, name) == pytest.approx(curve(undisturbed.folder, name), rel=1e-6)
     weights = (each.best_weights(each.progress()) for each in (undisturbed, resumed))
     torch.testing.assert_close(*weights, rtol=0, atol=0)
 

@@ -12,6 +12,7 @@ from storymine.conf.settings import Settings
 from storymine.evaluation.levels import Item, Level, items
 from storymine.evaluation.scorer import Scorer
 from storymine.models.writers.protocol import TrainableWriter, Writer
+from storymine.pipeline.launch.events import Event, emit
 from storymine.text.tokens import drop_punctuation
 from storymine.trainer.data.stories import Stories
 
@@ -34,12 +35,17 @@ class StoryScoring:
         return items(self.splits[split].references, level)
 
     def predict(self, split: str, chosen: Iterable[Item], steered: bool) -> Predictions:
+        """Write a story for each item. The final stories, which are `steered`, report their progress."""
         stories, sequences, texts = self.splits[split], [item.photo_ids for item in chosen], []
+        report = emit if steered else lambda event: None
         numbers = np.array([stories.numbers[sequence] for sequence in sequences])
         step = self.writer.albums_at_once(max(map(len, sequences)))
         for start in range(0, len(sequences), step):
+            text = f"writing the {split} stories"
+            report(Event(kind="progress", stage="train", text=text, completed=start, total=len(sequences)))
             albums = stories.albums(numbers[start : start + step])
             texts += self.writer.predict(albums, self.settings.seed + start, steered)
+        report(Event(kind="progress", stage="train", text=f"scoring the {split} stories"))
         return dict(zip(sequences, texts, strict=True))
 
     def score(

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from storymine.cli import options
+from storymine.cli.heartbeat import lines_if_piped
 from storymine.cli.judging import measures as judging
 from storymine.cli.output import print_report
 from storymine.conf.metrics import AnyMetricName
@@ -27,8 +28,9 @@ def compare(
         ),
     ] = None,
     references: judging.ReferencesOption = None,
+    columns: judging.ColumnOption = None,
     dataset: judging.ReferenceDatasetOption = None,
-    split: judging.SplitOption = "test",
+    split: judging.SplitOption = None,
     level: judging.LevelOption = None,
     drop_punctuation: judging.PunctuationOption = None,
     common: judging.CommonOption = False,
@@ -60,6 +62,7 @@ def compare(
     from storymine.comparing.reporting import publish
     from storymine.comparing.systems import Choices, line_up_systems
     from storymine.evaluation import comparison as comparing
+    from storymine.readers.tables.columns import parse_scored_columns
     from storymine.reports.comparison import intervals_plot, scores_table, stories_table
     from storymine.reports.document import Document
 
@@ -68,8 +71,11 @@ def compare(
     if rank_by == "meteor" and not meteor:
         raise InputError("--metric meteor contradicts --no-meteor. Drop one of them.")
     place = options.open_workspace(workspace)
-    choices = Choices(references, dataset, split, level, drop_punctuation, common, captions, training)
-    with Console(stderr=True).status("Scoring"):
+    chosen = parse_scored_columns(columns or ())
+    choices = Choices(
+        references, dataset, split, level, drop_punctuation, common, captions, training, *chosen
+    )
+    with Console(stderr=True).status("Scoring"), lines_if_piped("Scoring"):
         lineup = line_up_systems(place, models or (), choices)
         lineup = lineup.with_second_references() if human else lineup
         albums = None

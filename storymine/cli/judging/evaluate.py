@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from storymine.cli import options
+from storymine.cli.heartbeat import lines_if_piped
 from storymine.cli.judging import measures as judging
 from storymine.cli.output import print_document, print_json
 from storymine.conf.metrics import ALL_METRICS
@@ -21,21 +22,14 @@ def evaluate(
         str,
         typer.Argument(
             metavar="PREDICTIONS",
-            help="JSON of id to story, AREL's tab-separated file, the VIST challenge format, COCO results, "
+            help="JSON of id to story, a table, the VIST challenge format, COCO results, a story per line, "
             "or a model's version, alias or run.",
         ),
     ],
     references: judging.ReferencesOption = None,
-    columns: Annotated[
-        list[str] | None,
-        typer.Option(
-            "--column",
-            metavar="ROLE=NAME",
-            help="The predictions' column for the role id or text. Repeatable.",
-        ),
-    ] = None,
+    columns: judging.ColumnOption = None,
     dataset: judging.ReferenceDatasetOption = None,
-    split: judging.SplitOption = "test",
+    split: judging.SplitOption = None,
     level: judging.LevelOption = None,
     drop_punctuation: judging.PunctuationOption = None,
     meteor: judging.MeteorOption = True,
@@ -65,16 +59,16 @@ def evaluate(
     from storymine.evaluation.challenge import write_challenge
     from storymine.evaluation.comparison import system_statistics
     from storymine.evaluation.scorer import Scorer
-    from storymine.readers.tables.columns import parse_columns
+    from storymine.readers.tables.columns import parse_scored_columns
     from storymine.reports.document import Cell, Document, Table
     from storymine.reports.files import write_report
 
     inputs = (path.resolve() for path in (Path(predictions), references) if path)
     if challenge and challenge.exists() and challenge.resolve() in inputs:
         raise InputError(f"--challenge would overwrite {challenge}, which is an input. Name another file.")
-    chosen = parse_columns(columns or ())
-    choices = Choices(references, dataset, split, level, drop_punctuation, False, captions, training, chosen)
-    with Console(stderr=True).status("Scoring"), Scorer() as scorer:
+    chosen = parse_scored_columns(columns or ())
+    choices = Choices(references, dataset, split, level, drop_punctuation, False, captions, training, *chosen)
+    with Console(stderr=True).status("Scoring"), lines_if_piped("Scoring"), Scorer() as scorer:
         place, albums = options.open_workspace(workspace), None
         lineup, pairing = single_system(place, predictions, choices)
         if semantic or photos or encoder:

@@ -20,15 +20,28 @@ ReferencesOption = Annotated[
     Path | None,
     typer.Option(
         "--references",
-        help="An official VIST story-in-sequence file or a folder of them, JSON of album to stories, or "
-        "COCO's annotations. Default: the references logged with a model, else the workspace's stories.",
+        help="VIST's story-in-sequence file or a folder of them, JSON of album to stories, a table, captions "
+        "in any layout, or a text on each line. "
+        "Default: the references logged with a model, else the workspace's stories.",
+    ),
+]
+ColumnOption = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--column",
+        metavar="ROLE=NAME",
+        help="A column of predictions (id, text) or of --references (reference_id, reference). Repeatable.",
     ),
 ]
 ReferenceDatasetOption = Annotated[
     str | None, typer.Option("--dataset", help="The workspace's data set to take references from.")
 ]
 SplitOption = Annotated[
-    Literal["val", "test"], typer.Option("--split", help="The split to take stories and references from.")
+    Literal["val", "test"] | None,
+    typer.Option(
+        "--split",
+        help="The split of the stories and references. Default: test, or val if a model has no test stories.",
+    ),
 ]
 LevelOption = Annotated[
     Literal["album", "sequence"] | None,

@@ -10,6 +10,7 @@ import typer
 from storymine.cli import options
 from storymine.cli.judging import measures as judging
 from storymine.cli.output import print_json, print_report
+from storymine.counts import counted
 
 app = typer.Typer(help="Run a blind human evaluation of two systems' stories.", no_args_is_help=True)
 
@@ -31,7 +32,7 @@ def export(
         Path | None, typer.Option(help="An official VIST story-in-sequence file, which names the photos.")
     ] = None,
     dataset: judging.ReferenceDatasetOption = None,
-    split: judging.SplitOption = "test",
+    split: judging.SplitOption = None,
     level: Annotated[
         Literal["album", "sequence"] | None,
         typer.Option(help="Draw one sequence of each album, or from all sequences."),
@@ -68,7 +69,9 @@ def export(
     for note in exported.notes:
         print(note)
     megabytes = exported.page_file.stat().st_size / 1e6
-    print(f"Send raters the page ({sequences:,} sequences, {megabytes:.1f} MB): {exported.page_file}")
+    print(
+        f"Send raters the page ({counted(sequences, 'sequence')}, {megabytes:.1f} MB): {exported.page_file}"
+    )
     print(f"Do not send them its key: {exported.key_file}")
 
 

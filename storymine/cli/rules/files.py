@@ -10,6 +10,7 @@ import typer
 from storymine.cli import options
 from storymine.cli.output import print_json
 from storymine.cli.rules.search import FileOption, ModelOption
+from storymine.counts import counted
 from storymine.errors import InputError
 
 if TYPE_CHECKING:
@@ -82,6 +83,6 @@ def _write(rule_set: "RuleSet", output: Path, as_json: bool) -> None:
         channels = asdict(rule_set.channels)
         print_json({"path": str(path), "rules": rules, "sources": rule_set.sources, **channels})
     else:
-        print(f"{rules:,} rules: {path}")
+        print(f"{counted(rules, 'rule')}: {path}")
         for source, count in rule_set.sources.items():
             print(f"  {count:,} from {source}")

@@ -2,14 +2,20 @@
 
 import re
 import sys
+from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
 from storymine.cli import options
 from storymine.cli.output import print_json, print_table
+from storymine.counts import counted
+from storymine.errors import InputError
+
+if TYPE_CHECKING:
+    from storymine.store.workspace import Workspace
 
 FileOption = Annotated[
     Path | None, typer.Option("--file", help="Use this file's rules instead of the workspace's latest.")
@@ -69,10 +75,23 @@ def explain(
     from storymine.pipeline.rules.choosing import find_rules
     from storymine.pipeline.rules.examples import explain_word
     from storymine.reports.rule_page import write_rule_page
+    from storymine.rules.search import of_word
 
     options.check_page(html)
     place = options.open_workspace(workspace)
-    explanation = explain_word(place, find_rules(place, file, model), word, limit, photos)
+    chosen = None
+    try:
+        explanation = explain_word(place, chosen := find_rules(place, file, model), word, limit, photos)
+    except InputError:
+        # For a plural, the error's suggestion of the singular is the better answer.
+        is_inflected = chosen and len(of_word(chosen.rule_set.rules, word.strip().lower().removesuffix("s")))
+        if file or is_inflected or not (origin := _other_origin(place, model, word)):
+            raise
+        if as_json:
+            print_json({"word": word, "rules": [], "total": 0, "notes": [origin], "page": None})
+        else:
+            print(origin)
+        return
     name = re.sub(r"\W", "_", explanation.word)[:50]
     page = html.expanduser().absolute() if html else place.reports / f"rules-{name}.html"
     write_rule_page(explanation, page)
@@ -91,7 +110,19 @@ def explain(
         print(f"{_channels(each.rule)} => {each.rule['word']}: {count} photos, confidence {confidence}")
         for photo in each.shown:
             print(f"  {photo.photo_id}  {photo.sentence or ''}".rstrip())
-    print(f"\nThe best {len(explanation.supports)} of {explanation.total:,} rules. Page: {page}")
+    print(f"\nThe best {len(explanation.supports)} of {counted(explanation.total, 'rule')}. Page: {page}")
+
+
+def _other_origin(workspace: "Workspace", model: str | None, word: str) -> str | None:
+    """Say how the model that `tell` would use gives a word without a rule."""
+    from storymine.telling.bundle import Bundle
+    from storymine.telling.finding import found_storyteller
+
+    with suppress(InputError), found_storyteller(workspace, model) as (folder, name):
+        sources = Bundle.within(folder, name).evidence.values()
+        if origin := next(filter(None, (source.origin_of(word) for source in sources)), None):
+            return f"No rule gives {word!r}. For {name}, it is {origin}. `storymine tell --html` shows where."
+    return None
 
 
 def _channels(rule: dict[str, Any]) -> str:

@@ -1,5 +1,6 @@
 """Telling the albums of one command with one loaded model, and printing their stories."""
 
+import hashlib
 import re
 import sys
 from dataclasses import asdict
@@ -11,6 +12,7 @@ import typer
 
 from storymine.albums.album import require_count
 from storymine.albums.folders import album_folders, photo_files
+from storymine.cli.heartbeat import lines_if_piped
 from storymine.cli.output import print_json
 from storymine.errors import InputError, MachineError
 from storymine.store.files import write_output
@@ -49,9 +51,9 @@ class Teller:
             from storymine.telling.bundle import Bundle  # torch takes seconds to import
 
             self._bundle = Bundle.within(folder, self._uri)
+            self._shelf = output and Shelf(output.expanduser(), [_digests(folder), repr(asdict(request))])
         self._bundle.writer.refuse_unmet(request.wishes)
         self._request = request
-        self._shelf = output and Shelf(output.expanduser(), [self._uri, repr(asdict(request))])
         _report(f"Model: {self._uri}")
 
     def tell_one(self, album: list[Path], html: Path | None, as_json: bool) -> None:
@@ -97,15 +99,22 @@ class Teller:
         if self._shelf and not html and (document := self._shelf.finished(name, album)):
             _report("  Told already.")
             return document
-        telling = self._request.telling(self._bundle, album, pictures=bool(html or self._shelf))
-        story = telling.tell(
-            lambda done, total: _report(f"  Chapter {done + 1} of {total}") if total > 1 else None
-        )
+        with lines_if_piped("Telling"):
+            telling = self._request.telling(self._bundle, album, pictures=bool(html or self._shelf))
+            story = telling.tell(
+                lambda done, total: _report(f"  Chapter {done + 1} of {total}") if total > 1 else None
+            )
         document = story_document(telling, story, self._uri)
         page = page_of(telling, story, self._uri) if telling.pictures else b""
         if html:
             write_output(html.expanduser(), page)
         return self._shelf.keep(name, album, document, page) if self._shelf else document
+
+
+def _digests(model: Path) -> list[str]:
+    """A model's name does not identify it, since another may be exported to the same folder."""
+    files = (path for path in sorted(model.rglob("*")) if path.is_file() and path.suffix != ".pyc")
+    return [hashlib.sha256(path.read_bytes()).hexdigest() for path in files]
 
 
 def _print_story(document: dict[str, Any]) -> None:

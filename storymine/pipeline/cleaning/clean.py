@@ -9,6 +9,7 @@ from storymine.errors import InputError
 from storymine.pipeline.cleaning import reports, runs, tables
 from storymine.pipeline.cleaning.current import SETTINGS_FILE, current_parts, interrupted
 from storymine.pipeline.cleaning.deletion import Deletion, deleting, named
+from storymine.pipeline.cleaning.extracted import deleting_extracted_photos
 from storymine.pipeline.cleaning.provenance import Provenance
 from storymine.pipeline.cleaning.quotations import Quotations
 from storymine.pipeline.cleaning.trainings import training_folders
@@ -73,6 +74,7 @@ class _Cleaning:
         in_use = interrupted(workspace)
         logs = [path for path in named(workspace.logs, _LOG_FILE) if path not in in_use]
         yield from deleting("logs", workspace.logs, logs)
+        yield from deleting_extracted_photos(workspace)
         for training in self._trainings:
             if self._history and any(map(self._read_removed_rows, training.run_ids)):
                 yield from training.deleting_all()

@@ -5,6 +5,7 @@ from typing import Any
 
 from storymine.errors import InputError
 from storymine.pipeline.cleaning.clean import require_workspace
+from storymine.pipeline.cleaning.extracted import deleting_extracted_photos
 from storymine.pipeline.cleaning.provenance import Provenance
 from storymine.pipeline.cleaning.runs import learned_from, model_rows, workspace_runs
 from storymine.pipeline.cleaning.trainings import training_folders
@@ -40,6 +41,8 @@ def remove(workspace: Workspace, name: str) -> dict[str, Any]:
         ]
         for history, dataset in parts:
             history.drop(dataset)
+        for deletion in deleting_extracted_photos(workspace):
+            deletion.apply()
         # The state changes last, so that the command can be run again after an interruption.
         with workspace.editing() as state:
             _forget(state, name, histories)

@@ -6,6 +6,7 @@ from typing import Any
 
 import pyarrow as pa
 
+from storymine.counts import counted
 from storymine.ingest.imported import imported_features
 from storymine.pipeline.cleaning.deletion import Deletion
 from storymine.pipeline.cleaning.provenance import Provenance
@@ -119,7 +120,9 @@ def deleting_photo_rows(workspace: Workspace, history: History, dropped: Parts) 
             renewed = record if table is REJECTS else record and record.model_copy(update={"digest": None})
             distinct = rows.filter(gone).group_by(rows.column_names).aggregate([])
             delete = partial(history.delete_rows, dataset, distinct, renewed)
-            yield Deletion(f"{sum(gone):,} rows of removed photos of {dataset}", history.uri, 0, delete)
+            yield Deletion(
+                f"{counted(sum(gone), 'row')} of removed photos of {dataset}", history.uri, 0, delete
+            )
 
 
 def drop_old_versions(histories: Collection[History], follow: Callable[[Mapping[str, int]], None]) -> None:

@@ -71,7 +71,7 @@ def _checkpoints(folder: Path) -> list[Path]:
 
 def _resume_state(folder: Path) -> list[Path]:
     """DeepSpeed's files, and the checkpoint of an epoch that was not validated yet."""
-    states = [path for each in named(folder, r"latest-\d+") for path in named(each, r".+_states\.pt")]
+    states = [path for each in named(folder, r"latest-\d+(-\d+)?") for path in named(each, r".+_states\.pt")]
     unvalidated = [path for each in named(folder, "unvalidated") for path in _checkpoints(each)]
     return states + unvalidated + named(folder, r"zero_to_(fp32|torch)\.py")
 

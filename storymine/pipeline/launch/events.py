@@ -26,11 +26,13 @@ LAUNCH_FILE = "launch.json"
 
 
 class Event(BaseModel):
-    kind: Literal["progress", "command", "note", "done", "skipped", "refused", "crashed"]
+    kind: Literal["progress", "finished_items", "command", "note", "done", "skipped", "refused", "crashed"]
     stage: str = ""
     text: str = ""
     completed: int = 0
     total: int | None = None
+    items: int | None = None
+    """How many items the stage has, if its workers may report each as `finished_items`."""
 
 
 def emit(event: Event) -> None:
@@ -38,9 +40,15 @@ def emit(event: Event) -> None:
         with Path(path).open("a", encoding="utf-8") as file:
             fcntl.flock(file, fcntl.LOCK_EX)  # appending is not atomic on a network file system
             file.write(event.model_dump_json() + "\n")
-    if event.kind != "progress":
+    if event.kind not in ("progress", "finished_items"):
         line = " ".join(filter(None, [event.stage, f"{event.kind}:", event.text]))
         print(line, file=sys.stderr, flush=True)
+
+
+def report_finished(items: int) -> None:
+    """Called in Spark's workers. Only those on the command's own machine have its events file."""
+    with suppress(OSError):
+        emit(Event(kind="finished_items", completed=items))
 
 
 @contextmanager

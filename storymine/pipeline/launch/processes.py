@@ -160,6 +160,7 @@ def _follow(
     scratch, redact = Path(environment["TMPDIR"]), redactor({**os.environ, **plan.settings.spark.properties})
     events, output = _Tail(Path(environment[EVENTS_VARIABLE])), _Tail(scratch / "output")
     faults: list[Event] = []
+    listener(Event(kind="note", stage=name, text=f"log: {log_path}"))
     with log_path.open("a", 1, "utf-8", "replace") as log, output.path.open("ab") as raw:
         log.write(redact(f"{shlex.join(command)}\n"))
         process = subprocess.Popen(

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from storymine.errors import InputError
-from storymine.readers.documents import as_labels, as_shape, as_text, open_text, read_json
+from storymine.readers.documents import as_labels, as_shape, as_text, decoded, read_json
 from storymine.readers.graphs.pickles import read_pickle
 from storymine.readers.graphs.predicted import Prediction, any_has, checked, numbers
 from storymine.readers.names import file_beside
@@ -68,8 +68,7 @@ class Kern:
 def _ids(path: Path) -> list[str]:
     if path.suffix.lower() == ".json":
         return [as_text(each, str(path)) for each in as_shape(read_json(path), list[Any], str(path))]
-    with open_text(path) as file:
-        return list(filter(None, map(str.strip, file)))
+    return list(filter(None, map(str.strip, decoded(path).split("\n"))))
 
 
 def _names(path: Path, key: str) -> dict[int, str]:

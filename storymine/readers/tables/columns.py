@@ -69,6 +69,13 @@ class Roles:
     takes_option: bool = True
     """Whether `--column` applies to this kind of table."""
     chosen: Chosen = field(default_factory=dict)
+    option_names: Mapping[str, str] = field(default_factory=dict)
+    """What `--column` calls a role, where one command reads two kinds of table."""
+
+    @property
+    def are_scored(self) -> bool:
+        """Whether the table holds predictions or references, which need no header."""
+        return "text" in self.needed
 
     def choosing(self, chosen: Chosen | None) -> "Roles":
         """Return these roles with the user's `--column` choices.
@@ -120,9 +127,12 @@ class Roles:
         listed = ", ".join(repr(name.strip()) for name in header[:30] if name.strip())
         for role, name in self.chosen.items():
             if name and role not in places:
+                none = (
+                    f", or say that there is none with --column {role}=" if role not in self.needed else "."
+                )
                 raise InputError(
                     f"{where} has no column {name!r} for the role {role}. Its columns are {listed}. "
-                    f"Name one with --column {role}=NAME, or say that there is none with --column {role}="
+                    f"Name one with --column {self.option_names.get(role, role)}=NAME{none}"
                 )
         if missing := [role for role in self.needed if role not in places]:
             raise InputError(
@@ -131,7 +141,7 @@ class Roles:
             )
 
     def advice(self, missing: Sequence[str]) -> str:
-        options = " ".join(f"--column {role}=NAME" for role in missing)
+        options = " ".join(f"--column {self.option_names.get(role, role)}=NAME" for role in missing)
         return (f"Name yours with {options}. " * self.takes_option + self.hint).strip()
 
 
@@ -141,17 +151,36 @@ ILLUSTRATED = Roles(
     "Stories without photos are text:PATH.",
 )
 TEXT_ONLY = Roles({"sentence": _SENTENCE, **_STORY}, ("sentence",))
-CAPTIONED = Roles({"photo": _PHOTO, "sentence": _SENTENCE, "split": _SPLIT, **_FLAGS}, ("photo", "sentence"))
+# Flickr30k calls a caption a `comment`. In a table of stories, that is more often a remark on the row.
+_CAPTION = {"photo": _PHOTO, "sentence": (*_SENTENCE, "comment"), "split": _SPLIT, **_FLAGS}
+CAPTIONED = Roles(_CAPTION, ("photo", "sentence"))
+KARPATHY = replace(CAPTIONED, names=_CAPTION | {"photo": ("filename", *_PHOTO), "folder": ("filepath",)})
+COCO = Roles(
+    {"photo": ("imageid",), "sentence": ("caption",), "story": ("id",), **_FLAGS},
+    ("photo", "sentence"),
+    "Is this a COCO captions file?",
+)
+COCO_IMAGES = Roles({"id": ("id",), "photo": ("filename",)}, ("id",), "Give each image an `id`.", False)
+VIST_KEYS = {
+    "story": "story_id",
+    "photo": "photo_flickr_id",
+    "position": "worker_arranged_photo_order",
+    "album": "album_id",
+    "sentence": "text",
+    "original": "original_text",
+    "id": "id",
+}
+VIST = Roles({role: (key,) for role, key in VIST_KEYS.items()}, ())
 PREDICTIONS = Roles(
     {"text": _text_names(BY_MODEL), "id": _SCORED_ID},
     ("id", "text"),
     "The names `id` and `prediction` need no option.",
 )
 REFERENCES = Roles(
-    {"text": _text_names(BY_HUMAN), "id": _SCORED_ID, **_FLAGS},
+    {"text": (*_text_names(BY_HUMAN), "comment"), "id": _SCORED_ID, **_FLAGS},
     ("id", "text"),
-    "Name the columns `id` and `reference`.",
-    takes_option=False,
+    "The names `id` and `reference` need no option.",
+    option_names={"id": "reference_id", "text": "reference"},
 )
 
 
@@ -165,6 +194,15 @@ def parse_columns(options: Iterable[str]) -> dict[str, str]:
         if chosen.setdefault(role.lower(), name) != name:
             raise InputError(f"--column gives the role {role} two columns. Keep one.")
     return chosen
+
+
+def parse_scored_columns(options: Iterable[str]) -> tuple[Chosen, Chosen]:
+    """Read `--column` for a command that scores: the predictions' columns, and then the references'."""
+    chosen = parse_columns(options)
+    of_references = {
+        role: chosen.pop(name) for role, name in REFERENCES.option_names.items() if name in chosen
+    }
+    return chosen, of_references
 
 
 def describe_columns(columns: Mapping[str, Any]) -> str:

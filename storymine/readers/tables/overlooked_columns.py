@@ -75,10 +75,11 @@ def check_scored_column(table: Table) -> None:
             _mean_words(values) >= max(2, length / 3) and _varies(values) and not _name_contains(name, other)
         )
         if rival or (_name_contains(name, own) and _mean_words(values) > 1):
-            cure = f"Rename the one to score `{wanted}`"
-            if table.roles.takes_option:
-                cure += f", or give `evaluate` {option('text', name)} or {option('text', table.used['text'])}"
-            raise InputError(f"{table.path} has text in both {table.used['text']!r} and {name!r}. {cure}.")
+            role, used = table.roles.option_names.get("text", "text"), table.used["text"]
+            raise InputError(
+                f"{table.path} has text in both {used!r} and {name!r}. "
+                f"Rename the one to score `{wanted}`, or give {option(role, name)} or {option(role, used)}."
+            )
 
 
 def _refuse_suspects(table: Table, suspects: dict[str, str | None]) -> None:

@@ -34,7 +34,7 @@ def group_rows(
     """Return each story's rows by story id, and a reject for each duplicated row."""
     named = [(_story_id(row, role) if role else str(number), row) for number, row in enumerate(table.rows, 1)]
     # JSON records without ids were written by a program, and may be equal on purpose.
-    named, duplicates = _without_duplicates(table, named, role) if role or table.is_csv else (named, [])
+    named, duplicates = _without_duplicates(table, named, role) if role or table.is_sheet else (named, [])
     kept = replace(table, rows=[row for _, row in named])
     check_story_columns(kept, [story_id for story_id, _ in named], whole_stories)
     blocks = defaultdict(list)

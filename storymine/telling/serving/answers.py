@@ -30,16 +30,13 @@ def answer(
     for number, row in enumerate(rows, 1):
         with _naming(number):
             require_within_limits([row])
+            _album_id(row)
     for number, row in enumerate(rows, 1):
         with _naming(number):
             story = tell(list(_photos(row)), options)
         document = story.as_json()
         per_photo = {"sentences": list(story.sentences), "guesses": list(map(list, story.guesses))}
-        album_id = row.get("album_id")
-        is_missing = isinstance(album_id, float) and math.isnan(album_id)  # pandas fills gaps so
-        answers.append(
-            {"story": story.text, "album_id": None if is_missing else album_id, **per_photo} | document
-        )
+        answers.append({"story": story.text, "album_id": _album_id(row), **per_photo} | document)
     return answers
 
 
@@ -56,6 +53,15 @@ def require_within_limits(rows: Sequence[Row]) -> None:
             pixels += math.prod(read_header(photo).size)
     if pixels > MAX_PIXELS:
         raise InputError(f"It has {pixels / 1e6:,.0f} megapixels, and the limit is {MAX_PIXELS / 1e6:,.0f}.")
+
+
+def _album_id(row: Row) -> object:
+    """pandas turns a column of whole numbers into floats if a row lacks one, and fills the gap with NaN."""
+    if not isinstance(given := row.get("album_id"), float):
+        return given
+    if abs(given) >= 2**53:
+        raise InputError("Its album_id has lost digits. Send ids as strings, or give every row one.")
+    return None if math.isnan(given) else int(given) if given.is_integer() else given
 
 
 @contextmanager

@@ -6,6 +6,8 @@ from collections.abc import Awaitable, Callable
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from storymine.errors import InputError
 from storymine.telling.registering import example_photo
 from storymine.telling.serving.answers import MAX_BYTES, require_within_limits
@@ -29,8 +31,11 @@ class _CheckedModel:
 
         try:
             tell_options(dict.fromkeys(params if isinstance(params, dict) else ()))
-            if isinstance(data, pd.DataFrame | list) and len(data) > 1:
-                _require_small(data.to_dict("records") if isinstance(data, pd.DataFrame) else data)
+            rows = data.to_dict("records") if isinstance(data, pd.DataFrame) else data
+            if isinstance(rows, dict) and isinstance(albums := rows.get("photos"), list | np.ndarray):
+                rows = [{"photos": album} for album in albums]
+            if isinstance(rows, list) and len(rows) > 1:
+                _require_small(rows)
         except InputError as error:
             raise MlflowException.invalid_parameter_value(str(error)) from None
         return self._model.predict(data, params=params)

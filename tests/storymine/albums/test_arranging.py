@@ -73,6 +73,7 @@ def test_undated_photos_with_meaningless_names_are_grouped_by_content(tmp_path):
         ([1200] * 4 + [3000] + [1200] * 4, []),
         ([60] * 8 + [90_000], []),
         ([86_400] * 30, []),
+        ([10_800] * 3 + [54_000] + [10_800] * 3, [4]),
     ],
 )
 def test_a_gap_ends_a_chapter_if_it_stands_out_and_leaves_enough_photos(gaps, starts):
@@ -105,3 +106,11 @@ def test_the_shortlist_finds_the_groups_of_comparing_every_pair():
     best = sharpest_alike(previews)
     _, groups = connected_components(np.array([[look_alike(x, y) for x in previews] for y in previews]))
     assert len(set(groups)) == len(set(best)) == len(set(zip(groups, best, strict=True))) < 20
+
+
+def test_a_slow_pan_keeps_more_than_one_frame():
+    strip = Image.fromarray(np.hstack([np.asarray(scene(n)) for n in range(3)]))
+    width, height = scene(0).size
+    frames = [strip.crop((left, 0, left + width, height)) for left in range(0, 2 * width, width // 20)]
+    best = sharpest_alike([preview(Photo.of(frame)) for frame in frames])
+    assert max(abs(place - kept) for place, kept in enumerate(best)) < 20 and len(set(best)) < 20

@@ -98,6 +98,7 @@ def test_any_date_tag_serves_and_a_camera_without_a_zone_takes_the_phones(tmp_pa
     ("name", "sidecar"),
     [
         ("z.jpg", "z.jpg.json"),
+        ("z-edited.jpg", "z.jpg.supplemental-metadata.json"),
         ("z(1).jpg", "z.jpg.supplemental-metadata(1).json"),
         (f"{'z' * 36}.jpg", f"{'z' * 36}.jpg.suppl.json"),
         (f"{'z' * 60}.jpg", f"{'z' * 46}.json"),
@@ -116,7 +117,7 @@ def test_an_undated_photo_follows_its_neighbour_by_name(tmp_path):
     assert (names, album.order) == (["3.jpg", "1.jpg", "2.jpg", "4.jpg"], "time taken")
 
 
-def test_with_few_times_the_natural_name_decides_and_a_note_lists_what_is_passed_over(tmp_path):
+def test_with_few_times_the_natural_name_decides_and_a_note_counts_what_is_passed_over(tmp_path):
     names = ["Día 2.JPG", "dia 10.webp", "Eve.tif"]
     for name, minutes in zip(names, [None, 5, None], strict=True):
         save(tmp_path / name, minutes=minutes)
@@ -126,8 +127,8 @@ def test_with_few_times_the_natural_name_decides_and_a_note_lists_what_is_passed
     (tmp_path / "more.jpg").mkdir()
     found, album = read(tmp_path)
     assert (found, album.order) == (names, "file name")
-    assert "2 of the 3 photos" in album.notes[0]
-    assert all(name in album.notes[1] for name in [*junk, "more.jpg/"])
+    assert "2 of 3 photos" in album.notes[0]
+    assert album.notes[1].endswith("not photos: 1 .mov file, 1 folder, 1 .db file.")
 
 
 def test_too_many_photos_are_refused_without_opening_one(tmp_path):
@@ -141,4 +142,35 @@ def test_albums_are_found_under_folders_that_hold_no_photos(tmp_path):
     for name in ("2024/may/1.jpg", "2024/may/extra/1.jpg", "2024/@eaDir/1.jpg", "old/1.jpg", ".trash/1.jpg"):
         save(tmp_path / name)
     (tmp_path / "2024" / "loop").symlink_to(tmp_path)
-    assert list(album_folders(tmp_path)) == [tmp_path / "2024" / "may", tmp_path / "old"]
+    may = tmp_path / "2024" / "may"
+    assert list(album_folders(tmp_path)) == [may, may / "extra", tmp_path / "old"]
+    assert list(album_folders(may)) == [may]
+
+
+@pytest.mark.parametrize(
+    ("other", "kept"),
+    [
+        ("IMG_0001(1).jpg", "IMG_0001-edited(1).jpg"),
+        ("IMG_0001 (1).JPG", "IMG_E0001 (1).JPG"),
+        ("ABCD1234.JPG", "ABCDE1234.JPG"),
+        ("DSC_1.jpg", "DSC_1-Enhanced-NR-Edit.jpg"),
+        ("P.LONG_EXPOSURE-02.ORIGINAL.jpg", "P.LONG_EXPOSURE-01.COVER.jpg"),
+        ("a (2).jpg", "a (1).jpg"),
+        ("Copy of a.jpg", "a.jpg"),
+    ],
+)
+def test_twins_are_one_shot(tmp_path, other, kept):
+    save(tmp_path / other, scene(1), minutes=1), save(tmp_path / kept, scene(1), minutes=1)
+    assert read(tmp_path)[0] == [kept]
+
+
+@pytest.mark.parametrize("names", [("IMG_0001.HEIC", "IMG_0001.PNG"), ("HOLIDA~1.JPG", "HOLIDA~2.JPG")])
+def test_different_pictures_with_like_names_are_both_kept(tmp_path, names):
+    save(tmp_path / names[0], scene(1), minutes=1), save(tmp_path / names[1], scene(2))
+    assert read(tmp_path)[0] == list(names)
+
+
+def test_a_name_may_give_the_time_by_a_twelve_hour_clock(tmp_path):
+    times = ["12.05.00 AM", "9.15.00 AM", "11.30.00 AM", "12.10.00 PM", "3.04.00\u202fPM", "10.20.00 PM"]
+    names = [save(tmp_path / f"Image 2023-06-10 at {time}.jpeg").name for time in times]
+    assert read(tmp_path)[0] == names

@@ -34,10 +34,11 @@ def served(tmp_path_factory):
 
 def post(port, *albums, headers=(), **params):
     rows = [{"photos": [base64.b64encode(photo).decode() for photo in album]} for album in albums]
-    connection, body = (
-        HTTPConnection("127.0.0.1", port, timeout=300),
-        {"dataframe_records": rows, "params": params},
-    )
+    return send(port, {"dataframe_records": rows, "params": params}, headers)
+
+
+def send(port, body, headers=()):
+    connection = HTTPConnection("127.0.0.1", port, timeout=300)
     connection.request(
         "POST", "/invocations", json.dumps(body), {"Content-Type": "application/json", **dict(headers)}
     )
@@ -65,3 +66,11 @@ def test_too_many_bytes_or_pixels_are_refused_before_they_are_read_or_decoded(se
     Image.new("1", (15_000, 15_000)).save(file := io.BytesIO(), "PNG")
     status, answer = post(served[2], *[[file.getvalue()] * 14] * 2)
     assert status == 400 and "6,300 megapixels" in answer["message"]
+    status, answer = send(served[2], {"inputs": {"photos": [["AAAA"] * 300] * 2}})
+    assert status == 400 and "600 photos" in answer["message"]
+
+
+def test_an_id_that_pandas_has_rounded_is_refused(served):
+    rows = [{"album_id": 72157594452417361, "photos": ["AAAA"]}, {"photos": ["AAAA"]}]
+    status, answer = send(served[2], {"dataframe_records": rows})
+    assert status == 400 and "lost digits" in answer["message"]

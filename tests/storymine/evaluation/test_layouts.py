@@ -176,3 +176,39 @@ def test_a_runaway_story_is_named_and_can_be_scored_without_meteor():
         with pytest.raises(InputError, match=r"story for loop has 100,000 words.*--no-meteor"):
             scorer.score(*texts)
         assert scorer.score(*texts, ["bleu_1"])["bleu_1"] == pytest.approx(3 / 100_002)
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ["[male] came, at last.", "We left; it rained.", "Today, we ran, and ran."],
+        ["today , we came .", "we left , wet .", "the end , at last ."],
+        ['"Go," he said.', "", "We paid 1,000 dollars.", "We left.", "The end."],
+    ],
+)
+def test_a_line_is_one_text_with_its_commas_and_an_empty_line_keeps_its_place(tmp_path, lines):
+    (tmp_path / "hyp.txt").write_text("\r\n".join([*lines, "", ""]))
+    assert [entry.text for entry in read_entries(tmp_path / "hyp.txt")] == lines
+
+
+@pytest.mark.parametrize(
+    ("told", "human", "message"),
+    [
+        ("a dog\na cat\n", "a dog\na cow\na cat\n", "hyp.txt ends at line 2, and ref.txt at line 3"),
+        ("a dog\na cat\n", "1\ta dog\n2\ta cat\n", "hyp.txt has a text on each line and no ids"),
+        ("1\ta dog\n2\ta cat\n", "a dog\na cat\n", "ref.txt has a text on each line and no ids"),
+    ],
+)
+def test_lines_are_paired_only_with_as_many_lines(tmp_path, told, human, message):
+    (tmp_path / "hyp.txt").write_text(told)
+    (tmp_path / "ref.txt").write_text(human)
+    with pytest.raises(InputError, match=message):
+        scored(tmp_path / "hyp.txt", tmp_path / "ref.txt")
+
+
+@pytest.mark.parametrize("name", ["train.json", "test.json", "coco_raw.json"])
+def test_coco_results_find_their_photos_in_blips_and_neuraltalks_lists(tmp_path, name):
+    results = [{"image_id": 1, "caption": "a dog is in the park"}, {"image_id": 2, "caption": "a boat is"}]
+    report = scored(written(tmp_path / "results.json", results), CASES / "caption-lists" / name)
+    assert report.counts == (2, 4, 0, 0)
+    assert report.lineup.items[next(iter(report.lineup.items))].references[0].startswith("a dog")

@@ -5,7 +5,8 @@ from storymine.errors import InputError
 from storymine.pipeline.plan import Plan
 from storymine.pipeline.stage import stale_stages
 from storymine.pipeline.stages import STAGES
-from storymine.pipeline.targets import stages_behind, stages_of, training_inputs
+from storymine.pipeline.status import _stale
+from storymine.pipeline.targets import remember, stages_behind, stages_of, training_inputs
 from storymine.pipeline.training import story_training
 from storymine.schemas import STORIES
 from storymine.store.lineage import Record
@@ -196,3 +197,13 @@ def test_text_alone_gives_seen_words_and_rules_and_is_refused_by_the_papers_mode
     assert "features" not in jobs and {"seen_words", "mine_rules", "concepts"} <= set(jobs)
     with pytest.raises(InputError, match=r"diary has no photos.*Use --config best"):
         stages(workspace, "data.train=a,diary")
+
+
+def test_status_lists_the_last_runs_stages_until_other_data_is_ingested(workspace):
+    with workspace.editing() as state:
+        state.last_datasets = ["a", "b"]
+    remember(Plan(workspace, load_settings(None, ["model=baseline", "data.train=a"])))
+    assert _stale(workspace) == ["features (a)", "train"]
+    with workspace.editing() as state:
+        state.datasets["c"], state.last_datasets = state.datasets["b"], ["c"]
+    assert _stale(workspace) == ["features (c)", "train"]

@@ -38,6 +38,17 @@ def test_a_tab_within_a_story_is_no_separator(read):
     assert read("id,story\n1,a\tb\n2,c") == [Entry("1", "a\tb"), Entry("2", "c")]
 
 
+@pytest.mark.parametrize(
+    ("rows", "texts"),
+    [
+        ('1\t"a\n""b"""\n2\t"c\td"\n', ['a\n"b"', "c\td"]),
+        ('1\t" go , he said\n2\twe said no "\n', ['" go , he said', 'we said no "']),
+    ],
+)
+def test_quotes_between_tabs_hold_a_text_together_but_never_join_rows(read, rows, texts):
+    assert [entry.text for entry in read(rows)] == texts
+
+
 @pytest.mark.parametrize("layout", ["{}\n\n{}\n", "[\n{},\n{}\n]"])
 def test_a_jsonl_file_holds_a_record_a_line_or_one_list(tmp_path, layout):
     (tmp_path / "a.jsonl").write_text(layout.format('{"id": 1, "story": "a"}', '{"id": 2, "story": "b"}'))
@@ -57,14 +68,16 @@ def test_the_challenge_format_gives_photo_sequences(read):
         ('{"1": "a"', "not valid JSON"),
         ('{"1": null}', "'1' is not a story"),
         ('{"1": {"text": "a"}}', "'1' is not a story"),
-        ('["a"]', "entry 1 needs an id"),
+        ('["a"]', "item 1 is not a JSON object"),
         ('{"output_stories": 3}', "not a list"),
         ('[{"image_id": 1, "caption": "a", "photo_sequence": "7"}]', "photo_sequence"),
         ("1\ta\n2,b", "line 2"),
+        ("1\ta\n2\tb\0", "line 2, has a NUL character"),
         ("1\ta\t0.5", "more than 2 columns"),
         ("id,story\n1,a, b", "more than 2 columns"),
         ("id,ours,theirs\n1,a,b", "--column text=NAME"),
-        ("1\ta".encode("utf-16"), "not UTF-8"),
+        ("1\ta".encode("utf-16-le"), "not UTF-8"),
+        ('{"annotations": [[{"story_id": 1, "text": "a"}]]}', "give it as --references"),
     ],
 )
 def test_a_bad_file_is_refused_with_its_cause(read, contents, cause):

@@ -98,11 +98,18 @@ def test_the_mark_of_a_missing_value_is_no_sentence_but_may_be_an_album(read, ma
     assert (photos(corpus), [each.reason for each in corpus.rejects]) == ([["b"]], ["spreadsheet_error"])
 
 
-@pytest.mark.parametrize(("suffix", "name"), [("xlsx", "a spreadsheet"), ("parquet", "Parquet")])
+@pytest.mark.parametrize(
+    ("suffix", "message"),
+    [
+        ("ods", "is a spreadsheet.* as CSV"),
+        ("xlsx", "as a workbook.*again"),
+        ("parquet", "as Parquet.*again"),
+    ],
+)
 @pytest.mark.parametrize("reader", [read_stories, read_captions, read_entries])
-def test_a_binary_table_is_refused_by_its_format(tmp_path, reader, suffix, name):
+def test_a_damaged_or_unknown_binary_table_is_refused_by_its_format(tmp_path, reader, suffix, message):
     (tmp_path / f"a.{suffix}").write_bytes(b"PAR1\xff")
-    with pytest.raises(InputError, match=f"is {name}.* as CSV"):
+    with pytest.raises(InputError, match=message):
         reader(tmp_path / f"a.{suffix}")
 
 

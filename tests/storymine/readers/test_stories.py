@@ -65,7 +65,8 @@ def test_faulty_stories_are_rejected_with_their_reason(tmp_path):
         ("a,b\n1,2\n", "no header"),
         ('{"photo": "1.jpg", "text": "a"}\n\n{"photo": ', "line 3.*not valid JSON"),
         ('{"photo": {"path": "1.jpg"}, "text": "a"}', "line 1: expected text"),
-        ("photo,sentence\n1.jpg,café\n".encode("cp1252"), "UTF-8"),
+        ("photo,sentence\n1.jpg,犬、猫\n".encode("shift_jis"), "UTF-8"),
+        ('{"annotations": [{"image_id": 1, "caption": "a"}]}', "captions:FILE"),
     ],
 )
 def test_an_unclear_file_is_refused_with_the_cause(tmp_path, text, message):

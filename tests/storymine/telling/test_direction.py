@@ -7,6 +7,7 @@ from PIL import Image
 
 from storymine import InputError, Storyteller
 from storymine.models.writers.wishes import proper_names
+from storymine.telling.request import Request
 from tests.albums import scene, trip
 from tests.seen import drawn, small_starter
 from tests.tiny_storyteller import RESNET, save_tiny
@@ -113,3 +114,9 @@ def test_a_pil_image_is_told_as_its_file_and_left_as_it_was(tiny):
     image = Image.open(file)
     assert tiny.tell(image) == tiny.tell([file.getvalue()])
     assert (image.mode, image.size) == ("P", (320, 240))
+
+
+def test_forbidden_words_add_up_over_redos():
+    photos = [{"path": "a.jpg", "sentence": "We ran."}]
+    earlier = {"photos": photos, "direction": {"forbid": ["dog"]}}
+    assert set(Request.of(previous=earlier, redo=[1], forbid=["cat"]).wishes.forbidden) == {"dog", "cat"}

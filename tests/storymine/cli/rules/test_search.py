@@ -2,8 +2,10 @@ import json
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pyarrow as pa
 import pytest
+from safetensors.numpy import save_file
 from typer.testing import CliRunner
 
 from storymine.cli import app
@@ -156,3 +158,15 @@ def test_a_fault_in_the_input_has_one_message(workspace, arguments, message):
 def test_a_workspace_without_rules_says_how_to_get_some(tmp_path):
     with pytest.raises(InputError, match=r"holds no rules\. Mine some"):
         printed(Workspace(tmp_path), "list")
+
+
+def test_a_word_without_rules_is_explained_by_the_source_that_gives_it(workspace, tmp_path):
+    assert "a seen word" in printed(workspace, "explain", "Lighthouse")
+    recipe = {"class_names": 1, "detection": None, "classes": ["mortarboard", "academic gown"]}
+    model = save_tiny(tmp_path / "model", RESNET)
+    (model / "bridge.json").write_text(json.dumps(recipe))
+    save_file({"map": np.zeros(1)}, model / "bridge.safetensors")
+    manifest = json.loads((model / "storyteller.json").read_bytes())
+    manifest["evidence"].append({"kind": "bridge", "config": {}})
+    (model / "storyteller.json").write_text(json.dumps(manifest))
+    assert "class “academic gown”" in rules(workspace, "explain", "gown", "--model", model)["notes"][0]

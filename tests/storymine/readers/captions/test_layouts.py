@@ -5,6 +5,7 @@ import pytest
 
 from storymine.errors import InputError
 from storymine.readers.captions.layouts import read_captions
+from tests.record_files import write_records
 
 
 @pytest.mark.parametrize(
@@ -78,3 +79,46 @@ def test_karpathys_file_gives_its_splits_and_restval_is_trained_on(tmp_path):
         ("b#0", "b", "test", ["b"], ["a cat ."]),
     ]
     assert (corpus.file_names["a"], corpus.rejects[0][:2]) == ("val2014/a.jpg", ("c", "no_caption"))
+
+
+def files(folder, contents):
+    for name, text in contents.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(text)
+
+
+def test_a_photo_or_a_text_file_without_its_partner_is_counted(tmp_path):
+    texts = {"a.txt": "A dog.\n\nIt runs.\n", "b.png.txt": "A cat.", "d.txt": " \n", "e.txt": "Lost."}
+    files(tmp_path, dict.fromkeys(["a.jpg", "b.png", "c.jpg", "d.jpg", "0.parquet"], "") | texts)
+    corpus = read_captions(tmp_path)
+    assert corpus.captions == [("a", "a dog ."), ("a", "it runs ."), ("b", "a cat .")]
+    assert sorted(reject[:2] for reject in corpus.rejects) == [
+        ("c", "no_caption"),
+        ("d", "no_caption"),
+        ("e.txt", "caption_without_photo"),
+    ]
+
+
+@pytest.mark.parametrize(
+    "contents",
+    [
+        {f"{split}/metadata.csv": "file_name,text\n0.jpg,A dog.\n" for split in ("test", "train")},
+        {"metadata.csv": "file_name,text\ntest/0.jpg,A dog.\ntrain/0.jpg,A dog.\n"},
+        {f"{split}/0.{suffix}": "A dog." for split in ("test", "train") for suffix in ("jpg", "txt")},
+    ],
+)
+def test_folders_give_the_splits_and_keep_photos_of_one_name_apart(tmp_path, contents):
+    files(tmp_path, contents | {"dataset_infos.json": "{}"})
+    corpus = read_captions(tmp_path)
+    assert [story[1:3] for story in corpus.stories] == [("test/0", "test"), ("train/0", "train")]
+    assert corpus.file_names == {"test/0": "test/0.jpg", "train/0": "train/0.jpg"}
+
+
+def test_parquet_shards_are_joined_but_not_with_a_workspace_or_another_variant(tmp_path):
+    for number, name in enumerate(["en/train-0-of-2", "en/train-1-of-2", "en/validation-0", "en/w/tables/a"]):
+        write_records(tmp_path / f"{name}.parquet", [{"image": f"{number}.jpg", "text": "A dog."}])
+    files(tmp_path, {"en/w/workspace.json": "{}"})
+    assert [story.split for story in read_captions(tmp_path).stories] == ["train", "train", "val"]
+    write_records(tmp_path / "fr/train-0.parquet", [{"image": "0.jpg", "text": "Un chien."}])
+    with pytest.raises(InputError, match=r"several folders \(en, fr\)"):
+        read_captions(tmp_path)
