@@ -44,7 +44,7 @@ def main(job: Job) -> None:
         recipe = Recipe.model_validate_json(first["recipe"])
     else:
         regions = Extractor(backbone=graphs.region_backbone, size=graphs.region_size)
-        recipe = Recipe(detection=detection, regions=regions).pinned()
+        recipe = Recipe(detection=detection, regions=regions, head=graphs.region_head).pinned()
 
     # The networks are downloaded and checked on the driver, where a failure gives a clear message.
     Backbone(recipe.regions).require_feature_maps()

@@ -7,11 +7,11 @@ import numpy as np
 import torch
 from PIL import Image
 from pydantic import BaseModel
-from torchvision.ops import roi_align
 
 from storymine.vision.backbone import load_cnn
 from storymine.vision.detector import Detection, load_detector
 from storymine.vision.extractor import Extractor
+from storymine.vision.regions import head_features, mean_features
 from storymine.vision.scene_graph import SPATIAL, Relater, pack
 
 Row = dict[str, Any]
@@ -23,6 +23,8 @@ class Recipe(BaseModel, frozen=True):
     detection: Detection | None
     """None where another tool found the objects."""
     regions: Extractor
+    head: bool = False
+    """Whether regions pass through the head of that network, up to its classifier."""
     relations: str = ""
     """`spatial`, a classifier's URI, or the tool that the graphs were imported from."""
     max_relations: int = 0
@@ -37,7 +39,7 @@ class Recipe(BaseModel, frozen=True):
 
     def describe(self) -> str:
         """Where the graphs came from, for reports."""
-        regions = f"region features from {self.regions.backbone}"
+        regions = f"region features from {'the head of ' * self.head}{self.regions.backbone}"
         if self.detection is None:
             return f"imported from {self.relations}, {regions}"
         relations = f"relations from {self.relations}" if self.has_classifier else "plain spatial relations"
@@ -66,27 +68,20 @@ def find_objects(photos: Sequence[Prepared], recipe: Recipe) -> list[Row]:
         found = load_detector(recipe.detection).detect(pixels)
     else:
         found = [photo.objects or [] for photo in photos]
-    maps = load_cnn(recipe.regions).feature_maps([photo.for_regions for photo in photos])
-    rows = []
-    for photo, objects, feature_map in zip(photos, found, maps, strict=True):
-        features = region_features(feature_map, [each["box"] for each in objects])
+    cnn, rows = load_cnn(recipe.regions), []
+    maps = cnn.feature_maps([photo.for_regions for photo in photos])
+    boxes = [[each["box"] for each in objects] for objects in found]
+    features = head_features(cnn, maps, boxes) if recipe.head else map(mean_features, maps, boxes)
+    for photo, objects, (whole, *regions) in zip(photos, found, features, strict=True):
         row = {
             # Rounded as the table stores it, so that `tell` and the Spark jobs find the same relations.
             "aspect": float(np.float32(photo.aspect)),
-            "objects": [{**each, "feature": pack(f)} for each, f in zip(objects, features, strict=True)],
-            "photo_feature": pack(feature_map.mean((1, 2)).cpu().numpy()),
+            "objects": [{**each, "feature": pack(f)} for each, f in zip(objects, regions, strict=True)],
+            "photo_feature": pack(whole),
             "recipe": recipe.model_dump_json(),
         }
         rows.append(row)
     return rows
-
-
-def region_features(feature_map: torch.Tensor, boxes: Sequence[Sequence[float]]) -> np.ndarray:
-    """[boxes, channels]: the RoIAlign mean of a whole photo's map [channels, height, width] in each box."""
-    _, height, width = feature_map.shape
-    corners = feature_map.new_tensor(boxes).reshape(-1, 4) * feature_map.new_tensor([width, height] * 2)
-    # The sampling ratio is fixed, since the adaptive one is zero for a box without area.
-    return roi_align(feature_map[None], [corners], 1, sampling_ratio=7, aligned=True).flatten(1).cpu().numpy()
 
 
 def relate_objects(row: Row, relater: Relater, limit: int) -> list[Row]:

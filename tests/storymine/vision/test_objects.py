@@ -2,15 +2,18 @@ import io
 
 import numpy as np
 import pytest
+import timm
 import torch
 from PIL import ExifTags, Image
 from torchvision.ops import box_iou
 
 from storymine.errors import InputError
+from storymine.vision.backbone import Backbone
 from storymine.vision.detector import Detection, Detector
 from storymine.vision.extractor import Extractor
-from storymine.vision.objects import Recipe, find_objects, prepare, region_features
+from storymine.vision.objects import Recipe, find_objects, prepare
 from storymine.vision.photos import open_photo
+from storymine.vision.regions import head_features, mean_features
 from storymine.vision.scene_graph import SceneGraph, pack, unpack
 
 DETECTION = Detection(model="facebook/detr-resnet-50", size=224, threshold=0.9, max_objects=2)
@@ -20,10 +23,23 @@ RECIPE = Recipe(detection=DETECTION, regions=Extractor(backbone="resnet18.a1_in1
 def test_a_region_feature_is_the_mean_of_the_map_under_its_box():
     rows, columns = torch.meshgrid(torch.arange(4.0), torch.arange(10.0), indexing="ij")
     # The channels hold each cell's own centre, so a box's feature is the centre of the box, in cells.
-    features = region_features(
+    features = mean_features(
         torch.stack([columns, rows]) + 0.5, [[0.2, 0.25, 0.6, 0.5], [0.5, 0.5, 0.5, 0.5]]
     )
-    np.testing.assert_allclose(features, [[4, 1.5], [5, 2]], atol=1e-5)
+    np.testing.assert_allclose(features, [[5, 2], [4, 1.5], [5, 2]], atol=1e-5)
+
+
+def test_the_head_gives_a_box_around_the_whole_photo_the_networks_own_vector(tmp_path):
+    torch.manual_seed(0)
+    # Like VGG, it has a layer between its feature map and its classifier.
+    timm.models.save_for_hf(timm.create_model("mobilenetv3_small_050"), tmp_path, safe_serialization=True)
+    cnn = Backbone(Extractor(backbone=str(tmp_path), size=224))
+    pixels = list(np.random.default_rng(0).integers(256, size=(2, 224, 224, 3), dtype=np.uint8))
+    first, second = head_features(cnn, cnn.feature_maps(pixels), [[], [[0, 0, 0.3, 0.3], [0, 0, 1, 1]]])
+    assert (first.shape, second.shape) == ((1, 1024), (3, 1024))
+    expected = cnn.vectors(pixels)[[0, 1, 1]]
+    np.testing.assert_allclose([first[0], second[0], second[2]], expected, rtol=1e-3, atol=1e-5)
+    assert not np.allclose(second[1], second[2], rtol=1e-3, atol=1e-5)
 
 
 def test_the_global_node_is_the_mean_of_the_objects():
