@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.cluster.hierarchy import DisjointSet
 
 from storymine.albums.previews import Preview, look_alike, standardised
 
@@ -17,6 +16,8 @@ def sharpest_alike(previews: Sequence[Preview]) -> list[int]:
 
     A photo is compared with those just before it, and with the few anywhere that have the nearest outline.
     """
+    from scipy.cluster.hierarchy import DisjointSet  # slow to import, and listed photos never need it
+
     groups = DisjointSet(range(len(previews)))
     outlines = standardised(
         np.stack([x.layout.reshape(8, 4, 8, 4).mean((1, 3), np.float32).ravel() for x in previews])

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
-from scipy.cluster.hierarchy import leaves_list, linkage
 
 MAX_CHAPTERS = 40
 _LEAST_PHOTOS, _MOST_PHOTOS = 3, 80
@@ -44,6 +43,8 @@ def starts_by_content(vectors: np.ndarray) -> list[int]:
 
 def order_by_content(vectors: np.ndarray) -> list[int] | None:
     """An order that puts similar photos together. None if neighbours are similar already."""
+    from scipy.cluster.hierarchy import leaves_list, linkage  # slow to import, and most albums have times
+
     centred = vectors - vectors.mean(0)
     if len(vectors) < 3 or (centred[1:] * centred[:-1]).sum() >= _ORDERED * np.square(centred).sum():
         return None

@@ -28,6 +28,7 @@ from storymine.cli.ui import ui
 from storymine.cli.words import words
 from storymine.conf import SettingsError
 from storymine.errors import InputError, StageError, machine_error
+from storymine.hardware.startup import collect_garbage_seldom
 
 app = typer.Typer(
     help="Stories from photo sequences, with the mined rules that explain their words.",
@@ -59,6 +60,7 @@ def _options(version: Annotated[bool, _VERSION] = False) -> None:
 
 
 def main() -> None:
+    collect_garbage_seldom()
     warnings.simplefilter("ignore", FutureWarning)  # our dependencies warn each other; users cannot act on it
     warnings.filterwarnings(
         "ignore", ".*Add type hints to the `predict`"

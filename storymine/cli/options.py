@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from storymine.errors import InputError
+from storymine.hardware.startup import spare_arrow_pandas
 
 if TYPE_CHECKING:
     from storymine.pipeline.plan import Plan
@@ -75,6 +76,7 @@ PhotoSizeOption = Annotated[
 def open_workspace(folder: Path) -> "Workspace":
     from storymine.store.workspace import Workspace  # deltalake is too slow to import for `--help`
 
+    spare_arrow_pandas()
     return Workspace(folder)
 
 

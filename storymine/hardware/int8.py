@@ -5,12 +5,11 @@ a few huge channels, which would leave the others no precision. So both sides ar
 blockwise Hadamard rotation, which spreads those channels out and cancels in the product.
 """
 
-from functools import cache
+from functools import cache, reduce
 from pathlib import Path
 
 import torch
 from safetensors import safe_open
-from scipy.linalg import hadamard
 from torch import Tensor, nn
 
 _BLOCK, _ROWS, _FEW_WORDS = 64, 64, 10_000
@@ -99,4 +98,5 @@ def _quantised(rows: Tensor, levels: int) -> tuple[Tensor, Tensor]:
 
 @cache
 def _rotation() -> Tensor:
-    return torch.tensor(hadamard(_BLOCK) / _BLOCK**0.5, dtype=torch.float32)
+    """Sylvester's Hadamard matrix, scaled to keep lengths."""
+    return reduce(torch.kron, [torch.tensor([[1.0, 1], [1, -1]])] * (_BLOCK.bit_length() - 1)) / _BLOCK**0.5

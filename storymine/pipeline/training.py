@@ -156,7 +156,7 @@ class Training:
         for path in sorted(self.folder.glob(self._outcome_name("?" * len(self.registry.identity)))):
             with suppress(DamageError):  # the trainer registers the model again
                 found[path] = Outcome.model_validate(read_versioned(path, FORMAT_VERSION))
-        return {path: each for path, each in found.items() if self.registry.find_run(each.run_id)}
+        return {path: each for path, each in found.items() if self.registry.catalogue.has_run(each.run_id)}
 
     def _outcome_name(self, store: str) -> str:
         steered = f"-{fingerprint(self.steering)}" if self.steering else ""

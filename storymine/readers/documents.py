@@ -11,7 +11,6 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from bs4 import UnicodeDammit
 from pydantic import TypeAdapter, ValidationError
 
 from storymine.errors import InputError
@@ -50,6 +49,8 @@ def decoded(path: Path) -> str:
 
     A byte order mark decides the encoding. Without one, valid UTF-8 is UTF-8, and the rest is Windows-1252.
     """
+    from bs4 import UnicodeDammit  # as slow to import as all of deltalake, and `status` reads no text
+
     if other := _OTHER_FORMATS.get(path.suffix.lower()):
         raise InputError(f"{path} is {other}.")
     with reading(path):

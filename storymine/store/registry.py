@@ -11,8 +11,10 @@ from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
+from urllib.parse import unquote, urlparse
 
 from storymine.errors import LOST_SERVER, DamageError, InputError
+from storymine.store.catalogue import Catalogue, ClientCatalogue, DatabaseCatalogue, Experiment, ModelVersion
 from storymine.store.lineage import fingerprint
 from storymine.store.local_mlflow import create_database, follow_move, require_whole_database, sqlite_file
 from storymine.store.model_files import SIZES_TAG, file_sizes, lost_model_file
@@ -71,9 +73,20 @@ class Registry:
             require_database_path(str(self._database))
             if not self.exists:
                 create_database(self._database)
-            require_whole_database(self._database)
-            follow_move(self._database, EXPERIMENT, self._artifacts)
+            self._check(self._database)
         return MlflowClient(self.uri, self.uri)
+
+    @cached_property
+    def catalogue(self) -> Catalogue:
+        if not self._database:
+            return ClientCatalogue(self.lookup)
+        if self.exists:
+            self._check(self._database)
+        return DatabaseCatalogue(self._database)
+
+    def _check(self, database: Path) -> None:
+        require_whole_database(database)
+        follow_move(database, EXPERIMENT, self._artifacts)
 
     def how_to_open(self) -> str:
         if self.uri.startswith("http"):
@@ -81,12 +94,12 @@ class Registry:
         program = Path(sys.executable).with_name("storymine")
         return shlex.join([str(program), "ui", "--workspace", str(self._workspace)])
 
-    def experiment(self) -> Any:
+    def experiment(self) -> Experiment | None:
         """Return storymine's experiment, or None before the first run.
 
         This also checks that the store works.
         """
-        found = self.lookup("get_experiment_by_name", EXPERIMENT)
+        found = self.catalogue.experiment(EXPERIMENT)
         if found and found.lifecycle_stage != "active":
             raise InputError(
                 f"The MLflow experiment {EXPERIMENT} was deleted. Restore it with: "
@@ -110,11 +123,6 @@ class Registry:
         self.client.log_batch(run_id, params=[Param(key, str(value)) for key, value in parameters.items()])
         return Run(self, run_id)
 
-    def find_run(self, run_id: str) -> "Run | None":
-        """The run, unless this store never had it or the user deleted it."""
-        found = self.lookup("get_run", run_id)
-        return Run(self, run_id) if found and found.info.lifecycle_stage == "active" else None
-
     def run_tagged(self, tag: str, digest: str) -> "Run | None":
         experiment = self.experiment()
         query = f"tags.{tag} = '{digest}'"
@@ -123,46 +131,41 @@ class Registry:
 
     def has_model(self, uri: str) -> bool:
         """Whether the version is registered and has all its files."""
-        version = self.lookup("get_model_version", *uri.removeprefix("models:/").split("/"))
+        version = self._version(uri)
         return version is not None and self._lost_file(version) is None
 
     def require_whole(self, uri: str) -> None:
         """Refuse a registered version that has lost a file."""
-        if re.fullmatch(r"models:/[^/@]+/\d+", uri):
-            version = self.lookup("get_model_version", *uri.split("/")[1:])
-            if version and (lost := self._lost_file(version)):
-                raise DamageError(describe_lost(uri, lost), MODEL_CURE)
+        if (version := self._version(uri)) and (lost := self._lost_file(version)):
+            raise DamageError(describe_lost(uri, lost), MODEL_CURE)
 
-    def model_versions(self, query: str | None = None) -> Iterator[Any]:
-        """Yield every registered model version, or those that match an MLflow search filter."""
-        token = None
-        while page := self.lookup("search_model_versions", query, 1000, None, token):
-            yield from page
-            if not (token := page.token):
-                break
+    def local_folder(self, uri: str) -> Path | None:
+        """The folder of a registered version, if a workspace's store holds it."""
+        version = self._database and self._version(uri)
+        return self._folder(version) if version else None
 
     def damaged_models(self) -> dict[str, Path]:
         """Map the URI of each damaged version in a workspace's store to a missing or truncated file."""
-        if not self._database:
-            return {}
-        names = (STORYTELLER, RELATION_CLASSIFIER, GRAPH_ENCODER)
-        ours = (each for each in self.model_versions() if each.name in names)
-        lost = {f"models:/{each.name}/{each.version}": self._lost_file(each) for each in ours}
+        names = (STORYTELLER, RELATION_CLASSIFIER, GRAPH_ENCODER) if self._database else ()
+        lost = {
+            f"models:/{name}/{number}": self._lost_file(version)
+            for name in names
+            for number, version in self.catalogue.versions(name).items()
+        }
         return {uri: path for uri, path in sorted(lost.items()) if path}
 
-    def _lost_file(self, version: Any) -> Path | None:
-        """Return a missing or truncated file of the version.
+    def _version(self, uri: str) -> ModelVersion | None:
+        named = re.fullmatch(r"models:/([^/@']+)/(\d+)", uri)
+        return self.catalogue.versions(named[1]).get(int(named[2])) if named else None
 
-        Files on a server are checked only when loaded.
-        """
-        from mlflow.utils.file_utils import local_file_uri_to_path
+    def _folder(self, version: ModelVersion) -> Path | None:
+        location = urlparse(version.location)
+        return Path(unquote(location.path)) if self._database and location.scheme == "file" else None
 
-        location = self._database and self.client.get_model_version_download_uri(
-            version.name, version.version
-        )
-        if not location or not location.startswith("file:"):
-            return None
-        return lost_model_file(Path(local_file_uri_to_path(location)), version.tags)
+    def _lost_file(self, version: ModelVersion) -> Path | None:
+        """A missing or truncated file of the version. Files on a server are checked only when loaded."""
+        folder = self._folder(version)
+        return lost_model_file(folder, version.tags) if folder else None
 
     def download(self, uri: str, folder: Path) -> Path:
         from mlflow.artifacts import download_artifacts
@@ -220,12 +223,16 @@ class Registry:
 
 @contextmanager
 def model_folder(workspace: Workspace, uri: str | os.PathLike[str]) -> Iterator[Path]:
-    """The files of a model: the folder that `uri` names, or a copy from MLflow that lasts for the block."""
+    """The files of a model, to be read only: its own folder, or a download that lasts for the block."""
+    registry = Registry(workspace)
     if Path(uri).is_dir():
         yield Path(uri)
+    elif folder := registry.local_folder(str(uri)):
+        registry.require_whole(str(uri))
+        yield folder
     else:
-        with TemporaryDirectory() as folder:
-            yield Registry(workspace).download(str(uri), Path(folder))
+        with TemporaryDirectory() as scratch:
+            yield registry.download(str(uri), Path(scratch))
 
 
 class Run:

@@ -8,9 +8,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
 
 from storymine.errors import InputError
+from storymine.store.catalogue import ModelVersion
 from storymine.store.files import undamaged
 from storymine.store.registry import STORYTELLER, Registry, model_folder
 from storymine.store.workspace import Workspace
@@ -114,7 +114,7 @@ def crown(trained: Trained) -> None:
     trained.registry.lookup("set_registered_model_alias", STORYTELLER, CHAMPION, trained.version)
 
 
-def _number(registry: Registry, spec: str, versions: dict[int, Any]) -> int:
+def _number(registry: Registry, spec: str, versions: dict[int, ModelVersion]) -> int:
     """The version that `spec` names, or 0."""
     if run := _RUN.fullmatch(spec):
         return next((number for number, each in versions.items() if each.run_id == run[1]), 0)
@@ -125,23 +125,23 @@ def _number(registry: Registry, spec: str, versions: dict[int, Any]) -> int:
         return 0
     if model["number"] or model["alias"] == "latest":
         return int(model["number"] or max(versions))
-    return int(registry.lookup("get_registered_model", STORYTELLER).aliases.get(model["alias"], 0))
+    return registry.catalogue.aliases(STORYTELLER).get(model["alias"], 0)
 
 
-def _newest_real(versions: dict[int, Any]) -> int:
+def _newest_real(versions: dict[int, ModelVersion]) -> int:
     """The newest version, passing over those of the synthetic sample if there are others."""
     return max(versions, key=lambda number: (_is_real(versions[number]), number), default=0)
 
 
-def _is_real(version: Any) -> bool:
+def _is_real(version: ModelVersion) -> bool:
     return version.tags.get("synthetic") != "True"
 
 
-def _versions(registry: Registry) -> dict[int, Any]:
-    return {int(each.version): each for each in registry.model_versions(f"name = '{STORYTELLER}'")}
+def _versions(registry: Registry) -> dict[int, ModelVersion]:
+    return registry.catalogue.versions(STORYTELLER)
 
 
-def _trained(registry: Registry, run_id: str, versions: dict[int, Any]) -> Trained | None:
+def _trained(registry: Registry, run_id: str, versions: dict[int, ModelVersion]) -> Trained | None:
     run = registry.lookup("get_run", run_id)
     if not run or run.info.lifecycle_stage != "active":
         return None

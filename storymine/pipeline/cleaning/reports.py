@@ -65,7 +65,7 @@ def deleting_notes(
     """Yield deletions for the tags that quote data: photos in two splits, and the output of `mlflow run`."""
     for run in runs:
         quotes = run.registry.server and removed.are_in(run.tags.get("overlap", ""))
-        if quotes and run.registry.find_run(run.id):
+        if quotes and run.registry.catalogue.has_run(run.id):
             delete_tag = partial(run.registry.lookup, "delete_tag", run.id, "overlap")
             yield Deletion("tag that quotes removed rows", f"runs:/{run.id}", 0, delete_tag)
     database = workspace.folder / "mlflow" / "mlflow.db"
