@@ -9,8 +9,9 @@ from storymine.schemas import FEATURES, PHOTOS
 from storymine.spark_jobs.runtime.job import Job, submit
 from storymine.spark_jobs.runtime.per_photo import Row, map_photos, update_photos
 from storymine.store.tables import Part
-from storymine.vision.backbone import load_backbone, new_backbone
+from storymine.vision.backbone import Backbone, load_backbone, new_backbone
 from storymine.vision.extractor import Extractor
+from storymine.vision.narrowing import narrowed
 
 
 def features(photos: DataFrame, extractor: Extractor, batch_size: int) -> DataFrame:
@@ -21,7 +22,9 @@ def features(photos: DataFrame, extractor: Extractor, batch_size: int) -> DataFr
         return [{"vector": vector, **extractor.model_dump()} for vector in vectors]
 
     def resize(photo: Image.Image, _: Row) -> np.ndarray:
-        return load_backbone(extractor).resize(photo)
+        backbone = load_backbone(extractor)
+        side = isinstance(backbone, Backbone) and extractor.size
+        return backbone.resize(narrowed(photo, side) if side else photo)
 
     return map_photos(photos, FEATURES, batch_size, resize, compute, extractor.least_side)
 
