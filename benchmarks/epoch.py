@@ -20,8 +20,8 @@ from storymine.trainer.tasks.stories import StoryScoring
 
 
 class TimedLoop(Loop):
-    def _train_epoch(self, engine, progress: Progress) -> None:
-        seconds, _ = timed(lambda: Loop._train_epoch(self, engine, progress))
+    def _train_epoch(self, engine, progress: Progress, started: float) -> None:
+        seconds, _ = timed(lambda: Loop._train_epoch(self, engine, progress, started))
         losses = [value for name, _, value in progress.curves if name == "train/loss"]
         print(f"Epoch {progress.epoch}: {seconds:.1f} s, last loss {losses[-1]:.3f}", flush=True)
 

@@ -1,84 +1,66 @@
-"""Check the GPU path against the CPU's, and time it. It needs no DeepSpeed, Spark, MLflow or data.
+"""Check the GPU path against the CPU's, and time it. It needs no network, and ends within ten minutes.
 
-Usage: python benchmarks/gpu.py
+Usage: python benchmarks/gpu.py [CHECK...] [--rehearse]
+
+Each check has a process of its own, since a CUDA error spoils the rest of a process.
 """
 
-import copy
+import argparse
+import os
+import subprocess
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
 
-import numpy as np
-import torch
-from figures import require, timed
-from generated_stories import PHOTOS, STORIES, batch_of, paper_network, sentences, sequences, talking_network
-from storyteller import tell_all, training_step
-from torch import Tensor
+import psutil
 
-from storymine.models.writers.word_level.network import StoryNetwork
-
-_NODE_WIDTH, _STORIES = 64, 16
-_TOLERANCES = {torch.float32: 1e-3, torch.bfloat16: 5e-2}
-
-
-def loss_and_gradient(
-    network: StoryNetwork, seed: int, sampling: float = 0.0, packed: bool = False
-) -> Tensor:
-    """The loss and the gradient, concatenated, for a batch that the seed decides."""
-    random = np.random.default_rng(seed)
-    photos = sequences(random, _STORIES, _NODE_WIDTH)
-    targets, lengths = sentences(random, _STORIES * PHOTOS)
-    network.zero_grad()
-    network.training = not packed  # its layers stay in training mode, which cuDNN's backward pass needs
-    loss = network(batch_of(network, photos), targets.to(network.like.device), lengths, sampling)
-    (loss / int(lengths.sum())).backward()
-    parts = [loss.detach()[None], *(weight.grad.flatten() for weight in network.parameters())]
-    return torch.cat([part.float() for part in parts]).cpu()
+SECONDS = {
+    "features": 40,
+    "losses": 50,
+    "stories": 50,
+    "lora": 50,
+    "steps": 50,
+    "compiled": 190,
+    "epoch": 160,
+}
+"""The time limit of each function of `gpu_checks.py`."""
 
 
-def check_training() -> None:
-    torch.backends.cudnn.allow_tf32 = False
-    network = paper_network(_NODE_WIDTH, photo_dropout=0, output_dropout=0)
-    # Several batches, so that graphs are replayed on new inputs; the last takes the packed path.
-    cases = [(seed, 0.0, seed == 4) for seed in range(5)]
-    expected = [loss_and_gradient(network, *case) for case in cases]
-    for precision, tolerance in _TOLERANCES.items():
-        moved, losses, gradients = copy.deepcopy(network).to("cuda", precision), [], []
-        for case, wanted in zip(cases, expected, strict=True):
-            error = loss_and_gradient(moved, *case) - wanted
-            losses.append(abs(error[0] / wanted[0]))
-            gradients.append(error[1:].norm() / wanted[1:].norm())
-        print(
-            f"{precision}: relative error of the loss {max(losses):.1e}, of the gradient {max(gradients):.1e}"
-        )
-        require(max(losses + gradients) < tolerance, "The CPU's and the GPU's gradients")
+def outcome(check: str, device: str) -> str:
+    command = [sys.executable, Path(__file__).with_name("gpu_checks.py"), check, device]
+    hidden = {"CUDA_VISIBLE_DEVICES": "", "DS_ACCELERATOR": "cpu"} if device == "cpu" else {}
+    process = psutil.Popen(command, env=os.environ | {"HF_HUB_OFFLINE": "1"} | hidden)
+    try:
+        return "FAILED" if process.wait(SECONDS[check] if device == "cuda" else None) else "passed"
+    except (psutil.TimeoutExpired, subprocess.TimeoutExpired):
+        for each in (*process.children(recursive=True), process):
+            with suppress(psutil.NoSuchProcess):
+                each.kill()
+        return "TIMED OUT"
 
 
-def check_randomness() -> None:
-    network, losses = paper_network(_NODE_WIDTH).cuda(), []
-    for seed in (0, 1, 0):
-        torch.manual_seed(seed)
-        losses.append(loss_and_gradient(network, 0, sampling=0.25)[0].item())
-    print(f"Losses with dropout and sampling, for the seeds 0, 1 and 0: {losses}")
-    require(abs(losses[0] - losses[2]) < abs(losses[0] - losses[1]) / 10, "The draws of one seed")
+def main(checks: list[str], rehearse: bool) -> None:
+    import torch
 
-
-def check_and_time_search() -> None:
-    network, photos = talking_network(), sequences(np.random.default_rng(0), STORIES["val"])
-    expected = tell_all(network, photos[:100])
-    for precision in _TOLERANCES:
-        network.to("cuda", precision)
-        seconds, texts = timed(lambda: tell_all(network, photos), repeats=2)
-        same = np.mean([one == other for one, other in zip(texts, expected, strict=False)])
-        print(
-            f"{precision}: {len(photos):,} stories in {seconds:.2f} s; {same:.1%} of sentences as on the CPU"
-        )
-        require(same >= 0.99 or precision is torch.bfloat16, "The CPU's and the GPU's sentences")
+    if not (rehearse or torch.cuda.is_available()):
+        raise SystemExit("torch finds no GPU. --rehearse tries this script itself, in small on the CPU.")
+    print(
+        "A rehearsal on the CPU" if rehearse else torch.cuda.get_device_name(), torch.__version__, flush=True
+    )
+    outcomes = []
+    for check in checks or SECONDS:
+        started = time.monotonic()
+        outcomes.append(outcome(check, "cpu" if rehearse else "cuda"))
+        print(f"== {check}: {outcomes[-1]} in {time.monotonic() - started:.0f} s", flush=True)
+    sys.exit(set(outcomes) != {"passed"})
 
 
 if __name__ == "__main__":
-    if not torch.cuda.is_available():
-        raise SystemExit("torch finds no GPU.")
-    print(torch.cuda.get_device_name(), torch.__version__)
-    for sampling in (0.0, 0.25):
-        training_step(torch.zeros((), device="cuda", dtype=torch.bfloat16), 20, sampling)
-    check_and_time_search()
-    check_randomness()
-    check_training()
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("checks", nargs="*", metavar="CHECK", help=f"any of: {', '.join(SECONDS)}")
+    parser.add_argument("--rehearse", action="store_true", help="run small forms of the checks on the CPU")
+    arguments = parser.parse_args()
+    if unknown := set(arguments.checks) - set(SECONDS):
+        parser.error(f"There is no check {min(unknown)}.")
+    main(**vars(arguments))

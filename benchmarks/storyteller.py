@@ -26,16 +26,15 @@ from storymine.models.writers.word_level.network import StoryNetwork
 BATCH, BEAM = 64, 3
 
 
-def training_step(like: Tensor, steps: int, sampling: float = 0.0) -> None:
-    """Forward, backward, clipping and Adam. The batches are on the device already."""
-    random, network, batches = np.random.default_rng(0), paper_network().to(like), []
+def training_step(steps: int) -> None:
+    """Forward, backward, clipping and Adam."""
+    random, network, batches = np.random.default_rng(0), paper_network(), []
     for _ in range(steps):
         photos, (targets, lengths) = sequences(random, BATCH), sentences(random, BATCH * PHOTOS)
-        concepts = padded_concepts(photos).to(like.device)
-        batches.append((batch_of(network, photos), targets.to(like.device), lengths, concepts))
+        batches.append((batch_of(network, photos), targets, lengths, padded_concepts(photos)))
 
     def ours(batch, targets: Tensor, lengths: Tensor, _: Tensor) -> Tensor:
-        return network(batch, targets, lengths, sampling)
+        return network(batch, targets, lengths)
 
     def plain(batch, targets: Tensor, lengths: Tensor, concepts: Tensor) -> Tensor:
         return plain_decoder(network, batch, concepts).loss(targets, lengths, MAX_TOKENS + 1)
@@ -58,8 +57,7 @@ def training_step(like: Tensor, steps: int, sampling: float = 0.0) -> None:
         losses = network(*batches[0][:3]), plain(*batches[0])
     require(torch.allclose(*losses, rtol=1e-3), "The losses")
     network.train()
-    stage = "Training step, with scheduled sampling" if sampling else "Training step"
-    row(stage, seconds(ours, True), "A per-step loop, padded to 30 words", seconds(plain, None))
+    row("Training step", seconds(ours, True), "A per-step loop, padded to 30 words", seconds(plain, None))
 
 
 def tell_all(network: StoryNetwork, photos: list) -> list[str]:
@@ -92,6 +90,6 @@ def search(stories: int = 1000) -> None:
 if __name__ == "__main__":
     torch.set_flush_denormal(True)
     if sys.argv[1:] != ["search"]:
-        training_step(torch.zeros(()), steps=3)
+        training_step(steps=3)
     if sys.argv[1:] != ["training"]:
         search()

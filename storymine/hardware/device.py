@@ -40,7 +40,11 @@ def worker_device() -> "torch.device":
     else:
         candidates = _unassigned_gpus(task.partitionId() if task else 0)
     working = next(filter(gpu_works, candidates), None)
-    return torch.device("cpu") if working is None else torch.device("cuda", working)
+    if working is None:
+        return torch.device("cpu")
+    # By default cuDNN rounds float32 to ten bits, which would reorder a photo's strongest channels.
+    torch.backends.cudnn.allow_tf32 = False
+    return torch.device("cuda", working)
 
 
 def once_per_device(load: Callable[[Key], Loaded]) -> Callable[[Key], Loaded]:
