@@ -99,9 +99,9 @@ class Rules(Section):
     """Minimum confidence of a rule: the share of the photos with its channels that also have its word."""
     max_length: PositiveInt | None = None
     """Maximum number of channels in a rule's antecedent. `null`: no limit."""
-    engine: Literal["fpgrowth", "kernel"] = "fpgrowth"
-    """The frequent-itemset miner: `fpgrowth` (`pyspark.ml.fpm`) or the faster `kernel`. Both give the same
-    rules."""
+    engine: Literal["auto", "fpgrowth", "kernel"] = "auto"
+    """The frequent-itemset miner: `fpgrowth` (`pyspark.ml.fpm`), the faster `kernel`, or `auto`, which takes
+    the kernel only where FP-Growth would be slow. All give the same rules."""
     max_itemsets: PositiveInt = 50_000_000
     """Mining is refused if the estimated number of frequent channel sets is above this."""
     file: Annotated[str, AfterValidator(lambda path: str(Path(path).expanduser().resolve()))] | None = None
@@ -123,7 +123,8 @@ class Concepts(Section):
     """Number of standard errors by which a weighted rule must help in order to be kept. Higher values give
     fewer rules."""
     scores: bool = False
-    """Give the decoder each concept's score too, with a bias on the logits of the concept's words."""
+    """Give the decoder each concept's score too, with a bias on the logits of the concept's words. Mined
+    rules then get calibrated scores, from all the rules that fire."""
 
 
 class Seen(Section):
@@ -168,6 +169,9 @@ class Graphs(Section):
     region_size: PhotoSize | None = 224
     """Side in pixels of the square that a photo is resized to for `graphs.region_backbone`. `null` keeps the
     photo's size, up to 2,048 px."""
+    region_head: bool = False
+    """Pass each region through the layers between that feature map and the CNN's classifier, as Faster R-CNN
+    does. For VGG-16 these are the fully connected layers, which give 4,096 values in place of 512."""
     max_objects: Annotated[int, Field(ge=1, le=100)] = 16
     """Maximum number of objects in a scene graph. The most confident are kept."""
     max_relations: Annotated[int, Field(ge=0, le=1000)] = 32

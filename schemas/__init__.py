@@ -97,6 +97,16 @@ RULES = _table(
 # The rules, and the near misses that could hold once one album is left out.
 RULE_CANDIDATES = Table("rule_candidates", 1, RULES.schema)
 
+# One row: the weights of the logistic regression that gives mined concepts their scores.
+CALIBRATION = _table(
+    "calibration",
+    1,
+    intercept=pa.float64(),
+    rules=pa.float64(),
+    joint_count=pa.float64(),
+    antecedent_count=pa.float64(),
+)
+
 # A rule adds weight × (activation − threshold) to its word's `base` score when the channel is above its
 # threshold. `antecedent_count` photos were above it, and `count` of those had the word. `fold` is null for
 # the rules of all training photos, and else numbers the fifth of the albums that was held out.
@@ -113,9 +123,9 @@ WEIGHTED_RULES = _table(
     fold=_INT,
 )
 
-# A concept's score is the confidence of the rule that gave it. Concepts are in order of falling score.
-# With weighted rules it is their sum, and the rule is the one that added most. A concept that comes
-# from the name of a class or an object has no rule.
+# A concept's score is the confidence of the rule that gave it, or a calibrated probability. Concepts are in
+# order of falling score. With weighted rules it is their sum, and the rule is the one that added most.
+# A concept that comes from the name of a class or an object has no rule.
 CONCEPT = pa.struct(
     {"word": _TEXT, "score": pa.float64(), "antecedent": _CHANNELS, "count": _LONG, "antecedent_count": _LONG}
 )

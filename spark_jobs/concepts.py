@@ -10,21 +10,24 @@ from pyspark.sql import functions as F
 from storymine import schemas
 from storymine.conf.settings import Rules
 from storymine.pipeline import stages
-from storymine.rules.albums import whole_albums
+from storymine.rules.calibration import Calibration
 from storymine.rules.index import RuleIndex
 from storymine.rules.stored import StoredRules
 from storymine.spark_jobs.runtime.descriptions import PHOTO
 from storymine.spark_jobs.runtime.job import Job, submit
 from storymine.spark_jobs.runtime.session import map_batches, spark_schema
+from storymine.spark_jobs.runtime.whole_albums import map_albums, training_words
 from storymine.spark_jobs.weighted_rules import training_folds
 from storymine.store.arrays.matrices import to_matrix
 
 
-def concepts(image_transactions: DataFrame, rules: Callable[[], RuleIndex]) -> DataFrame:
+def concepts(
+    image_transactions: DataFrame, rules: Callable[[], RuleIndex], calibration: Calibration | None = None
+) -> DataFrame:
     """The words of the rules that fire on each photo (VSCMR, section 3.1.3). Executors call `rules`."""
 
     def infer(batch: pa.RecordBatch) -> pa.RecordBatch:
-        return batch.select(PHOTO).append_column("concepts", rules().infer(batch["channels"]))
+        return batch.select(PHOTO).append_column("concepts", rules().infer(batch["channels"], calibration))
 
     return map_batches(image_transactions, infer, schemas.CONCEPTS)
 
@@ -35,23 +38,17 @@ def leak_free_concepts(
     rules: Callable[[], RuleIndex],
     candidates: Callable[[], RuleIndex],
     settings: Rules,
+    calibration: Calibration | None = None,
 ) -> DataFrame:
     """As `concepts`, but a training photo gets those of the rules mined without its album."""
 
-    def infer(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-        for batch, albums in whole_albums(batches):
-            found = candidates().infer_leak_free(batch["channels"], batch["words"], albums, settings)
-            yield batch.select(PHOTO).append_column("concepts", found)
+    def infer(batch: pa.RecordBatch, albums: np.ndarray) -> pa.RecordBatch:
+        found = candidates().infer_leak_free(batch["channels"], batch["words"], albums, settings, calibration)
+        return batch.select(PHOTO).append_column("concepts", found)
 
-    training = text_transactions.where(F.col("split") == "train").select(*PHOTO, "album_id", "words")
-    cores = image_transactions.sparkSession.sparkContext.defaultParallelism
-    mined = (
-        image_transactions.join(training, PHOTO)
-        .repartition(cores, "dataset", "album_id")
-        .sortWithinPartitions("dataset", "album_id")
-        .mapInArrow(infer, spark_schema(schemas.CONCEPTS))
-    )
-    return mined.unionByName(concepts(image_transactions.join(training, PHOTO, "anti"), rules))
+    training = training_words(text_transactions)
+    mined = map_albums(image_transactions.join(training, PHOTO), infer, schemas.CONCEPTS.schema)
+    return mined.unionByName(concepts(image_transactions.join(training, PHOTO, "anti"), rules, calibration))
 
 
 def weighted_concepts(
@@ -90,11 +87,13 @@ def main(job: Job) -> None:
     # The features may be newer than the plan, and only they record the backbone's revision.
     stages.require_channels(job.plan, job.stage.output.dataset)
     photos, rules = job.read(schemas.IMAGE_TRANSACTIONS), stored(schemas.RULES).index
+    is_calibrated = job.stage.reads(schemas.CALIBRATION)
+    calibration = Calibration(**stored(schemas.CALIBRATION).read().to_pylist()[0]) if is_calibrated else None
     if words is None:
-        job.write(concepts(photos, rules))
+        job.write(concepts(photos, rules, calibration))
     else:
         candidates = stored(schemas.RULE_CANDIDATES).index
-        job.write(leak_free_concepts(photos, words, rules, candidates, job.settings.rules))
+        job.write(leak_free_concepts(photos, words, rules, candidates, job.settings.rules, calibration))
 
 
 if __name__ == "__main__":

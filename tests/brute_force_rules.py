@@ -120,6 +120,24 @@ def without_own_album(photos, photo, settings):
     return scan(mine(others, settings), photo.channels)
 
 
+def totals(rules, channels):
+    """For each word, the number of rules that fire, and the sums of their two counts."""
+    fired = [(word, count, support) for x, word, count, support, _ in rules if set(x) <= set(channels)]
+    by_word = {word: [(1, *counts) for other, *counts in fired if other == word] for word, *_ in fired}
+    return {word: tuple(map(sum, zip(*rows, strict=True))) for word, rows in by_word.items()}
+
+
+def outcomes(photos, settings):
+    """The sorted totals of each training photo's leak-free concepts, with whether the photo has the word."""
+    rows = []
+    for photo in (p for p in photos if p.split == "train"):
+        others = [p for p in photos if (p.dataset, p.album_id) != (photo.dataset, photo.album_id)]
+        rows += [
+            (*x, word in photo.words) for word, x in totals(mine(others, settings), photo.channels).items()
+        ]
+    return sorted(rows)
+
+
 def rule_table(rules):
     return pa.Table.from_pylist([dict(zip(RULES.schema.names, r, strict=True)) for r in rules], RULES.schema)
 

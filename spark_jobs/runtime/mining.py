@@ -1,7 +1,7 @@
 """The counting that the `mine_rules` and `rule_candidates` jobs share (VSCMR, section 3.1.2)."""
 
 from collections.abc import Iterable, Iterator
-from functools import reduce
+from functools import cache, partial, reduce
 from math import ceil
 
 import pyarrow as pa
@@ -11,9 +11,11 @@ from pyspark.sql import functions as F
 from pyspark.sql.pandas.types import from_arrow_schema
 
 from storymine.conf.settings import Rules
+from storymine.counts import counted
+from storymine.pipeline.launch.events import Event, emit
 from storymine.rules.mining.counting import count_words
 from storymine.rules.mining.enumeration import enumerate_rules
-from storymine.rules.mining.explosion import may_explode, refuse_explosion
+from storymine.rules.mining.explosion import may_exceed, refuse_explosion, with_engine
 from storymine.rules.mining.parcels import PARCELS, Photos, pack, unpack
 from storymine.rules.mining.routes import Routes
 from storymine.rules.mining.tally import WORD_COUNTS, Bounds
@@ -47,8 +49,13 @@ def mine(
     cores = spark.sparkContext.defaultParallelism
     task_photos = task_photos or photos_per_task(training.photos, sum(training.channels.values()), cores)
     routes = Routes(training.channels, training.words, task_photos)
-    if may_explode(training.lengths, settings):
-        refuse_explosion(training.sample(routes), settings)
+    sample = cache(partial(training.sample, routes))
+    settings = with_engine(settings, training.lengths, sample)
+    if may_exceed(settings.max_itemsets, training.lengths, settings.min_count):
+        refuse_explosion(sample(), settings)
+    emit(
+        Event(kind="note", text=f"mining {counted(training.photos, 'photo')}, rules.engine={settings.engine}")
+    )
 
     itemsets = _frequent_itemsets(training, settings, cores) if settings.engine == "fpgrowth" else None
     counts = []

@@ -51,6 +51,9 @@ _GRAPH, _ATTENTION, _LABELS = ("scene_graphs",), ("network.attention",), {"label
 EVIDENCE = {
     "cnn": EvidenceKind("cnn:CnnVector", {"vector": "features"}),
     "rules": EvidenceKind("rules:MinedRules", _CONCEPTS, ("rules",), settings=_OF_CONCEPTS),
+    "calibrated_rules": EvidenceKind(
+        "rules:CalibratedRules", _CONCEPTS, ("rules", "calibration"), settings=_OF_CONCEPTS
+    ),
     "weighted_rules": EvidenceKind("rules:Weighted", _CONCEPTS, ("weighted_rules",), settings=_OF_WEIGHTED),
     "seen_words": EvidenceKind(
         "seen:SeenWords", {"vector": "features", "concepts": "seen_words"}, settings=_OF_SEEN
@@ -79,7 +82,11 @@ def evidence_kind(name: str) -> EvidenceKind:
 
 def chosen_evidence(settings: Settings) -> dict[str, EvidenceKind]:
     """A model's sources, in the order in which they see a photo."""
-    concepts = "weighted_rules" if settings.concepts.method == "weighted" else "rules"
+    concepts = "rules"  # those of a rule file lack the counts by album that a calibration is fitted on
+    if settings.concepts.method == "weighted":
+        concepts = "weighted_rules"
+    elif settings.concepts.scores and not settings.rules.file:
+        concepts = "calibrated_rules"
     names = {
         "baseline": ["cnn"],
         "vscmr": ["cnn", concepts],

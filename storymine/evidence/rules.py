@@ -1,7 +1,7 @@
 """Evidence from rules: the concepts that the channels of a photo's CNN vector imply."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from storymine.evidence.protocol import EvidenceSource, Findings, TrainingTables
+from storymine.rules.calibration import Calibration
 from storymine.rules.index import RuleIndex
 from storymine.rules.quality import rule_counts
 from storymine.rules.transactions import top_channels
@@ -23,13 +24,14 @@ class MinedRules(EvidenceSource):
 
     rules: pa.Table
     top_k: int
+    calibration: Calibration | None = None
 
     @classmethod
     def from_tables(cls, tables: TrainingTables) -> Self:
         return cls(tables.read("rules"), tables.settings.rules.top_k)
 
     def observe(self, shrunk: Sequence[None], earlier: Columns, findings: Sequence[Findings]) -> Columns:
-        concepts = self._index.infer(top_channels(to_matrix(earlier["vector"]), self.top_k))
+        concepts = self._index.infer(top_channels(to_matrix(earlier["vector"]), self.top_k), self.calibration)
         for photo, rows in zip(findings, concepts.to_pylist(), strict=True):
             photo.concepts = rows
         return {"concepts": concepts}
@@ -48,6 +50,23 @@ class MinedRules(EvidenceSource):
     @cached_property
     def _index(self) -> RuleIndex:
         return RuleIndex(self.rules)
+
+
+class CalibratedRules(MinedRules):
+    """The same concepts, each scored by all the rules that fire for it."""
+
+    @classmethod
+    def from_tables(cls, tables: TrainingTables) -> Self:
+        calibration = Calibration(**tables.read("calibration").to_pylist()[0])
+        return replace(super().from_tables(tables), calibration=calibration)
+
+    def save(self, folder: Path) -> dict[str, Any]:
+        assert self.calibration
+        return super().save(folder) | {"calibration": self.calibration._asdict()}
+
+    @classmethod
+    def load(cls, folder: Path, config: Mapping[str, Any]) -> Self:
+        return replace(super().load(folder, config), calibration=Calibration(**config["calibration"]))
 
 
 @dataclass

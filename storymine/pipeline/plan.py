@@ -30,8 +30,8 @@ class Plan:
         data = given.model_copy(update=roles)
         self.settings = settings.model_copy(update={"data": data})
         if settings.rules.file:
-            # Leak-free concepts need counts by album, which a rule file lacks.
-            concepts = settings.concepts.model_copy(update={"leak_free": False})
+            # A rule file holds mined rules, without the counts by album that leak-free concepts need.
+            concepts = settings.concepts.model_copy(update={"method": "rules", "leak_free": False})
             self.settings = self.settings.model_copy(update={"concepts": concepts})
         self.unlabelled = self._all_with("photos") if data.photos is None else data.photos
         self.annotated = self._all_with("relations") if data.relations is None else data.relations

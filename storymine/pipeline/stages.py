@@ -95,10 +95,16 @@ def rule_candidates(plan: Plan, _: str) -> Recipe | Part:
     return mine_rules.define(plan, "")
 
 
+@stage(schemas.CALIBRATION)
+def calibration(plan: Plan, _: str) -> Recipe:
+    inputs = [made(plan, name) for name in plan.mined for made in (image_transactions, text_transactions)]
+    return Recipe([*inputs, rule_candidates(plan)], {})
+
+
 @stage(schemas.WEIGHTED_RULES)
 def weighted_rules(plan: Plan, _: str) -> Recipe:
     if plan.settings.rules.file:
-        raise InputError("rules.file holds mined rules. To use it, set concepts.method=rules.")
+        raise InputError("rules.file takes the place of mining. To mine, add --set rules.file=null.")
     inputs = [made(plan, name) for name in plan.mined for made in (features, text_transactions)]
     settings = {"min_count": plan.settings.rules.min_count, "sparsity": plan.settings.concepts.sparsity}
     return Recipe(inputs, settings)
@@ -115,14 +121,17 @@ def concepts(plan: Plan, dataset: str) -> Recipe:
         return Recipe(inputs, {"leak_free": leak_free, "count": chosen.count})
     require_channels(plan, dataset)
     candidates = [rule_candidates(plan)] if leak_free else []
-    inputs = [image_transactions(plan, dataset), rules(plan), *words, *candidates]
+    scores = [calibration(plan)] if plan.reads("calibration") else []
+    inputs = [image_transactions(plan, dataset), rules(plan), *words, *candidates, *scores]
     return Recipe(inputs, {"leak_free": leak_free})
 
 
 @stage(schemas.OBJECTS, code_version=2, covers=lambda plan: plan.pretrained)
 def objects(plan: Plan, dataset: str) -> Recipe:
     inputs = [Part(schemas.PHOTOS, dataset)]
-    settings = plan.settings.graphs.model_dump(exclude={"relations", "max_relations"})
+    graphs = plan.settings.graphs
+    settings = graphs.model_dump(exclude={"relations", "max_relations", "region_head"})
+    settings |= graphs.model_dump(include={"region_head"}, exclude_defaults=True)
     if plan.datasets[dataset].graphs:
         inputs.append(Part(schemas.IMPORTED_GRAPHS, dataset))
         # Rows are redone only when their photo changes, so other boxes need a variant of their own.

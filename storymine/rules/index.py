@@ -9,9 +9,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from storymine.conf.settings import Rules
+from storymine.rules.calibration import TOTALS, Calibration
 from storymine.rules.trie import Trie, build_trie
 from storymine.schemas import CONCEPT
 from storymine.store.arrays.ragged import Ragged
+
+_COLUMNS = 4 + len(TOTALS)
 
 
 class _Consequents(NamedTuple):
@@ -40,7 +43,8 @@ class RuleIndex:
     """Finds the rules that fire on a photo by visiting only the antecedents inside its channels.
 
     Each word comes from its best rule: the highest confidence, then the highest count, then the shortest
-    antecedent, then the lowest. Concepts are in order of falling score, then of word.
+    antecedent, then the lowest. Its score is that rule's confidence or, given a `Calibration`, comes from
+    all the rules that fire for it. Concepts are in order of falling score, then of word.
     """
 
     def __init__(self, rules: pa.Table) -> None:
@@ -55,30 +59,59 @@ class RuleIndex:
             *(rules[name].to_numpy()[self._rows] for name in ("count", "antecedent_count", "confidence")),
         )
 
-    def infer(self, channels: Sequence[Sequence[int]] | np.ndarray | pa.Array) -> pa.Array:
+    def infer(
+        self,
+        channels: Sequence[Sequence[int]] | np.ndarray | pa.Array,
+        calibration: Calibration | None = None,
+    ) -> pa.Array:
         """Return one list of `schemas.CONCEPT` for each photo's channels."""
         photos = _photos(channels)
         no_words = Ragged(np.zeros_like(photos.offsets), photos.values[:0])
-        return self._concepts(_Query(photos, no_words, np.arange(len(photos.offsets))))
+        return self._concepts(_Query(photos, no_words, np.arange(len(photos.offsets))), calibration)
 
     def infer_leak_free(
-        self, channels: pa.Array, words: pa.Array, album_offsets: np.ndarray, settings: Rules
+        self,
+        channels: pa.Array,
+        words: pa.Array,
+        album_offsets: np.ndarray,
+        settings: Rules,
+        calibration: Calibration | None = None,
     ) -> pa.Array:
         """Infer each training photo's concepts from the rules that mining without its album would give.
 
         The index must hold the rule candidates. Photos `album_offsets[i]:album_offsets[i + 1]` are all the
         mined photos of one album.
         """
+        return self._concepts(self._leak_free(channels, words, album_offsets, settings), calibration)
+
+    def outcomes(
+        self, channels: pa.Array, words: pa.Array, album_offsets: np.ndarray, settings: Rules
+    ) -> pa.RecordBatch:
+        """A row for each concept of `infer_leak_free`: its `TOTALS`, and `hit` if its photo has the word."""
+        query = self._leak_free(channels, words, album_offsets, settings)
+        found, _ = self._fired(query)
+        width = len(self._words) + 1
+        inferred = found[:, 0] * width + self._consequents.word[found[:, 1]]
+        hits = np.isin(inferred, query.words.owners() * width + query.words.values)
+        return pa.record_batch([*found[:, 4:].T, hits], [*TOTALS, "hit"])
+
+    def _leak_free(
+        self, channels: pa.Array, words: pa.Array, album_offsets: np.ndarray, settings: Rules
+    ) -> _Query:
         # Words that are in no rule share one extra id.
         ids = pc.index_in(pc.list_flatten(words), self._words).fill_null(len(self._words))
         photos = _photos(channels), Ragged.of(words, ids.to_numpy()), album_offsets.astype(np.int64)
-        return self._concepts(_Query(*photos, True, settings.min_count, settings.min_confidence))
+        return _Query(*photos, True, settings.min_count, settings.min_confidence)
 
-    def _concepts(self, query: _Query) -> pa.Array:
-        found, score = _best_rules(self._trie, self._consequents, len(self._words), query)
-        found = found.reshape(-1, 4)
+    def _fired(self, query: _Query) -> tuple[np.ndarray, np.ndarray]:
+        found, confidence = _best_rules(self._trie, self._consequents, len(self._words), query)
+        return found.reshape(-1, _COLUMNS), confidence
+
+    def _concepts(self, query: _Query, calibration: Calibration | None) -> pa.Array:
+        found, confidence = self._fired(query)
+        score = calibration.scores(found[:, 4:]) if calibration else confidence
         order = np.lexsort((self._consequents.word[found[:, 1]], -score, found[:, 0]))
-        photo, rule, count, antecedent_count = found[order].T
+        photo, rule, count, antecedent_count = found[order, :4].T
         fields = [
             self._words.take(self._consequents.word[rule]),
             pa.array(score[order]),
@@ -126,7 +159,10 @@ def _walk(trie: Trie, channels: Ragged, photo: int, nodes: np.ndarray, resume: n
 
 @numba.njit(cache=True)
 def _best_rules(trie: Trie, rules: _Consequents, n_words: int, query: _Query) -> tuple[np.ndarray, ...]:
-    """Return flat (photo, rule, count, antecedent count) rows for each photo's words, and their scores."""
+    """Return flat rows for each photo's words, and the confidence of each word's best rule.
+
+    A row has the photo, the best rule, its count and antecedent count, and then the `TOTALS`.
+    """
     channels, words, album_offsets, subtract, min_count, min_confidence = query
     found = []
     scores: list[float] = []
@@ -164,10 +200,14 @@ def _best_rules(trie: Trie, rules: _Consequents, n_words: int, query: _Query) ->
                     if fired_on[word] != photo:
                         fired_on[word], row_of[word] = photo, len(scores)
                         scores.append(-1.0)
-                        for _ in range(4):
-                            found.append(photo)
+                        for column in range(_COLUMNS):
+                            found.append(0 if column else photo)
                     row = row_of[word]
-                    if score > scores[row] or (score == scores[row] and count > found[4 * row + 2]):
+                    at = _COLUMNS * row
+                    if score > scores[row] or (score == scores[row] and count > found[at + 2]):
                         scores[row] = score
-                        found[4 * row + 1], found[4 * row + 2], found[4 * row + 3] = rule, count, support
+                        found[at + 1], found[at + 2], found[at + 3] = rule, count, support
+                    found[at + 4] += 1
+                    found[at + 5] += count
+                    found[at + 6] += support
     return np.array(found), np.array(scores)

@@ -14,7 +14,7 @@ from storymine.store.tables import Part, Tables
 
 @dataclass(frozen=True)
 class StoredRules:
-    """One version of a `rules`, `rule_candidates` or `weighted_rules` table under a table root."""
+    """One version of a table of rules, or of their calibration, under a table root."""
 
     root: str
     snapshot: Snapshot

@@ -25,6 +25,7 @@ class Concept:
 
     word: str
     confidence: float
+    """The rule's confidence or, where scores are calibrated, the score from all the rules that fired."""
     count: int
     antecedent_count: int
     channels: tuple[int, ...]

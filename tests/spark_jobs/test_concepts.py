@@ -1,11 +1,14 @@
 from functools import partial
 
+import numpy as np
 import pytest
 
 from storymine.conf.settings import Rules
+from storymine.rules.calibration import Calibration
 from storymine.rules.index import RuleIndex
 from storymine.rules.stored import StoredRules
 from storymine.schemas import RULE_CANDIDATES
+from storymine.spark_jobs.calibration import calibration
 from storymine.spark_jobs.concepts import concepts, leak_free_concepts
 from storymine.spark_jobs.runtime.mining import mine
 from storymine.store.lineage import Record
@@ -57,3 +60,13 @@ def test_only_training_photos_lose_their_album(spark, photos, small_batches, tmp
         images, texts, partial(RuleIndex, brute.rule_table(rules)), candidates, SETTINGS
     )
     assert by_photo(found) == sorted((photo.dataset, photo.photo_id, expected(photo)) for photo in photos)
+
+
+def test_the_calibration_is_fitted_on_the_training_photos_leak_free_concepts(spark, photos, small_batches):
+    candidates = partial(RuleIndex, brute.rule_table(brute.mine(photos, SETTINGS, near_misses=True)))
+    rows = np.array(brute.outcomes(photos, SETTINGS))
+    expected = Calibration.fit(rows[:, :3], np.ones(len(rows)), rows[:, 3])
+    assert any(expected)
+    assert calibration(*brute.frames(spark, photos), candidates, SETTINGS) == pytest.approx(
+        expected, abs=1e-5
+    )

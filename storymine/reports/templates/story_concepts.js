@@ -46,7 +46,9 @@ function statement({ word, channels, count, antecedent_count: total, confidence,
   }
   const [noun, these] = channels.length > 1 ? ["Channels", "these channels"] : ["Channel", "this channel"];
   if (!reasons.length) {
-    return [conclusion(`${noun} ${channels.join(" + ")}`), element("p", "", `Confidence ${percent(confidence)}: ${photosWith(count, total, these)}`)];
+    const rule = [conclusion(`${noun} ${channels.join(" + ")}`), element("p", "", `Confidence ${percent(count / total)}: ${photosWith(count, total, these)}`)];
+    const isCalibrated = Math.abs(confidence - count / total) > 0.005;
+    return isCalibrated ? [...rule, element("p", "", `Score ${percent(confidence)}, from all the rules that fired for this word.`)] : rule;
   }
   return [
     conclusion(`${noun} ${channels.join(", ")}`),

@@ -1,9 +1,12 @@
-"""Estimating the number of frequent itemsets from a sample of albums, to refuse a job that would not end.
+"""Estimating the number of frequent itemsets from a sample of albums.
+
+The estimate chooses the mining engine, and refuses a job that would not end.
 
 Near-duplicate photos share most of their channels, and with them thousands of itemsets. A sample of single
 photos would seldom hold enough of one group to see that.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numba
@@ -17,6 +20,8 @@ from storymine.rules.mining.parcels import Photos
 SAMPLE_PHOTOS = 100_000
 # An itemset in fewer of the sample's albums says nothing about the albums outside it.
 _SPREAD = 3
+# FP-Growth takes minutes on two cores at these sizes, which are above VIST's 65,000 training photos.
+FPGROWTH_PHOTOS, FPGROWTH_ITEMSETS = 100_000, 10_000_000
 
 
 @dataclass(frozen=True)
@@ -39,10 +44,21 @@ class Sample:
         return _weighted_count(self.photos, min_count, scaled, weights, max_length or 2**31, limit)
 
 
-def may_explode(lengths: dict[int, int], settings: Rules) -> bool:
+def may_exceed(limit: int, lengths: dict[int, int], min_count: int) -> bool:
     """Whether the frequent itemsets could exceed the limit. `lengths` counts photos by number of channels."""
-    subsets = sum(photos << length for length, photos in lengths.items())
-    return subsets > settings.min_count * settings.max_itemsets
+    return sum(photos << length for length, photos in lengths.items()) > min_count * limit
+
+
+def with_engine(settings: Rules, lengths: dict[int, int], sample: Callable[[], Sample]) -> Rules:
+    """Replace the engine `auto` by `fpgrowth` where that is practical, and else by `kernel`."""
+    if settings.engine != "auto":
+        return settings
+    limit = min(FPGROWTH_ITEMSETS, settings.max_itemsets)
+    is_large = sum(lengths.values()) > FPGROWTH_PHOTOS or (
+        may_exceed(limit, lengths, settings.min_count)
+        and sample().itemsets(settings.min_count, None, limit) > limit
+    )
+    return settings.model_copy(update={"engine": "kernel" if is_large else "fpgrowth"})
 
 
 def refuse_explosion(sample: Sample, settings: Rules) -> None:

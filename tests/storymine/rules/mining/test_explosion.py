@@ -6,7 +6,7 @@ from hypothesis import assume, given
 
 from storymine.conf.settings import Rules
 from storymine.errors import InputError
-from storymine.rules.mining.explosion import Sample, may_explode, refuse_explosion
+from storymine.rules.mining.explosion import Sample, may_exceed, refuse_explosion, with_engine
 from storymine.rules.mining.parcels import Photos
 from tests import brute_force_rules as brute
 from tests.brute_force_rules import Photo
@@ -30,7 +30,7 @@ def test_the_estimate_from_all_albums_is_the_count(photos, rules):
     assert sample(photos).itemsets(rules.min_count, rules.max_length, 10**6) == expected
     if expected > 1:
         lengths = {n: sum(len(photo.channels) == n for photo in photos) for n in range(7)}
-        assert may_explode(lengths, rules.model_copy(update={"max_itemsets": expected - 1}))
+        assert may_exceed(expected - 1, lengths, rules.min_count)
 
 
 def test_a_tenth_of_the_albums_shows_the_itemsets_of_near_duplicates():
@@ -45,6 +45,23 @@ def test_an_explosion_is_refused_with_settings_that_fit():
     with pytest.raises(InputError, match=r"min_count to 6, set rules.engine=kernel with rules.max_length=3,"):
         refuse_explosion(photos, Rules(**limit))
     with pytest.raises(InputError):
-        refuse_explosion(photos, Rules(max_length=3, **limit))
+        refuse_explosion(photos, Rules(engine="fpgrowth", max_length=3, **limit))
     refuse_explosion(photos, Rules(engine="kernel", max_length=3, **limit))
     refuse_explosion(photos, Rules(min_count=6, **limit))
+
+
+@pytest.mark.parametrize(
+    ("lengths", "scenes", "channels", "engine"),
+    [
+        ({10: 64_934}, 50, 10, "fpgrowth"),  # VIST's size, with few itemsets
+        ({10: 650_000}, 50, 10, "kernel"),
+        ({24: 3}, 1, 24, "kernel"),  # three photos, but 17 million itemsets
+        ({20: 3}, 1, 20, "fpgrowth"),
+    ],
+)
+def test_auto_takes_fpgrowth_wherever_it_is_practical(lengths, scenes, channels, engine):
+    assert with_engine(Rules(), lengths, lambda: sample(bursts(scenes, channels))).engine == engine
+
+
+def test_a_named_engine_is_kept():
+    assert with_engine(Rules(engine="fpgrowth"), {10: 650_000}, pytest.fail).engine == "fpgrowth"
