@@ -39,7 +39,8 @@ def spark():
     from storymine.spark_jobs.runtime.session import start_spark
 
     environment = dict(os.environ)
-    session = start_spark(load_settings("demo", ["spark.master=local[2]"]))
+    quick = "spark.properties={spark.driver.extraJavaOptions: -XX:TieredStopAtLevel=1}"
+    session = start_spark(load_settings("demo", ["spark.master=local[2]", quick]))
     # Commands that other tests launch must not inherit the arguments that started this JVM.
     os.environ.clear()
     os.environ.update(environment)

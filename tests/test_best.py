@@ -19,7 +19,6 @@ SMALL = [
     "training={epochs: 1, share: 0.2, batch_size: 4}",
     "data.score=vist-mini",
     "evaluation={albums: 1, score_test: false}",
-    "spark.properties={spark.driver.extraJavaOptions: -XX:TieredStopAtLevel=1}",
 ]
 SETS = ["--config", "best", *(part for override in SMALL for part in ("--set", override))]
 # These words are in no story of the real albums.

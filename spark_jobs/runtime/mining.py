@@ -24,8 +24,7 @@ from storymine.spark_jobs.runtime.session import spark_schema
 from storymine.spark_jobs.runtime.training_transactions import TrainingTransactions
 
 # A task below the minimum costs more to start than to run. The maximum bounds a Python worker's memory.
-_MIN_TASK_PHOTOS, _AMPLE_TASK_PHOTOS, _MAX_TASK_PHOTOS = 10_000, 100_000, 1_000_000
-_LARGEST_TASK_SHARE = 1 / 8
+_MIN_TASK_PHOTOS, _MAX_TASK_PHOTOS = 10_000, 1_000_000
 _TASKS_PER_PARTITION = 8
 _SENT = PARCELS.append(pa.field("task", pa.int32()))
 
@@ -69,9 +68,12 @@ def mine(
 
 
 def photos_per_task(photos: int, occurrences: int, cores: int) -> int:
-    """Choose a task's size. `occurrences` counts each photo once for each of its frequent channels."""
-    limit = min(max(ceil(photos * _LARGEST_TASK_SHARE), _AMPLE_TASK_PHOTOS), _MAX_TASK_PHOTOS)
-    return min(max(ceil(occurrences / cores), _MIN_TASK_PHOTOS), limit)
+    """Choose a task's size. `occurrences` counts each photo once for each of its frequent channels.
+
+    A photo is copied to each task that owns one of its channels, so the fewer tasks the better.
+    """
+    share = max(ceil(occurrences / cores), _MIN_TASK_PHOTOS)
+    return share if photos <= _MAX_TASK_PHOTOS else min(share, _MAX_TASK_PHOTOS)
 
 
 def _frequent_itemsets(training: TrainingTransactions, settings: Rules, cores: int) -> DataFrame:

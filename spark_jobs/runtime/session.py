@@ -1,6 +1,7 @@
 """Starting Spark with Delta, and reading and mapping our tables as DataFrames."""
 
 import os
+import re
 import shlex
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
@@ -8,8 +9,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import pyarrow as pa
+from deltalake import DeltaTable
 from pyspark import SparkConf, SparkContext
 from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import functions as F
 from pyspark.sql.pandas.types import from_arrow_schema
 from pyspark.sql.types import StructType
 
@@ -21,6 +24,9 @@ from storymine.pipeline.launch.spark_submit import submit_environment, submit_op
 from storymine.schemas import Table
 from storymine.store.downloads.resources import DELTA_PACKAGE
 from storymine.store.tables import Part, Tables
+
+# Spark lists more paths than this in a job of its own, and takes other characters for patterns or escapes.
+_FEW_FILES, _PLAIN_PATH = 32, re.compile(r"/[\w/.=-]+", re.ASCII)
 
 
 def start_spark(settings: Settings) -> SparkSession:
@@ -62,11 +68,23 @@ def spark_schema(table: Table) -> StructType:
 
 def load_part(spark: SparkSession, tables: Tables, part: Part, version: int | None = None) -> DataFrame:
     """Read a part at `version`, by default the current one. A table that does not exist has no rows."""
-    if (table := tables.open(part)) is None:
+    if (table := tables.open(part, version)) is None:
         return spark.createDataFrame([], spark_schema(part.table))
+    if files := _few_plain_files(table, part):
+        rows = spark.read.schema(spark_schema(part.table)).parquet(*files)
+        return rows.withColumn("dataset", F.lit(part.dataset)) if part.dataset else rows
     # The version is always fixed, because the frame is lazy, and a job may write to this very table.
-    reader = spark.read.format("delta").option("versionAsOf", table.version() if version is None else version)
+    reader = spark.read.format("delta").option("versionAsOf", table.version())
     return reader.load(tables.uri(part)).where(part.predicate() or "true")
+
+
+def _few_plain_files(table: DeltaTable, part: Part) -> list[str]:
+    """The Parquet files of a small local part, or none. Delta's reader runs four queries to list them."""
+    # From reader version 2 on, files may have renamed columns or deleted rows.
+    if table.protocol().min_reader_version > 1 or part.table.by_dataset != bool(part.dataset):
+        return []
+    files = table.file_uris(file_pruning_predicate=part.predicate())
+    return files if len(files) <= _FEW_FILES and all(map(_PLAIN_PATH.fullmatch, files)) else []
 
 
 def map_batches(rows: DataFrame, make: Callable[[pa.RecordBatch], pa.RecordBatch], table: Table) -> DataFrame:

@@ -13,7 +13,7 @@ from storymine.errors import InputError
 def doctor(
     fix: Annotated[
         bool,
-        typer.Option("--fix", help="Fetch the Delta jar and spaCy's model; compile DeepSpeed's extension."),
+        typer.Option("--fix", help="Fetch Delta's jar and spaCy's model, and prepare DeepSpeed and Spark."),
     ] = False,
     as_json: options.JsonOption = False,
     workspace: options.WorkspaceOption = options.DEFAULT_WORKSPACE,

@@ -57,7 +57,7 @@ def update_tables(plan: Plan, target: str, listener: Listener) -> None:
         if stage not in stale:
             listener(Event(kind="skipped", stage=stage.label))
     if stale:
-        launch_spark(plan, target, listener)
+        launch_spark(plan, target, listener, {part for stage in stale for part in stage.inputs})
     with plan.workspace.locked():
         remember(plan, *parts)
     check_stages(plan, target)

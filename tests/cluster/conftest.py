@@ -5,8 +5,8 @@ import csv
 import pytest
 
 from storymine.conf.loading import load_settings
-from storymine.pipeline.launch.processes import launch_spark
 from storymine.pipeline.plan import Plan
+from storymine.pipeline.running import update_tables
 from storymine.schemas import STORIES
 from storymine.store.tables import Part
 from storymine.store.workspace import Workspace
@@ -44,7 +44,7 @@ def diary(stories_file):
 def _in_local_mode(folder, sources, overrides):
     run("storymine", "ingest", *sources, "--workspace", folder)
     plan = Plan(Workspace(folder), load_settings("demo", overrides))
-    launch_spark(plan, "training", lambda event: None)
+    update_tables(plan, "training", lambda event: None)
     return plan
 
 

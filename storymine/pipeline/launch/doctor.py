@@ -12,8 +12,9 @@ from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
 
-from storymine.errors import InputError
+from storymine.errors import InputError, StageError
 from storymine.hardware.device import gpu_faults, gpu_variables
+from storymine.pipeline.launch.java_options import class_archive
 from storymine.store.downloads import resources
 from storymine.store.downloads.java import java_command, java_version, require_java
 
@@ -41,6 +42,7 @@ def examine(
         "Delta jar": lambda: _delta(fix),
         "spaCy model": lambda: _spacy(fix),
         "DeepSpeed extension": lambda: _extension(fix),
+        "Spark's classes": lambda: _class_archive(fix),
         "GPU": _gpu,
     }
     for name, check in checks.items():
@@ -111,6 +113,19 @@ def _extension(fix: bool) -> str:
     if not Path(library).exists():
         raise InputError(f"It is not compiled yet. {_FIX}")
     return str(library)
+
+
+def _class_archive(fix: bool) -> str:
+    """Spark only starts sooner with the archive, so its lack is no failure."""
+    try:
+        _require_packages("pyspark")
+        if fix and not class_archive().exists():
+            from storymine.pipeline.launch.warming import warm_spark
+
+            warm_spark()
+        return str(class_archive()) if class_archive().exists() else f"They are not archived yet. {_FIX}"
+    except (InputError, OSError, StageError) as error:
+        return f"They are not archived, so Spark starts more slowly: {str(error).splitlines()[0]}"
 
 
 def _gpu() -> str:

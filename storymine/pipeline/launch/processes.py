@@ -7,7 +7,7 @@ import shlex
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from datetime import datetime
 from importlib.resources import files
@@ -27,32 +27,37 @@ from storymine.pipeline.launch.events import EVENTS_VARIABLE, LISTENER_VARIABLE,
 from storymine.pipeline.launch.redaction import redactor
 from storymine.pipeline.launch.spark_submit import submit_environment, submit_options
 from storymine.pipeline.plan import Plan
+from storymine.schemas import PHOTOS
 from storymine.store.downloads.java import require_java
 from storymine.store.downloads.resources import INSTALL_ALL
 from storymine.store.files import write_atomically
 from storymine.store.lineage import fingerprint
+from storymine.store.tables import Part
 
 Listener = Callable[[Event], None]
 
 # glibc would hand each step's tensors back to the system, and page faults then take a tenth of the time.
 _KEEP_FREED_MEMORY = {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": str(2**30)}
-_FULL_BYTES = 2**20
+_FULL_BYTES, _FEW_ROWS = 2**20, 20_000
 # The error of a rank whose peer was killed. A peer that raises an exception reports that first.
 _LOST_RANK = "gloo.*Connection (reset|closed) by peer"
 # After a rank fails, the launch is ended this much later, or remote ranks would wait until they time out.
 _SECONDS_AFTER_FAULT = 30
 
 
-def launch_spark(plan: Plan, target: str, listener: Listener) -> None:
-    """Run the stale Spark stages behind a target of the plan, in one application."""
+def launch_spark(plan: Plan, target: str, listener: Listener, inputs: Collection[Part]) -> None:
+    """Run the stale Spark stages behind a target of the plan, in one application. They read `inputs`."""
     submit, settings = launcher("spark-submit"), plan.settings.spark
     require_java()
     listener(Event(kind="progress", stage="spark", text="starting"))
-    report_gpu_faults()
+    # Only jobs that read photos run a network, and looking for GPUs means importing torch.
+    if uses_gpus := any(part.table is PHOTOS for part in inputs):
+        report_gpu_faults()
+    is_short = all(plan.tables.damage(part) or plan.tables.count(part) <= _FEW_ROWS for part in inputs)
     script = _script(plan, "spark_jobs", "stale_stages")
     with _scratch() as scratch, _listening(scratch, scratch) as environment:
-        command = [submit, *submit_options(settings, scratch), *script, "--target", target]
-        environment |= submit_environment(settings) | gpu_variables()
+        command = [submit, *submit_options(settings, scratch, is_short), *script, "--target", target]
+        environment |= submit_environment(settings) | (gpu_variables() if uses_gpus else {})
         _follow("spark", command, environment, plan, listener)
 
 

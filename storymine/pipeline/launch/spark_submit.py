@@ -8,12 +8,17 @@ from pathlib import Path
 
 from storymine.conf.settings import Spark
 from storymine.conf.spark_properties import spark_properties
+from storymine.pipeline.launch.java_options import java_options
 from storymine.store.downloads.resources import delta_jars, spark_home
 
+_JAVA_OPTIONS = "spark.driver.defaultJavaOptions"
 
-def submit_options(settings: Spark, private_folder: Path) -> list[str]:
+
+def submit_options(settings: Spark, private_folder: Path, is_short: bool = False) -> list[str]:
     """Return spark-submit's options. Properties, which may be secret, go in a file in `private_folder`."""
     properties = spark_properties(settings, settings.master)
+    if settings.master.startswith("local"):
+        properties[_JAVA_OPTIONS] = " ".join([*java_options(is_short), properties[_JAVA_OPTIONS]])
     # --jars would replace the user's own, such as an object store's connector.
     jars = filter(None, [*(jar.as_uri() for jar in delta_jars()), properties.pop("spark.jars", None)])
     properties["spark.jars"] = ",".join(jars)

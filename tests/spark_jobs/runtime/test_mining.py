@@ -35,6 +35,6 @@ def test_three_shots_of_one_scene_with_32_channels_are_refused_before_mining(spa
         mine(*brute.frames(spark, photos), Rules(max_itemsets=100_000), near_misses=False)
 
 
-@pytest.mark.parametrize("photos", [10**6, 10**7, 10**9])
-def test_no_task_gets_more_than_an_eighth_of_many_photos(photos):
-    assert photos_per_task(photos, 10 * photos, cores=2) <= min(photos / 8, 10**6)
+@pytest.mark.parametrize(("photos", "expected"), [(10**3, 10**4), (10**6, 5 * 10**6), (10**9, 10**6)])
+def test_each_core_gets_one_task_unless_that_could_hold_over_a_million_photos(photos, expected):
+    assert photos_per_task(photos, 10 * photos, cores=2) == expected
