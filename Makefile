@@ -54,7 +54,8 @@ bench: install
 	@printf '| Stage | Seconds | Against | Seconds | Ratio | Notes |\n| --- | --- | --- | --- | --- | --- |\n'
 	@$(BIN)/python benchmarks/mining.py "$(FLICKR8K)/transactions.jsonl"
 	@$(BIN)/python benchmarks/rule_kernels.py "$(FLICKR8K)/transactions.jsonl"
-	@$(BIN)/python benchmarks/mining_scale.py --photos 1000000 --engines kernel --peer
+	@$(BIN)/python benchmarks/mining_scale.py --photos 1000000 --peer
+	@$(BIN)/python benchmarks/commands.py "$(FLICKR8K)"
 	@$(BIN)/python benchmarks/features.py "$(FLICKR8K)/photos"
 	@$(BIN)/python benchmarks/storyteller.py
 

@@ -1,9 +1,11 @@
 """Time and peak memory of the mining job on generated transactions of several sizes.
 
 Usage: python benchmarks/mining_scale.py [--photos N...] [--engines NAME...] [--peer] [--plot FILE]
+       python benchmarks/mining_scale.py --photos N --workers 1 2    on a standalone cluster on loopback
 """
 
 import argparse
+import sys
 import threading
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
@@ -49,12 +51,12 @@ def measured(photos: int, work: Callable[[], tuple[int, int]]) -> Result:
     return Result(photos, *totals, seconds, max(seen) / 1e9)
 
 
-def spark_job(folder: Path, photos: int, engine: str) -> Result:
+def spark_job(folder: Path, photos: int, engine: str, *cluster: str) -> Result:
     """From two Parquet tables to one, with Spark started and warmed."""
     from storymine.spark_jobs.mine_rules import mine_rules
     from storymine.spark_jobs.runtime.session import start_spark
 
-    spark = start_spark(load_settings(None, ["spark.properties={spark.driver.memory: 3g}"]))
+    spark = start_spark(load_settings(None, cluster or ["spark.properties={spark.driver.memory: 3g}"]))
 
     def mine(name: str, count: int) -> tuple[int, int]:
         rows, output = spark.read.parquet(str(folder / name)), str(folder / "rules")
@@ -84,6 +86,23 @@ def alone(work: Callable[..., Result], *arguments: object) -> Result:
         return process.submit(work, *arguments).result()
 
 
+def on_cluster(folder: Path, photos: int, workers: list[int]) -> None:
+    sys.path.append(str(Path(__file__).parents[1]))
+    from tests.cluster.servers import LOOPBACK, spark_cluster
+
+    with spark_cluster(folder) as (url, _):
+        for count in workers:
+            properties = {"cores.max": count, "executor.memory": "2g", "sql.shuffle.partitions": 4}
+            properties |= {"driver.host": LOOPBACK, "ui.enabled": "false"}
+            listed = ", ".join(f"spark.{name}: {value}" for name, value in properties.items())
+            result = alone(
+                spark_job, folder, photos, "auto", f"spark.master={url}", f"spark.properties={{{listed}}}"
+            )
+            print(
+                f"{photos:,} photos, {count} of the workers: {result.seconds:.1f} s, {result.rules:,} rules"
+            )
+
+
 def plot(results: dict[str, list[Result]], path: Path) -> None:
     from matplotlib.figure import Figure
 
@@ -102,7 +121,7 @@ def plot(results: dict[str, list[Result]], path: Path) -> None:
     figure.savefig(path, dpi=90)
 
 
-def main(photos: list[int], engines: list[str], peer: bool, picture: Path | None) -> None:
+def main(photos: list[int], engines: list[str], peer: bool, workers: list[int], picture: Path | None) -> None:
     results: dict[str, list[Result]] = {engine: [] for engine in engines}
     for size in photos:
         with TemporaryDirectory() as name:
@@ -111,6 +130,9 @@ def main(photos: list[int], engines: list[str], peer: bool, picture: Path | None
                 (folder / table).mkdir()
                 for number, rows in enumerate(generate(count)):
                     pq.write_table(rows, folder / table / f"{number}.parquet")
+            if workers:
+                on_cluster(folder, size, workers)
+                continue
             theirs = alone(pyfim, folder, size) if peer else None
             for engine in engines:
                 results[engine].append(ours := alone(spark_job, folder, size, engine))
@@ -129,9 +151,8 @@ def main(photos: list[int], engines: list[str], peer: bool, picture: Path | None
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--photos", type=int, nargs="+", default=[65_000, 650_000, 5_000_000])
-    parser.add_argument(
-        "--engines", nargs="+", choices=["kernel", "fpgrowth"], default=["kernel", "fpgrowth"]
-    )
+    parser.add_argument("--engines", nargs="+", choices=["auto", "kernel", "fpgrowth"], default=["auto"])
     parser.add_argument("--peer", action="store_true", help="also run pyfim")
+    parser.add_argument("--workers", type=int, nargs="+", choices=[1, 2], help="of one core each")
     parser.add_argument("--plot", type=Path, dest="picture")
     main(**vars(parser.parse_args()))

@@ -99,7 +99,7 @@ if __name__ == "__main__":
     program = parser.parse_args().llama_bench
     model = LocalModel((SETTINGS.model, None))
     alone, together = (min(ours(model, count) for _ in range(2)) for count in (1, SETTINGS.candidates))
-    note = f"{1 / alone:.1f} tokens a second, and {1 / together:.1f} for {SETTINGS.candidates} candidates at once"
+    note = f"{1 / alone:.1f} a second, and {1 / together:.1f} for {SETTINGS.candidates} candidates at once"
     if program:
         row(
             "A token of the writer", alone, "llama.cpp, Q8_0", llama_cpp(program, model._network.config), note

@@ -87,7 +87,7 @@ class Features(Section):
     batch_size: PositiveInt = 16
     """Photos per forward pass of the CNN."""
     chunk_size: PositiveInt = 8192
-    """Photos per Delta commit. An interrupted job loses at most this many photos' work."""
+    """Photos per Delta commit, for every 32 cores. An interrupted job loses at most one commit's work."""
 
 
 class Rules(Section):
@@ -266,6 +266,11 @@ class Pretraining(Optimiser):
     encoder."""
     encoder: Literal["mrgcn", "transformer"] = "mrgcn"
     """The graph encoder's architecture: `mrgcn` or `transformer`."""
+    residual: bool = True
+    """Keep each object's region feature in its embedding, joined by the whole photo's, which the global node
+    then holds. `false` is SGEmb's form, in which only what helps to name the objects is kept."""
+    edges: bool = True
+    """Give the graph encoder the edges. `false` embeds each node alone, which shows what the edges add."""
     widths: Grid[Annotated[int, Field(ge=4, multiple_of=4)]] = (512,)
     """Widths of the graph encoder that the grid search tries."""
     lstm_widths: Grid[PositiveInt] = (256,)

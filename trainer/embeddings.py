@@ -43,7 +43,7 @@ def write_embeddings(plan: Plan, pinned: dict[Part, Snapshot], uri: str, device:
 
 
 def _embedded(batch: pa.RecordBatch, encoder: GraphEncoder, uri: str) -> pa.RecordBatch:
-    graphs = encoder.embed(list(map(SceneGraph.from_row, batch.to_pylist())))
+    graphs = encoder.embed([SceneGraph.from_row(row, encoder.design.residual) for row in batch.to_pylist()])
     columns = {
         **batch.select(["dataset", "photo_id"]).to_pydict(),
         "global_node": [pack(nodes[0]) for nodes in graphs],

@@ -23,8 +23,10 @@ from storymine.schemas import RULES
 from storymine.spark_jobs.runtime.session import spark_schema
 from storymine.spark_jobs.runtime.training_transactions import TrainingTransactions
 
-# A task below the minimum costs more to start than to run. The maximum bounds a Python worker's memory.
-_MIN_TASK_PHOTOS, _MAX_TASK_PHOTOS = 10_000, 1_000_000
+# A task below the minimum costs more to start than to run. The others bound a Python worker's memory.
+_MIN_TASK_PHOTOS, _AMPLE_TASK_PHOTOS, _MAX_TASK_PHOTOS = 10_000, 1_000_000, 5_000_000
+# Only a channel in more than this share of the photos is split, as its shards must report every count.
+_HOT_SHARE = 1 / 20
 _TASKS_PER_PARTITION = 8
 _SENT = PARCELS.append(pa.field("task", pa.int32()))
 
@@ -72,8 +74,10 @@ def photos_per_task(photos: int, occurrences: int, cores: int) -> int:
 
     A photo is copied to each task that owns one of its channels, so the fewer tasks the better.
     """
-    share = max(ceil(occurrences / cores), _MIN_TASK_PHOTOS)
-    return share if photos <= _MAX_TASK_PHOTOS else min(share, _MAX_TASK_PHOTOS)
+    for_each_core = ceil(occurrences / cores)
+    if photos > _AMPLE_TASK_PHOTOS:  # up to there, no task can get more distinct photos than that
+        for_each_core = min(for_each_core, _AMPLE_TASK_PHOTOS)
+    return min(max(for_each_core, ceil(photos * _HOT_SHARE), _MIN_TASK_PHOTOS), _MAX_TASK_PHOTOS)
 
 
 def _frequent_itemsets(training: TrainingTransactions, settings: Rules, cores: int) -> DataFrame:

@@ -22,7 +22,7 @@ from storymine.store.tables import Part
 from storymine.vision.photos import UnreadablePhoto, content_hash, open_photo, open_uri
 
 IDENTITY = ["dataset", "photo_id", "content_hash"]
-_PHOTOS_PER_TASK = 256
+_PHOTOS_PER_TASK, _CORES_PER_CHUNK = 256, 32
 
 Row = dict[str, Any]
 
@@ -71,15 +71,17 @@ def update_photos(job: Job, photos: DataFrame, transform: Callable[[DataFrame], 
     # Photos are sorted by id, so that a resumed job makes the same batches, and so the same floating-point
     # results.
     pending = pending.withColumn("place", F.row_number().over(Window.orderBy("photo_id")) - 1).persist()
-    count, size = pending.count(), job.settings.features.chunk_size
+    count, cores = pending.count(), job.spark.sparkContext.defaultParallelism
+    # Each core writes a file for each chunk, and on a large cluster those would hold only a few photos.
+    size = job.settings.features.chunk_size * math.ceil(cores / _CORES_PER_CHUNK)
     chunks = max(1, math.ceil(count / size))
-    cores = job.spark.sparkContext.defaultParallelism
 
     failures, job.items = [], count
     for chunk in range(chunks):
         job.note, job.chunk = f"{counted(count, 'photo')}, chunk {chunk + 1} of {chunks}", (chunk, chunks)
         tasks = cores * max(1, math.ceil(min(size, count - chunk * size) / _PHOTOS_PER_TASK / cores))
-        own = pending.where(F.floor(F.col("place") / size) == chunk)
+        # With a range, Spark skips the cached batches that lie outside it.
+        own = pending.where(F.col("place").between(chunk * size, (chunk + 1) * size - 1))
         own = own.repartitionById(tasks, F.col("place") % size).sortWithinPartitions("place")
         rows = transform(own.drop("place")).persist()
         failed = rows.where(F.col("error").isNotNull()).select("dataset", "photo_id", "error")

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
+import numpy as np
 import pyarrow as pa
 
 from storymine.errors import InputError
@@ -58,12 +59,12 @@ class Regions(EvidenceSource):
         return prepare(decode(None), self.recipe)
 
     def observe(self, shrunk: Sequence[Prepared], earlier: Columns, findings: Sequence[Findings]) -> Columns:
-        relater, graphs = self.classifier or SpatialRelations(), []
+        relater, rows = self.classifier or SpatialRelations(), []
         for photo, row in zip(findings, find_objects(shrunk, self.recipe), strict=True):
             photo.objects = row["objects"]
             photo.relations = relate_objects(row, relater, self.recipe.max_relations)
-            graphs.append(SceneGraph.from_row(row | {"relations": photo.relations}))
-        return {**self._nodes(graphs), "labels": _labels(photo.objects for photo in findings)}
+            rows.append(row | {"relations": photo.relations})
+        return {**self._nodes(rows), "labels": _labels(photo.objects for photo in findings)}
 
     def tags(self) -> dict[str, str]:
         return {"graphs": self.origin}
@@ -79,8 +80,8 @@ class Regions(EvidenceSource):
         classifier = RelationClassifier.load(folder / _CLASSIFIER) if recipe.has_classifier else None
         return cls(recipe, classifier, recipe.describe())
 
-    def _nodes(self, graphs: Sequence[SceneGraph]) -> Columns:
-        return {"nodes": from_matrices([graph.nodes for graph in graphs])}
+    def _nodes(self, rows: Sequence[Row]) -> Columns:
+        return {"nodes": from_matrices(list(map(node_features, rows)))}
 
 
 class GraphEmbeddings(Regions):
@@ -114,15 +115,18 @@ class GraphEmbeddings(Regions):
         source.encoder = load_encoder(folder / _ENCODER)
         return source
 
-    def _nodes(self, graphs: Sequence[SceneGraph]) -> Columns:
-        return {"nodes": from_matrices(self.encoder.embed(graphs))}
+    def _nodes(self, rows: Sequence[Row]) -> Columns:
+        return {"nodes": from_matrices(self._embedded(rows))}
+
+    def _embedded(self, rows: Sequence[Row]) -> list[np.ndarray]:
+        return self.encoder.embed([SceneGraph.from_row(row, self.encoder.design.residual) for row in rows])
 
 
 class GlobalNode(GraphEmbeddings):
     """Only the embedding of the graph's global node."""
 
-    def _nodes(self, graphs: Sequence[SceneGraph]) -> Columns:
-        return {"global_node": from_matrices([nodes[:1] for nodes in self.encoder.embed(graphs)])}
+    def _nodes(self, rows: Sequence[Row]) -> Columns:
+        return {"global_node": from_matrices([nodes[:1] for nodes in self._embedded(rows)])}
 
 
 def describe_graphs(tables: TrainingTables, datasets: Iterable[str]) -> str:

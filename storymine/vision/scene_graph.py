@@ -38,20 +38,22 @@ class SceneGraph:
     relations: list[Relation]
 
     @classmethod
-    def from_row(cls, row: dict[str, Any]) -> "SceneGraph":
-        """From a row of `scene_graphs`."""
+    def from_row(cls, row: dict[str, Any], whole_photo: bool = False) -> "SceneGraph":
+        """From a row of `scene_graphs`. `whole_photo` is that of `node_features`."""
         relations = [Relation(**each) for each in row["relations"]]
-        return cls([each["label"] for each in row["objects"]], node_features(row), relations)
+        return cls([each["label"] for each in row["objects"]], node_features(row, whole_photo), relations)
 
 
-def node_features(row: dict[str, Any]) -> np.ndarray:
+def node_features(row: dict[str, Any], whole_photo: bool = False) -> np.ndarray:
     """Return the node features of a row of `objects`: the global node, then each object.
 
-    The global node is the mean of the objects or, if there are none, the feature of the whole photo.
+    The global node is the objects' mean or, with `whole_photo` or no objects, the whole photo's feature.
     """
-    objects = unpack([each["feature"] for each in row["objects"]] or [row["photo_feature"]])
+    if whole_photo or not row["objects"]:
+        return unpack([row["photo_feature"], *(each["feature"] for each in row["objects"])])
+    objects = unpack([each["feature"] for each in row["objects"]])
     mean = objects.mean(0, dtype=np.float32, keepdims=True).astype(_HALF)
-    return np.concatenate([mean, objects[: len(row["objects"])]])
+    return np.concatenate([mean, objects])
 
 
 def pack(vector: np.ndarray) -> bytes:

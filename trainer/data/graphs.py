@@ -42,6 +42,7 @@ def load_graphs(
     tables: PinnedTables, split: Mapping[str, Sequence[GraphPhoto]], folder: Path
 ) -> tuple[SpooledGraphs, SpooledGraphs]:
     """Spool the graphs in `folder`, and return those for training and those for validation."""
+    residual = tables.plan.settings.pretraining.residual
 
     def batches() -> Iterator[pa.RecordBatch]:
         for dataset in tables.plan.pretrained:
@@ -52,7 +53,7 @@ def load_graphs(
                     {
                         "id": pc.binary_join_element_wise(dataset, rows["photo_id"], "/"),
                         "labels": pa.array(labels, pa.list_(pa.string())),
-                        "nodes": from_matrices(list(map(node_features, photos))),
+                        "nodes": from_matrices([node_features(photo, residual) for photo in photos]),
                         "relations": rows["relations"],
                     }
                 )

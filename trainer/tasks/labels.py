@@ -62,6 +62,8 @@ class LabelTask:
             layers=candidate.layers,
             dropout=self._settings.dropout,
             relations=() if candidate.without else tuple(relations),
+            edges=self._settings.edges,
+            residual=self._settings.residual,
         )
         self.seed = self._settings.seed
         torch.manual_seed(self.seed)

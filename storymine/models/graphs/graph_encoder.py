@@ -1,6 +1,7 @@
 """From a scene graph to a vector for each of its nodes."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Literal
 
 import numpy as np
@@ -29,6 +30,10 @@ class EncoderDesign(BaseModel, frozen=True):
     dropout: float
     relations: tuple[str, ...]
     """The relation labels that the encoder knows. With none, it sees only the global node's edges."""
+    edges: bool = True
+    """Whether it sees any edges."""
+    residual: bool = False
+    """Whether an embedding begins with the node's own feature, and the global node has the whole photo's."""
 
 
 class GraphEncoder(nn.Module):
@@ -45,10 +50,13 @@ class GraphEncoder(nn.Module):
         use_onednn(self)
 
     def collate(self, graphs: Sequence[SceneGraph]) -> GraphBatch:
-        return collate_graphs(graphs, self._relation_ids, like=next(self.parameters()))
+        batch = collate_graphs(graphs, self._relation_ids, like=next(self.parameters()))
+        if self.design.edges:
+            return batch
+        return replace(batch, edges=batch.edges[:, :0], edge_labels=batch.edge_labels[:0])
 
     def forward(self, batch: GraphBatch) -> Tensor:
-        """Return the embeddings [N, width] of all nodes."""
+        """Return the learned part [N, width] of all nodes' embeddings."""
         nodes = _normalised(batch.nodes)
         for layer in self.layers:
             nodes = _normalised(layer(self.dropout(nodes), batch))
@@ -56,9 +64,21 @@ class GraphEncoder(nn.Module):
 
     @torch.inference_mode()
     def embed(self, graphs: Sequence[SceneGraph]) -> list[np.ndarray]:
-        """float16 [1 + objects, width] for each graph, the global node first. Needs evaluation mode."""
-        nodes = self(self.collate(graphs)).half().cpu()
+        """float16 [1 + objects, any width] for each graph, the global node first. Needs evaluation mode."""
+        batch = self.collate(graphs)
+        parts = (_in_context(batch), self(batch)) if self.design.residual else (self(batch),)
+        nodes = torch.cat(parts, 1).half().cpu()
         return [each.numpy() for each in nodes.split([len(graph.nodes) for graph in graphs])]
+
+
+def _in_context(batch: GraphBatch) -> Tensor:
+    """The residual path: each object's feature plus the global node's, which comes along their edge.
+
+    It is not trained, since learning to name the objects would drop their colours, actions and surroundings.
+    """
+    nodes = _normalised(batch.nodes)
+    sources, targets = batch.edges[:, batch.edge_labels == GLOBAL_EDGE]
+    return _normalised(nodes.index_add(0, targets, nodes[sources]))
 
 
 def _normalised(nodes: Tensor) -> Tensor:

@@ -9,7 +9,7 @@ from storymine.models.graphs.graph_encoder import EncoderDesign, GraphEncoder
 from storymine.store.files import read_versioned
 from storymine.store.weights import stored_weights, write_weights
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # format 1 lacks `edges` and `residual`, whose defaults describe it
 _MANIFEST, _WEIGHTS = "graph_encoder.json", "weights.safetensors"
 
 

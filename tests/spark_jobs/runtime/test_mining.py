@@ -35,6 +35,15 @@ def test_three_shots_of_one_scene_with_32_channels_are_refused_before_mining(spa
         mine(*brute.frames(spark, photos), Rules(max_itemsets=100_000), near_misses=False)
 
 
-@pytest.mark.parametrize(("photos", "expected"), [(10**3, 10**4), (10**6, 5 * 10**6), (10**9, 10**6)])
-def test_each_core_gets_one_task_unless_that_could_hold_over_a_million_photos(photos, expected):
-    assert photos_per_task(photos, 10 * photos, cores=2) == expected
+@pytest.mark.parametrize(
+    ("photos", "cores", "expected"),
+    [
+        (10**3, 2, 10**4),
+        (10**6, 2, 5 * 10**6),
+        (10**7, 2, 10**6),
+        (10**7, 1600, 500_000),
+        (10**9, 2, 5 * 10**6),
+    ],
+)
+def test_tasks_are_few_but_fit_in_memory_and_split_only_common_channels(photos, cores, expected):
+    assert photos_per_task(photos, 10 * photos, cores) == expected

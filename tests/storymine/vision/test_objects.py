@@ -42,10 +42,11 @@ def test_the_head_gives_a_box_around_the_whole_photo_the_networks_own_vector(tmp
     assert not np.allclose(second[1], second[2], rtol=1e-3, atol=1e-5)
 
 
-def test_the_global_node_is_the_mean_of_the_objects():
+def test_the_global_node_is_the_mean_of_the_objects_or_the_whole_photo():
     objects = [{"label": "dog", "feature": pack(np.array(feature))} for feature in ([1.0, 2.0], [3.0, 6.0])]
-    graph = SceneGraph.from_row({"objects": objects, "photo_feature": pack(np.zeros(2)), "relations": []})
-    assert graph.nodes.tolist() == [[2, 4], [1, 2], [3, 6]]
+    row = {"objects": objects, "photo_feature": pack(np.array([7.0, 8.0])), "relations": []}
+    assert SceneGraph.from_row(row).nodes.tolist() == [[2, 4], [1, 2], [3, 6]]
+    assert SceneGraph.from_row(row, whole_photo=True).nodes.tolist() == [[7, 8], [1, 2], [3, 6]]
 
 
 def test_a_photo_with_nothing_detected_has_a_graph_of_the_whole_photo():

@@ -71,10 +71,10 @@ def test_the_transformer_layer_is_attention_over_all_nodes_written_as_loops(grap
         torch.testing.assert_close(result, merged + layer.feed_forward(merged))
 
 
-def encoder_of(kind, relations=LABELS):
+def encoder_of(kind, relations=LABELS, **form):
     torch.manual_seed(0)
     design = EncoderDesign(
-        kind=kind, feature_width=WIDTH, width=16, layers=2, dropout=0.5, relations=relations
+        kind=kind, feature_width=WIDTH, width=16, layers=2, dropout=0.5, relations=relations, **form
     )
     return GraphEncoder(design).eval()
 
@@ -142,6 +142,29 @@ def test_every_parameter_has_a_gradient_on_a_photo_without_objects(kind):
 
 @KINDS
 def test_a_stored_encoder_gives_the_same_embeddings(kind, tmp_path):
-    save_encoder(encoder := encoder_of(kind), tmp_path)
+    save_encoder(encoder := encoder_of(kind, residual=True), tmp_path)
     graph = random_graph(0, 4)
     np.testing.assert_array_equal(load_encoder(tmp_path).embed([graph])[0], encoder.embed([graph])[0])
+
+
+def standardised(rows):
+    return (rows - rows.mean(-1, keepdims=True)) / rows.std(-1, keepdims=True)
+
+
+@KINDS
+@pytest.mark.parametrize("edges", [True, False])
+def test_the_residual_path_keeps_each_feature_and_adds_its_own_graphs_global_node(kind, edges):
+    graphs = [random_graph(1, 3), random_graph(2, 0), random_graph(3, 2)]
+    learned = encoder_of(kind, edges=edges).embed(graphs)
+    for graph, found, rest in zip(
+        graphs, encoder_of(kind, edges=edges, residual=True).embed(graphs), learned, strict=True
+    ):
+        nodes = standardised(graph.nodes.astype(np.float32))
+        np.testing.assert_allclose(found[:, :WIDTH], standardised(nodes + edges * nodes[0]), atol=5e-3)
+        np.testing.assert_array_equal(found[:, WIDTH:], rest)
+
+
+def test_without_edges_a_nodes_embedding_depends_on_no_other_node():
+    encoder, graph = encoder_of("mrgcn", edges=False), random_graph(0, 3)
+    alone = [encoded(encoder, SceneGraph([], node[None], [])) for node in graph.nodes]
+    torch.testing.assert_close(encoded(encoder, graph), torch.cat(alone))
