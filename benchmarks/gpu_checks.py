@@ -112,6 +112,7 @@ def losses() -> None:
 
 
 def stories() -> None:
+    torch.backends.cudnn.allow_tf32 = False
     network, photos = talking_network(), sequences(np.random.default_rng(0), STORIES["val"] if ON_GPU else 1)
     expected = tell_all(network, photos[:100])
     for precision in _TOLERANCES:

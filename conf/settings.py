@@ -1,7 +1,7 @@
 """Every setting, with its bounds. The defaults are VSCMR's, except the backbone, concepts and shortcut."""
 
 from pathlib import Path
-from typing import Annotated, Literal, Self, TypeVar, get_origin
+from typing import Annotated, Any, Literal, Self, TypeVar, get_origin
 
 from pydantic import (
     AfterValidator,
@@ -114,9 +114,9 @@ class Concepts(Section):
     leak into them."""
     scope: Literal["photo", "story"] = "photo"
     """Whose concepts a sentence attends to: those of its own `photo`, or of the whole `story`."""
-    method: Literal["rules", "weighted"] = "rules"
+    method: Literal["rules", "weighted", "auto"] = "rules"
     """How concepts are inferred. `rules`: VSCMR's mined rules, of which one must fire. `weighted`:
-    one-channel rules whose weights add up to a score."""
+    one-channel rules whose weights add up to a score. `auto`: `weighted`, unless there is a `rules.file`."""
     count: Annotated[int, Field(ge=1, le=256)] = 15
     """Maximum number of concepts for a photo, with `concepts.method=weighted`."""
     sparsity: PositiveFloat = 1.0
@@ -282,6 +282,17 @@ class Pretraining(Optimiser):
     ablations: bool = False
     """Also train the best candidate without relations, and a label decoder without any graph, for
     comparison."""
+
+    @model_validator(mode="after")
+    def _can_do_without_edges(self) -> Self:
+        if self.encoder == "transformer" and not self.edges:
+            raise ValueError("edges=false needs encoder=mrgcn, as a transformer joins all nodes anyway")
+        return self
+
+    def for_keys(self) -> dict[str, Any]:
+        """The settings as stored keys hold them: SGEmb's own form names neither of its departures."""
+        unnamed = {"residual"} if not self.residual else set()
+        return self.model_dump(mode="json", exclude=unnamed | ({"edges"} if self.edges else set()))
 
 
 class RelationTraining(Optimiser):

@@ -35,7 +35,8 @@ def calibration(
         return candidates().outcomes(batch["channels"], batch["words"], albums, settings)
 
     training = training_words(text_transactions)
-    drawn = F.pmod(F.xxhash64("dataset", "album_id"), max(1, training.count() // _AMPLE_PHOTOS)) == 0
+    lot = F.pmod(F.xxhash64("dataset", "album_id"), max(1, training.count() // _AMPLE_PHOTOS))
+    drawn = lot == training.agg(F.min(lot)).collect()[0][0]  # a few huge albums leave some lots empty
     found = map_albums(image_transactions.join(training.where(drawn), PHOTO), outcomes, _OUTCOMES)
     counted = found.groupBy(*TOTALS).agg(F.count("*").alias("concepts"), F.count_if("hit").alias("hits"))
     rows = counted.toArrow().sort_by([(name, "ascending") for name in TOTALS])

@@ -6,6 +6,7 @@ from tempfile import TemporaryDirectory
 
 import torch
 
+from storymine.conf.loading import without
 from storymine.evidence.graphs import describe_graphs
 from storymine.models.graphs.stored_encoder import save_encoder
 from storymine.pipeline.pinned import PinnedTables
@@ -74,5 +75,5 @@ class GridSearch:
 
     def _training_of(self, candidate: Candidate) -> Training:
         """The candidate's training. Its key omits the rest of the grid, so that a larger grid reuses it."""
-        shared = self._plan.settings.pretraining.model_dump(mode="json", exclude=_SEARCH_SETTINGS)
+        shared = without(self._plan.settings.pretraining.for_keys(), _SEARCH_SETTINGS)
         return self._training.variant(candidate.name, pretraining=shared | asdict(candidate))

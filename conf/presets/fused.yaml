@@ -1,2 +1,3 @@
-# Graph embeddings, CNN features and leak-free concepts together, at the papers' size.
+# Graph embeddings, CNN features and weighted rules' concepts together, at the papers' size.
 model: fused
+concepts: {method: auto, scores: true}

@@ -4,7 +4,7 @@ config: cpu
 metric: cider
 variants:
   baseline: {model: baseline}
-  concepts: {model: vscmr}
+  concepts: {model: vscmr, concepts.method: rules, concepts.scores: false}
 sizes:
   - {share: 0.01, set: {training.repeats: 10}}
   - {share: 0.05, set: {training.repeats: 4}}

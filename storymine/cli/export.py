@@ -28,7 +28,7 @@ def export(
             raise InputError(f"{folder} exists already. Remove it, or name a new folder.") from None
         except OSError as error:
             raise InputError(f"Cannot make {folder}: {error.strerror or error}.") from None
-    folder.chmod(folder.stat().st_mode | 0o055)  # copytree copied a private temporary folder's mode
+    folder.chmod(folder.stat().st_mode | 0o055)  # copytree may have copied a private folder's mode
     if as_json:
         print_json({"model": uri, "path": str(folder)})
     else:

@@ -28,11 +28,13 @@ class Plan:
         self.mines_elsewhere = given.mine not in ((), mine)
         roles = {"train": train, "mine": given.mine or mine, "score": given.score or train}
         data = given.model_copy(update=roles)
-        self.settings = settings.model_copy(update={"data": data})
+        concepts = settings.concepts
+        if concepts.method == "auto":
+            concepts = concepts.model_copy(update={"method": "rules" if settings.rules.file else "weighted"})
         if settings.rules.file:
-            # A rule file holds mined rules, without the counts by album that leak-free concepts need.
-            concepts = settings.concepts.model_copy(update={"method": "rules", "leak_free": False})
-            self.settings = self.settings.model_copy(update={"concepts": concepts})
+            # Leak-free concepts need counts by album, which a rule file lacks.
+            concepts = concepts.model_copy(update={"leak_free": False})
+        self.settings = settings.model_copy(update={"data": data, "concepts": concepts})
         self.unlabelled = self._all_with("photos") if data.photos is None else data.photos
         self.annotated = self._all_with("relations") if data.relations is None else data.relations
         self._trained_relaters = state.relation_models

@@ -76,7 +76,7 @@ def divide(
 
 def pretraining(plan: Plan, split: dict[str, list[GraphPhoto]]) -> Training:
     """The grid search. Only the stories' split enters its key, so a changed sentence does not redo it."""
-    settings = plan.settings.model_dump(mode="json", include={"pretraining"}) | {"photos": fingerprint(split)}
+    settings = {"pretraining": plan.settings.pretraining.for_keys(), "photos": fingerprint(split)}
     graphs = [stages.scene_graphs(plan, name) for name in plan.pretrained]
     return Training.of(plan, "pretrain", stages.pretraining_inputs(plan), settings, named_by=graphs)
 

@@ -104,7 +104,7 @@ def calibration(plan: Plan, _: str) -> Recipe:
 @stage(schemas.WEIGHTED_RULES)
 def weighted_rules(plan: Plan, _: str) -> Recipe:
     if plan.settings.rules.file:
-        raise InputError("rules.file takes the place of mining. To mine, add --set rules.file=null.")
+        raise InputError("rules.file holds mined rules. To use it, set concepts.method=rules.")
     inputs = [made(plan, name) for name in plan.mined for made in (features, text_transactions)]
     settings = {"min_count": plan.settings.rules.min_count, "sparsity": plan.settings.concepts.sparsity}
     return Recipe(inputs, settings)
@@ -156,7 +156,7 @@ def scene_graphs(plan: Plan, dataset: str) -> Recipe:
 )
 def graph_embeddings(plan: Plan, _: str) -> Recipe:
     settings = {
-        "pretraining": plan.settings.pretraining.model_dump(mode="json"),
+        "pretraining": plan.settings.pretraining.for_keys(),
         "precision": plan.settings.deepspeed.precision,
         "store": Registry(plan.workspace).identity,  # the rows name a model in one MLflow store
         "datasets": plan.pretrained,

@@ -38,6 +38,8 @@ Listener = Callable[[Event], None]
 
 # glibc would hand each step's tensors back to the system, and page faults then take a tenth of the time.
 _KEEP_FREED_MEMORY = {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": str(2**30)}
+# A wide graph encoder's huge gradients would fragment that heap to many times its size.
+_KEEP_SMALL_BLOCKS = {"MALLOC_MMAP_THRESHOLD_": str(2**25), "MALLOC_TRIM_THRESHOLD_": str(2**30)}
 _FULL_BYTES, _FEW_ROWS = 2**20, 20_000
 # The error of a rank whose peer was killed. A peer that raises an exception reports that first.
 _LOST_RANK = "gloo.*Connection (reset|closed) by peer"
@@ -72,7 +74,8 @@ def launch_trainer(plan: Plan, script: str, listener: Listener, then: Sequence[P
         shared = scratch
         if hosts:
             shared = stack.enter_context(deepspeed_command.shared_folder(plan.workspace.folder, hosts))
-        environment = _KEEP_FREED_MEMORY | stack.enter_context(_listening(shared, scratch))
+        allocator = _KEEP_SMALL_BLOCKS if script == "pretrain" else _KEEP_FREED_MEMORY
+        environment = allocator | stack.enter_context(_listening(shared, scratch))
         if hosts:
             command += deepspeed_command.remote_arguments(settings, arguments, environment, shared)
             environment = deepspeed_command.remote_launcher_environment(environment)

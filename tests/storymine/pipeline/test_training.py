@@ -145,10 +145,10 @@ def test_a_setting_changes_a_key_or_the_ingested_split_exactly_if_it_is_not_decl
         ({}, "vscmr-fe6476b06c92dc00"),
         ({"data.train": "a,b"}, "vscmr-36daece7b2d563ab"),
         (WEIGHTED, "vscmr-7a0f2afe26485788"),
-        ({"model": "graph_global"}, "graph_global-d85912781aa6ed4d"),
+        ({"model": "graph_global", "pretraining.residual": False}, "graph_global-d85912781aa6ed4d"),
         ({"model": "regions"}, "regions-3b7ed22aead1bb18"),
-        ({"model": "sgemb"}, "sgemb-9e04af99cb693d19"),
-        ({"model": "fused", "data.train": "a,b"}, "fused-0cc52b34bef7c8f4"),
+        ({"model": "sgemb", "pretraining.residual": False}, "sgemb-9e04af99cb693d19"),
+        ({"model": "fused", "data.train": "a,b", "pretraining.residual": False}, "fused-0cc52b34bef7c8f4"),
     ],
 )
 def test_a_training_keeps_the_folder_that_storymine_gave_it_in_format_2(workspace, settings, folder):

@@ -33,6 +33,13 @@ def test_a_file_takes_the_place_of_mining_and_of_leak_free_concepts(tmp_path, fi
     assert jobs == ["features", "image_transactions", "concepts", "text_transactions"]
 
 
+@pytest.mark.parametrize("preset", ["cpu", "fused"])
+def test_a_preset_takes_weighted_rules_unless_it_is_given_a_file(tmp_path, file, preset):
+    workspace = empty_workspace(tmp_path)
+    assert "weighted_rules" in Plan(workspace, load_settings(preset)).evidence
+    assert "rules" in Plan(workspace, load_settings(preset, [f"rules.file={file}"])).evidence
+
+
 def test_the_setting_leaves_the_key_of_mined_rules_alone(tmp_path):
     (stage,) = stages_of(Plan(empty_workspace(tmp_path), load_settings()), stages.mine_rules)
     upstream = sorted((part.path, "x") for part in stage.inputs)
