@@ -53,7 +53,8 @@ class ClientCatalogue:
         return bool(found and found.info.lifecycle_stage == "active")
 
     def versions(self, model: str) -> dict[int, ModelVersion]:
-        found, token = {}, None
+        found: dict[int, ModelVersion] = {}
+        token = None
         while page := self._lookup("search_model_versions", f"name = '{model}'", 1000, None, token):
             found |= {int(each.version): ModelVersion(each.run_id, each.tags, each.source) for each in page}
             if not (token := page.token):
