@@ -56,7 +56,7 @@ def spark_job(folder: Path, photos: int, engine: str, *cluster: str) -> Result:
     from storymine.spark_jobs.mine_rules import mine_rules
     from storymine.spark_jobs.runtime.session import start_spark
 
-    spark = start_spark(load_settings(None, cluster or ["spark.properties={spark.driver.memory: 3g}"]))
+    spark = start_spark(load_settings(None, cluster or ["spark.properties={spark.driver.memory: 2g}"]))
 
     def mine(name: str, count: int) -> tuple[int, int]:
         rows, output = spark.read.parquet(str(folder / name)), str(folder / "rules")

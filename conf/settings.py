@@ -35,7 +35,7 @@ class Section(BaseModel):
         frozen=True,
         allow_inf_nan=False,
         coerce_numbers_to_str=True,
-        use_attribute_docstrings=True,
+        defer_build=True,
     )
 
     @field_validator("*", mode="before")

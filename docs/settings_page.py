@@ -1,14 +1,17 @@
 """Write docs/settings.md from the typed settings and the presets. Run it after changing either."""
 
+import ast
+import inspect
 import json
 from collections.abc import Iterator
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, Literal, get_args, get_origin
 
 from pydantic import BaseModel
 
 from storymine.conf.loading import FOLDER, flatten, presets, read_yaml
-from storymine.conf.settings import Settings
+from storymine.conf.settings import Section, Settings
 
 INTRODUCTION = """\
 # Settings
@@ -60,9 +63,19 @@ def _setting_rows(section: BaseModel, prefix: str = "") -> Iterator[str]:
 
 def _description(section: type[BaseModel], name: str) -> str:
     """A field that only overrides its base class's default keeps the base's description."""
-    fields = (getattr(base, "model_fields", {}).get(name) for base in section.__mro__)
-    text = next(field.description for field in fields if field and field.description)
+    described = (_docstrings(base) for base in section.__mro__ if issubclass(base, Section))
+    text = next(each[name] for each in described if name in each)
     return " ".join(text.split()).replace("|", r"\|")
+
+
+def _docstrings(section: type) -> dict[str, str]:
+    """The string under each field. pydantic could read them, but would do so at every start of a command."""
+    statements = ast.parse(inspect.getsource(section)).body[0].body
+    return {
+        field.target.id: after.value.value
+        for field, after in pairwise(statements)
+        if isinstance(field, ast.AnnAssign) and isinstance(after, ast.Expr)
+    }
 
 
 def _choices(annotation: Any) -> list[str]:

@@ -18,7 +18,7 @@ SMALL = [
     "seen.words=a red roof",
     "training={epochs: 1, share: 0.2, batch_size: 4}",
     "data.score=vist-mini",
-    "evaluation={albums: 1, score_test: false}",
+    "evaluation={albums: 2, score_test: false}",
 ]
 SETS = ["--config", "best", *(part for override in SMALL for part in ("--set", override))]
 # These words are in no story of the real albums.
@@ -40,7 +40,7 @@ def test_the_registered_model_has_trained_adapters_and_tells_what_it_was_scored_
     assert trained.name == "best" and 0 < trained.figures["val/loss"] < 5
     with trained.fetched("stories/val.json") as path:
         scored = json.loads(path.read_bytes())["output_stories"]
-    assert len({each["album_id"] for each in scored}) == 1
+    assert len({each["album_id"] for each in scored}) == 2
     storyteller, names = Storyteller.load(workspace=here[1]), scored[0]["photo_sequence"]
     photos = [data / "vist-mini" / "images" / f"{name.rpartition('/')[2]}.jpg" for name in names]
     story = storyteller.tell(photos)

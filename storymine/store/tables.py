@@ -56,12 +56,12 @@ class Tables:
     def uri(self, part: Part) -> str:
         return f"{self.root}/{part.path}"
 
-    def open(self, part: Part, version: int | None = None) -> DeltaTable | None:
+    def open(self, part: Part, version: int | None = None, shared: bool = False) -> DeltaTable | None:
         """Open the table that holds `part`, or return None if nothing was written yet.
 
-        Its log must be intact.
+        Its log must be intact. A `shared` table must not be written to or updated.
         """
-        if (table := self._files(part).open(version)) is None:
+        if (table := self._files(part).open(version, shared)) is None:
             return None
         stored = int(table.metadata().configuration.get(_FORMAT_VERSION, 0))
         require_known_format(self.uri(part), stored, part.table.version)
@@ -191,7 +191,7 @@ class Tables:
 
     def _open_checked(self, part: Part, version: int | None = None) -> DeltaTable | None:
         """Open the table, and raise `DamageError` if a data file of the part is missing or truncated."""
-        table = self.open(part, version)
+        table = self.open(part, version, shared=True)
         if table and (lost := self._files(part).lost(table, part.dataset)):
             more = f", and {len(lost) - 1:,} more" if len(lost) > 1 else ""
             raise self._files(part).damaged(f"{min(lost)} is missing or cut short{more}")

@@ -1,6 +1,7 @@
 """Records in plain text: cells between separators, or one text on each line."""
 
 import re
+from collections import Counter
 from pathlib import Path
 
 from storymine.readers.tables.columns import Roles
@@ -49,7 +50,10 @@ def _are_rows(lines: list[str], roles: Roles) -> bool:
     if has_header or 2 * sum(_ROW.match(line) is not None for line in filled) > len(filled):
         return True
     untitled = filled[1:] if len(filled) > 2 else filled
-    return sum(bool(_LOOSE_ROW.match(line) or _ROW.match(line)) for line in untitled) >= 0.9 * len(untitled)
+    # A file has one separator, and prose has commas in some lines and semicolons in others.
+    alike = (line for line in untitled if _LOOSE_ROW.match(line) or _ROW.match(line))
+    separators = Counter(re.findall(f"[{_SEPARATORS}]", line)[0] for line in alike)
+    return max(separators.values(), default=0) >= 0.9 * len(untitled)
 
 
 def _scored_rows(path: Path, text: str) -> Rows:

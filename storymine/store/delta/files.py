@@ -1,7 +1,8 @@
 """The files that Spark and deltalake write for a table, in a folder or on an object store."""
 
+import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
@@ -38,11 +39,11 @@ class DeltaFiles:
 
     def keys(self, table: str) -> list[str]:
         """The keys of a table's variants."""
-        return [name for name, info in self._list(table) if not info.is_file and _KEY.fullmatch(name)]
+        return [name for name, size in self._list(table) if size is None and _KEY.fullmatch(name)]
 
     def data(self, table: str) -> dict[str, int]:
         """The size of each data file, whether or not any version of the table has it."""
-        folders = [name for name, info in self._list(table) if not info.is_file]
+        folders = [name for name, size in self._list(table) if size is None]
         partitions = [f"{table}/{name}" for name in folders if name.startswith("dataset=")]
         return self._sizes([table, *partitions], _DATA)
 
@@ -69,15 +70,20 @@ class DeltaFiles:
 
     def _sizes(self, folders: list[str], names: re.Pattern[str]) -> dict[str, int]:
         return {
-            f"{folder}/{name}": info.size
+            f"{folder}/{name}": size
             for folder in folders
-            for name, info in self._list(folder)
-            if info.is_file and names.fullmatch(name)
+            for name, size in self._list(folder)
+            if size is not None and names.fullmatch(name)
         }
 
-    def _list(self, folder: str) -> Iterator[tuple[str, fs.FileInfo]]:
-        if self._folder and not (self._folder / folder).is_dir():
-            return
-        for info in self._system.get_file_info(fs.FileSelector(folder, allow_not_found=True)):
-            if not (self._folder and (self._folder / folder / info.base_name).is_symlink()):
-                yield info.base_name, info
+    def _list(self, folder: str) -> list[tuple[str, int | None]]:
+        """The name and size of each entry. A folder has no size."""
+        if self._folder is None:
+            infos = self._system.get_file_info(fs.FileSelector(folder, allow_not_found=True))
+            return [(info.base_name, info.size if info.is_file else None) for info in infos]
+        listed: list[tuple[str, int | None]] = []
+        with suppress(FileNotFoundError, NotADirectoryError), os.scandir(self._folder / folder) as entries:
+            for entry in (each for each in entries if not each.is_symlink()):
+                with suppress(FileNotFoundError):  # a writer's temporary file
+                    listed.append((entry.name, entry.stat().st_size if entry.is_file() else None))
+        return listed

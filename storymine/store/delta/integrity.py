@@ -1,9 +1,11 @@
 """Checking that the files of a Delta table are intact, and deleting those that block a repair."""
 
+import hashlib
 import json
 import math
 import re
 from collections import Counter
+from functools import lru_cache
 from pathlib import Path, PurePosixPath
 from typing import Any
 from urllib.parse import unquote
@@ -32,14 +34,17 @@ class TableFiles:
             "The next `storymine run` that needs the table makes it again. If none does, delete its folder.",
         )
 
-    def open(self, version: int | None = None) -> DeltaTable | None:
-        """Open the table, or return None if nothing was written yet. A damaged log raises `DamageError`."""
+    def open(self, version: int | None = None, shared: bool = False) -> DeltaTable | None:
+        """Open the table, or return None if nothing was written yet. A damaged log raises `DamageError`.
+
+        A `shared` table is only to be read: every caller gets the same one while the log stays the same.
+        """
         if "://" not in self.uri and not Path(self.uri).is_dir():
             return None
         require_table_root(self._root)
-        self._check_log()
+        digest = self._check_log()
         try:
-            return DeltaTable(self.uri, version=version) if DeltaTable.is_deltatable(self.uri) else None
+            return _shared_table(self.uri, version, digest) if shared else _table(self.uri, version)
         except DeltaError as error:
             if machine_error(error) or not re.search(_BROKEN_LOG, str(error)):
                 raise
@@ -82,16 +87,29 @@ class TableFiles:
         """
         self._files.delete(sorted(self._files.log(self._path)))
 
-    def _check_log(self) -> None:
-        """Detect truncated or missing commits, which deltalake would silently read as fewer rows."""
+    def _check_log(self) -> bytes:
+        """Detect truncated or missing commits, which deltalake would read as fewer rows. Returns a hash."""
         log = self._files.log(self._path)
+        digest = hashlib.sha256(repr(log).encode())
         commits = {int(found[1]): path for path in log if (found := _COMMIT.search(path))}
         for path in commits.values():
-            if not _is_whole(self._files.read(path)):
+            digest.update(commit := self._files.read(path))
+            if not _is_whole(commit):
                 raise self.damaged(f"the commit {PurePosixPath(path).name} of its log is cut short")
         newest = max((int(found[1]) for path in log if (found := _AFTER_COMMIT.search(path))), default=-1)
         if newest > max(commits, default=-1):
             raise self.damaged(f"the commit {newest:020}.json of its log is missing")
+        return digest.digest()
+
+
+def _table(uri: str, version: int | None) -> DeltaTable | None:
+    return DeltaTable(uri, version=version) if DeltaTable.is_deltatable(uri) else None
+
+
+@lru_cache(maxsize=32)
+def _shared_table(uri: str, version: int | None, log_digest: bytes) -> DeltaTable | None:
+    """Planning a run asks about each table some ten times."""
+    return _table(uri, version)
 
 
 def first_line(error: BaseException) -> str:

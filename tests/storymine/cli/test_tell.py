@@ -39,7 +39,7 @@ def test_an_exported_model_gives_a_folder_the_batchs_concepts_graphs_and_story(d
     done = run("storymine", "tell", album, "--model", "model", "--html", "why.html", "--json", cwd=tmp_path)
     told = json.loads(done.stdout)
     assert not (tmp_path / "workspace").exists()
-    assert all(part in done.stderr for part in ("knows nothing of real photos", "by file name", "Thumbs.db"))
+    assert all(part in done.stderr for part in ("knows nothing of real photos", "by file name", "not photos"))
     for name, photo in zip(photos, told["photos"], strict=True):
         assert photo["concepts"] == [each["word"] for each in concepts[name]["concepts"]]
         assert photo["objects"] == [each["label"] for each in graphs[name]["objects"]]

@@ -39,7 +39,8 @@ def test_the_embeddings_are_those_of_transformers(scorer):
         scorer.model.vectors([scorer.model.resize(photo)]),
         scorer.model.embed(["A photo of a house."]),
     )
-    assert min(vector[0] @ plain.image_embeds[0].numpy(), text[0] @ plain.text_embeds[0].numpy()) > 0.99
+    least = 0.99 if torch.cpu._is_vnni_supported() else 0.98  # without VNNI, activations have 7 bits
+    assert min(vector[0] @ plain.image_embeds[0].numpy(), text[0] @ plain.text_embeds[0].numpy()) > least
     assert scorer.model.logits(vector, text).item() == pytest.approx(plain.logits_per_image.item(), abs=0.7)
 
 

@@ -163,7 +163,7 @@ def test_a_workspace_without_rules_says_how_to_get_some(tmp_path):
 def test_a_word_without_rules_is_explained_by_the_source_that_gives_it(workspace, tmp_path):
     assert "a seen word" in printed(workspace, "explain", "Lighthouse")
     recipe = {"class_names": 1, "detection": None, "classes": ["mortarboard", "academic gown"]}
-    model = save_tiny(tmp_path / "model", RESNET)
+    model = save_tiny(tmp_path / "model", Extractor(backbone=RESNET.backbone, size=64))
     (model / "bridge.json").write_text(json.dumps(recipe))
     save_file({"map": np.zeros(1)}, model / "bridge.safetensors")
     manifest = json.loads((model / "storyteller.json").read_bytes())
