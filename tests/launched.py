@@ -39,5 +39,6 @@ def note_rank(**more):
 if __name__ == "__main__":
     with reporting_faults():
         note_rank()
-        print("A library repeats the password", os.environ.get("MLFLOW_TRACKING_PASSWORD"))
+        # One string, since unbuffered ranks would interleave several.
+        print(f"A library repeats the password {os.environ.get('MLFLOW_TRACKING_PASSWORD')}")
         time.sleep(float(os.environ.get("STORYMINE_TEST_SLEEP", 0)))
