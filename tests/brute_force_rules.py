@@ -6,6 +6,7 @@ from itertools import combinations
 from random import Random
 from typing import NamedTuple
 
+import numpy as np
 import pyarrow as pa
 from hypothesis import strategies as st
 
@@ -136,6 +137,16 @@ def outcomes(photos, settings):
             (*x, word in photo.words) for word, x in totals(mine(others, settings), photo.channels).items()
         ]
     return sorted(rows)
+
+
+def album_columns(photos):
+    """The channels, words and album offsets that `RuleIndex` takes, for photos that are sorted by album."""
+    _, starts = np.unique([photo.album_id for photo in photos], return_index=True)
+    return (
+        pa.array([photo.channels for photo in photos], pa.list_(pa.int32())),
+        pa.array([photo.words for photo in photos], pa.list_(pa.string())),
+        np.append(starts, len(photos)),
+    )
 
 
 def rule_table(rules):

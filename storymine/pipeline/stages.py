@@ -81,13 +81,18 @@ def rules(plan: Plan, _: str) -> Recipe | Part:
     return Recipe([], {"file": plan.rule_file.digest})
 
 
+def _mined_transactions(plan: Plan) -> list[Part]:
+    return [made(plan, name) for name in plan.mined for made in (image_transactions, text_transactions)]
+
+
 @stage(schemas.RULES)
 def mine_rules(plan: Plan, _: str) -> Recipe:
     if plan.settings.rules.file:
         raise InputError("rules.file takes the place of mining. To mine, add --set rules.file=null.")
-    inputs = [made(plan, name) for name in plan.mined for made in (image_transactions, text_transactions)]
     bounds = {"min_count", "min_confidence", "max_length"}
-    return Recipe(inputs, plan.settings.rules.model_dump(include=bounds, exclude_none=True))
+    return Recipe(
+        _mined_transactions(plan), plan.settings.rules.model_dump(include=bounds, exclude_none=True)
+    )
 
 
 @stage(schemas.RULE_CANDIDATES)
@@ -97,8 +102,7 @@ def rule_candidates(plan: Plan, _: str) -> Recipe | Part:
 
 @stage(schemas.CALIBRATION)
 def calibration(plan: Plan, _: str) -> Recipe:
-    inputs = [made(plan, name) for name in plan.mined for made in (image_transactions, text_transactions)]
-    return Recipe([*inputs, rule_candidates(plan)], {})
+    return Recipe([*_mined_transactions(plan), rule_candidates(plan)], {})
 
 
 @stage(schemas.WEIGHTED_RULES)

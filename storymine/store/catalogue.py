@@ -4,8 +4,9 @@ Importing MLflow takes longer than all the rest of `status`, so a workspace's ow
 """
 
 import sqlite3
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
@@ -38,6 +39,14 @@ class Catalogue(Protocol):
         """The number of the version that each alias names."""
 
 
+def every_result(search: Callable[[str | None], Any]) -> Iterator[Any]:
+    """Yield the results on all pages of an MLflow search, which takes a page's token."""
+    page = search(None)
+    while page:
+        yield from page
+        page = page.token and search(page.token)
+
+
 class ClientCatalogue:
     """Asks MLflow's client. `lookup` calls one of its methods, and gives None for what does not exist."""
 
@@ -53,13 +62,8 @@ class ClientCatalogue:
         return bool(found and found.info.lifecycle_stage == "active")
 
     def versions(self, model: str) -> dict[int, ModelVersion]:
-        found: dict[int, ModelVersion] = {}
-        token = None
-        while page := self._lookup("search_model_versions", f"name = '{model}'", 1000, None, token):
-            found |= {int(each.version): ModelVersion(each.run_id, each.tags, each.source) for each in page}
-            if not (token := page.token):
-                break
-        return found
+        found = every_result(partial(self._lookup, "search_model_versions", f"name = '{model}'", 1000, None))
+        return {int(each.version): ModelVersion(each.run_id, each.tags, each.source) for each in found}
 
     def aliases(self, model: str) -> dict[str, int]:
         found = self._lookup("get_registered_model", model)

@@ -55,6 +55,7 @@ class Registry:
         self._artifacts = (self._database or own).with_name("artifacts")
         self.uri = self.server or f"sqlite:///{own}"
         self._safe_uri = re.sub(r"//[^/]*@", "//", self.uri)  # without a password
+        self._is_checked = False
 
     @property
     def identity(self) -> str:
@@ -85,8 +86,11 @@ class Registry:
         return DatabaseCatalogue(self._database)
 
     def _check(self, database: Path) -> None:
-        require_whole_database(database)
-        follow_move(database, EXPERIMENT, self._artifacts)
+        """Check the database once, for both the client and the catalogue. That reads all of it."""
+        if not self._is_checked:
+            require_whole_database(database)
+            follow_move(database, EXPERIMENT, self._artifacts)
+            self._is_checked = True
 
     def how_to_open(self) -> str:
         if self.uri.startswith("http"):

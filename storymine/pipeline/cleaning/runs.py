@@ -10,6 +10,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from storymine.pipeline.cleaning.deletion import Deletion
+from storymine.store.catalogue import every_result
 from storymine.store.files import undamaged
 from storymine.store.lineage import Snapshot
 from storymine.store.registry import Registry
@@ -134,14 +135,7 @@ def _all_runs(registry: Registry, workspace: Workspace) -> Iterator[TrackedRun]:
 
     if not (experiment := registry.experiment()):
         return
-    versions = list(_pages(partial(registry.lookup, "search_model_versions", None, 1000, None)))
+    versions = list(every_result(partial(registry.lookup, "search_model_versions", None, 1000, None)))
     query = [experiment.experiment_id], "", ViewType.ALL, 1000, ["start_time"]
-    for run in _pages(partial(registry.lookup, "search_runs", *query)):
+    for run in every_result(partial(registry.lookup, "search_runs", *query)):
         yield TrackedRun(registry, run, versions, workspace)
-
-
-def _pages(search: Callable[[str | None], Any]) -> Iterator[Any]:
-    page = search(None)
-    while page:
-        yield from page
-        page = page.token and search(page.token)

@@ -1,5 +1,4 @@
 import numpy as np
-import pyarrow as pa
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -43,11 +42,6 @@ def test_a_score_comes_from_all_the_rules_that_a_scan_finds(photos, thresholds, 
 @given(brute.photos(), brute.THRESHOLDS)
 def test_the_outcomes_are_those_of_mining_without_each_album(photos, thresholds):
     photos = sorted(photos, key=lambda photo: photo.album_id)
-    _, starts = np.unique([photo.album_id for photo in photos], return_index=True)
-    found = RuleIndex(brute.rule_table(brute.mine(photos, thresholds, near_misses=True))).outcomes(
-        pa.array([photo.channels for photo in photos], pa.list_(pa.int32())),
-        pa.array([photo.words for photo in photos], pa.list_(pa.string())),
-        np.append(starts, len(photos)),
-        thresholds,
-    )
+    candidates = RuleIndex(brute.rule_table(brute.mine(photos, thresholds, near_misses=True)))
+    found = candidates.outcomes(*brute.album_columns(photos), thresholds)
     assert sorted(tuple(row.values()) for row in found.to_pylist()) == brute.outcomes(photos, thresholds)

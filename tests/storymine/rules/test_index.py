@@ -43,11 +43,6 @@ def test_the_index_agrees_with_a_scan_in_any_row_order(photos, thresholds, queri
 @given(brute.photos(), brute.THRESHOLDS)
 def test_leak_free_concepts_are_those_of_mining_without_the_album(photos, thresholds):
     photos = sorted(photos, key=lambda photo: photo.album_id)
-    _, starts = np.unique([photo.album_id for photo in photos], return_index=True)
-    found = RuleIndex(brute.rule_table(brute.mine(photos, thresholds, near_misses=True))).infer_leak_free(
-        pa.array([photo.channels for photo in photos], pa.list_(pa.int32())),
-        pa.array([photo.words for photo in photos], pa.list_(pa.string())),
-        np.append(starts, len(photos)),
-        thresholds,
-    )
+    candidates = RuleIndex(brute.rule_table(brute.mine(photos, thresholds, near_misses=True)))
+    found = candidates.infer_leak_free(*brute.album_columns(photos), thresholds)
     assert found.to_pylist() == [brute.without_own_album(photos, photo, thresholds) for photo in photos]
